@@ -62,8 +62,8 @@ class OuterPad:
         details = inner.details._replace(
             flags=inner.flags | outer.flags, clauses=tuple(kind for kind, _ in clauses)
         )
-        if details != inner.details:
-            operands = [value for _, value in clauses]
+        operands = tuple(value for _, value in clauses)
+        if details != inner.details or operands != inner.operands:
             _take_place(Instruction("landingpad", operands, details, inner.type), inner)
 
     def _forward(self, resumes: list[Instruction]) -> None:
