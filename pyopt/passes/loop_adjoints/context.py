@@ -23,6 +23,7 @@ from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.facts import declared_facts
 from pyopt.passes.loop_adjoints.formulas import OPERAND_NAMES, Calculator, parse_formula
 from pyopt.passes.loop_adjoints.library import Role
+from pyopt.passes.loop_adjoints.masks import maskable
 from pyopt.passes.loop_adjoints.points_to import Kind, Region
 from pyopt.passes.loop_adjoints.runtime import Runtime
 from pyopt.passes.loop_adjoints.shapes import Offset, Slot
@@ -47,6 +48,8 @@ class Context:
         self.points_to, self.contents = activity.points_to, activity.contents
         self.patterns = activity.patterns
         self.is_forward = self.program.goal.is_forward
+        # Forward mode discards a tangent together with its value.
+        self._maskable = {} if self.is_forward else maskable(activity)
         self.bulk = Bulk(runtime, self.shapes)
         self.halves: dict[Function, Halves] = {}
         # Each access with the kind of memory that it is to, for `Runtime.separate`.
@@ -84,7 +87,11 @@ class Context:
         except IRError as error:
             raise refusal(instruction, f"its rule '{formula}' does not fit: {error}") from None
         singular = self.activity.singular
-        if rule.is_singular or any(singular[each] or is_not_finite(each) for each in factors):
+        is_masked = bool(self._maskable.get(instruction))
+        if rule.is_singular or any(
+            is_not_finite(each) if isinstance(each, Constant) else is_masked or singular[each]
+            for each in factors
+        ):
             result = calculator.build("zero_if_absorbed(g, r)", {"g": g, "r": result})
         return result
 

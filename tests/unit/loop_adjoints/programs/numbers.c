@@ -83,3 +83,46 @@ double discarded(double *x, int n) {
   return s;
 }
 CHECK(discarded)
+
+double samples[N] = {1, NAN, 2, INFINITY, 3, 4, NAN, 5};
+int valid[N] = {1, 0, 1, 0, 1, 1, 0, 1};
+
+double missing_samples(double *x, int n) {
+  double s = 0, w = x[0];
+  for (int i = 0; i < n; i++) {
+    double y = samples[i], term = w * y;
+    s = isfinite(y) ? s + term : s;
+  }
+  return s;
+}
+CHECK_TWICE(missing_samples)
+
+double masked_by_branch(double *x, int n) {
+  double s = 0;
+  for (int i = 0; i < n; i++) {
+    double square = (x[i] - samples[i]) * (x[i] - samples[i]);
+    if (valid[i]) s += square * x[0];
+  }
+  return s;
+}
+CHECK(masked_by_branch)
+
+double masked_in_memory(double *x, int n) {
+  double s = 0, terms[N];
+  for (int i = 0; i < n; i++) terms[i] = x[i] * samples[i];
+  for (int i = 0; i < n; i++)
+    if (valid[i]) s += terms[i];
+  return s;
+}
+CHECK(masked_in_memory)
+
+double until_nan(double *x, int n) {
+  double s = 0;
+  for (int i = 0; i < n; i++) {
+    double term = x[i] * samples[i];
+    if (isnan(term)) break;
+    s += term * term;
+  }
+  return s;
+}
+CHECK(until_nan)
