@@ -141,8 +141,7 @@ class Activity:
         return region.is_dup or region.kind in (Kind.STACK, Kind.HEAP)
 
     def can_vary(self, region: Region) -> bool:
-        is_constant = region.kind is Kind.GLOBAL and not region.has_history
-        return region.is_dup or (self.can_have_shadow(region) and not is_constant)
+        return region.is_dup or (self.can_have_shadow(region) and not region.is_constant)
 
     # The graph
 

@@ -44,6 +44,11 @@ class Overwrites:
             self._write(writer, points_to.targets(writer.operand(0)).items(), size.value)
         elif role in (Role.COPY, Role.FILL, Role.FREE, Role.REALLOCATE):
             self._write_anywhere(writer, points_to.targets(writer.operand(0)))
+        elif role is Role.INERT and writer.function_type.is_vararg:
+            # `printf` writes through the pointer for a `%n`.
+            extras = writer.arguments[len(writer.function_type.parameters) :]
+            regions = (region for each in extras for region in points_to.all_targets(each))
+            self._write_anywhere(writer, (each for each in regions if not each.is_constant))
         elif role in (None, Role.RULE, Role.INACTIVE, Role.UNKNOWN) and may_write_memory(writer):
             self._write_anywhere(
                 writer,
@@ -81,7 +86,7 @@ class Overwrites:
 
     def _stays(self, region: Region, at: Offset, size: int, time: int, tag: str) -> bool:
         origin = region.origin
-        if region.kind is Kind.GLOBAL and not region.has_history:
+        if region.is_constant:
             return True
         if region.kind is Kind.ELSEWHERE or (
             region.kind is Kind.STACK and origin not in self._lasting

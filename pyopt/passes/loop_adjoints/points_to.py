@@ -61,6 +61,11 @@ class Region:
         # The cells whose pointers from before the call have a region.
         self.opened: set[Offset] = set()
 
+    @property
+    def is_constant(self) -> bool:
+        """Whether this is a global that nothing writes to."""
+        return self.kind is Kind.GLOBAL and not self.has_history
+
     def all_cells(self) -> list[tuple[Offset, Targets]]:
         return [
             *((Offset(at), each) for at, each in self.cells.items()),
@@ -336,7 +341,7 @@ class PointsTo:
             if type.is_pointer:
                 self._add(call, offset, outside | dict.fromkeys(given, ANYWHERE))
         for region in given if may_keep else ():
-            if region.kind is not Kind.GLOBAL or region.has_history:
+            if not region.is_constant:
                 region.is_shared = True
                 self._write(region, ANYWHERE, outside)
 

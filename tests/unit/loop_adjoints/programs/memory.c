@@ -256,3 +256,16 @@ double determinant(double *x, int n) {
   return d;
 }
 CHECK_TWICE(determinant)
+
+double index_set_by_printing(double *x, int n) {
+  FILE *sink = tmpfile();
+  double s = 0;
+  int length = 0;
+  for (int i = 0; i < n; i++) {
+    s += x[length] * x[i];
+    fprintf(sink, "%d%n", i * i * i, &length);
+  }
+  fclose(sink);
+  return s;
+}
+CHECK(index_set_by_printing)
