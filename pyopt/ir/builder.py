@@ -318,7 +318,7 @@ class Builder:
         scope = call.function.subprogram if call._owner() else None
         if call.debug_loc is None and scope is not None:
             # LLVM discards all debug info if an inlinable call has no location.
-            call.debug_loc = MDNode(kind="DILocation", fields={"line": 0, "scope": scope})
+            call.debug_loc = line_zero(scope)
         return call
 
     # Terminators
@@ -376,6 +376,11 @@ class Builder:
 
     def cleanupret(self, pad: Value, unwind: Block | None) -> Instruction:
         return self._make("cleanupret", (pad, unwind) if unwind else (pad,))
+
+
+def line_zero(scope: MDNode) -> MDNode:
+    """The debug location of code that belongs to no line of a function."""
+    return MDNode(kind="DILocation", fields={"line": 0, "scope": scope})
 
 
 _ABI_ATTRIBUTES = (
