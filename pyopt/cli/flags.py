@@ -4,27 +4,35 @@ click checks typed values and lays out the help. It is imported only then, since
 takes as long as the rest of a small run.
 """
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
-from pyopt.pipeline.options import SWITCH_VALUES
 
 _MOST_RESPONSE_FILES = 100
 
 
-class Flag(NamedTuple):
-    """Sets the attribute of `Settings` that has its first name, with `_` for `-`."""
+class Flag:
+    """Sets the attribute of `Settings` that has its first name, with `_` for `-`.
 
-    names: tuple[str, ...]
-    help: str
-    # A "list" may be repeated. Any other flag keeps its last value.
-    kind: Literal["switch", "text", "list", "integer", "number"] = "switch"
-    metavar: str = ""
-    choices: tuple[str, ...] = ()
-    # The value of a flag that may stand alone; such a flag takes a value only after `=`.
-    implied: str | None = None
+    A "list" may be repeated; any other flag keeps its last value. One with an `implied` value may
+    stand alone, and takes another only after `=`.
+    """
+
+    def __init__(
+        self,
+        names: tuple[str, ...],
+        help: str,
+        kind: Literal["switch", "text", "list", "integer", "number"] = "switch",
+        metavar: str = "",
+        choices: tuple[str, ...] = (),
+        implied: str | None = None,
+    ) -> None:
+        self.names, self.help, self.kind = names, help, kind
+        self.metavar, self.choices, self.implied = metavar, choices, implied
 
 
 _CHANGE_MODES = ("verbose", "quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet")
@@ -148,6 +156,10 @@ class Settings:
         return self.in_place or self.diff
 
     @property
+    def preserves_text(self) -> bool:
+        return (self.preserve_text or self.edits_files) and not self.reprint
+
+    @property
     def remark_patterns(self) -> dict[str, str]:
         """For each kind of remark that is to be shown, the pattern for the passes' names."""
         given = self.pass_remarks, self.pass_remarks_missed, self.pass_remarks_analysis
@@ -234,8 +246,8 @@ def _unknown_flag(name: str) -> PyoptError:
 def _convert(flag: Flag, value: str) -> object:
     if flag.kind == "text" and (value in flag.choices or not flag.choices):
         return value
-    if flag.kind == "switch" and value.lower() in SWITCH_VALUES:
-        return SWITCH_VALUES[value.lower()]
+    if flag.kind == "switch" and value in ("true", "false"):
+        return value == "true"
     import click
 
     types: dict[str, Any] = {"switch": click.BOOL, "integer": click.INT, "number": click.FLOAT}

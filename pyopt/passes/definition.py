@@ -29,8 +29,12 @@ class Pass(NamedTuple):
 
 
 DEFINED: dict[str, Pass] = {}
+# Each pass and derivative rule in the order of definition, which tells what a plugin has added.
+Registration = tuple[Literal["pass", "derivative"], str]
+REGISTERED: list[Registration] = []
 # The code flags of generators and coroutines.
 _SUSPENDS = 0x20 | 0x80 | 0x200
+_TAKES_ANY_KEYWORD = 0x08
 
 
 def function_pass(name: str, *, optimization: bool = True) -> Callable[[Run], Run]:
@@ -58,6 +62,16 @@ def unwrapped(run: object) -> FunctionType:
     return run
 
 
+def option_names(run: object) -> tuple[str, ...]:
+    """The named parameters of a pass or a peephole rule, after the first."""
+    code = unwrapped(run).__code__
+    return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+
+
+def takes_any_keyword(run: object) -> bool:
+    return bool(unwrapped(run).__code__.co_flags & _TAKES_ANY_KEYWORD)
+
+
 def _definer(name: str, level: Level, optimization: bool) -> Callable[[Run], Run]:
     if not isinstance(name, str):
         raise TypeError(f'a pass needs a name: write @{level}_pass("my-pass")')
@@ -74,6 +88,7 @@ def _definer(name: str, level: Level, optimization: bool) -> Callable[[Run], Run
         elif not re.fullmatch(r"[^\s,()<>]+(<[^<>]*>)?", name):
             raise ValueError(f"'{name}' cannot name a pass: a pipeline could not spell it")
         DEFINED[name] = Pass(name, level, run, optimization)
+        REGISTERED.append(("pass", name))
         return run
 
     return define

@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
-from pyopt.passes.definition import Pass, unwrapped
+from pyopt.passes.definition import Pass, option_names, takes_any_keyword, unwrapped
 
-_TAKES_ANY_KEYWORD = 0x08
-SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
+_SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Option(NamedTuple):
@@ -39,7 +38,7 @@ def spell_options(definition: Pass) -> list[str]:
 
 
 def _takes_any(definition: Pass) -> bool:
-    return any(run.__code__.co_flags & _TAKES_ANY_KEYWORD for run in _takers(definition))
+    return any(map(takes_any_keyword, _takers(definition)))
 
 
 def _takers(definition: Pass) -> list[types.FunctionType]:
@@ -52,7 +51,7 @@ def _options(run: types.FunctionType, pass_name: str) -> Iterator[Option]:
     positional = code.co_varnames[: code.co_argcount]
     defaults = dict(zip(positional[::-1], (run.__defaults__ or ())[::-1], strict=False))
     defaults |= run.__kwdefaults__ or {}
-    for parameter in code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]:
+    for parameter in option_names(run):
         default = defaults.get(parameter)
         hint = run.__annotations__.get(parameter, str if default is None else type(default))
         kind, choices = _read_hint(hint, run)
@@ -111,8 +110,8 @@ def parse_options(definition: Pass, text: str) -> dict[str, object]:
 
 def _convert(option: Option, value: str | None) -> object:
     if option.type is bool:
-        if value is None or value in SWITCH_VALUES:
-            return value is None or SWITCH_VALUES[value]
+        if value is None or value in _SWITCH_VALUES:
+            return value is None or _SWITCH_VALUES[value]
     elif value is None:
         raise PyoptError(f"the option <{option}> needs a value")
     elif value in option.choices or not option.choices:

@@ -8,20 +8,26 @@ from collections.abc import Callable
 from types import ModuleType
 
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
-from pyopt.passes.definition import DEFINED
+from pyopt.passes.definition import DEFINED, REGISTERED, Registration
+from pyopt.passes.names import BUILT_IN
 from pyopt.pipeline.crashes import crash
 from pyopt.pipeline.files import file_error
 
 ENTRY_POINT_GROUP = "pyopt.passes"
 
-# The source of each file that has run, and the passes that it defined.
-_loaded: dict[str, tuple[bytes, list[str]]] = {}
+# The source of each file that has run, and what it registered.
+_loaded: dict[str, tuple[bytes, list[Registration]]] = {}
 # The file that defined each pass.
 _owners: dict[str, str] = {}
 
 
 def load_file(path: str) -> list[str]:
-    """Run a plugin, unless the same text has run before. Returns the names of its passes."""
+    """As `run_file`, but returns only the names of the plugin's passes."""
+    return _pass_names(run_file(path))
+
+
+def run_file(path: str) -> list[Registration]:
+    """Run a plugin, unless the same text has run before. Returns all that it registered."""
     try:
         with open(path, "rb") as file:
             source = file.read()
@@ -31,11 +37,11 @@ def load_file(path: str) -> list[str]:
         raise PyoptError("a plugin is a Python file; pyopt cannot load a library", Location(path))
     real_path = os.path.realpath(path)
     if real_path not in _loaded or _loaded[real_path][0] != source:
-        names = _defined_by(lambda: _execute(source, path), "this plugin", Location(path))
-        for name in names:
+        added = _registered_by(lambda: _execute(source, path), "this plugin", Location(path))
+        for name in _pass_names(added):
             if _owners.setdefault(name, real_path) != real_path:
                 raise PyoptError(f"'{name}' is also defined by {_owners[name]}", Location(path))
-        _loaded[real_path] = source, names
+        _loaded[real_path] = source, added
     return _loaded[real_path][1]
 
 
@@ -51,7 +57,7 @@ def load_installed(wanted: str | None = None) -> list[Diagnostic]:
     for point in [point for point in points if point.name == wanted] or points:
         earlier = dict(DEFINED)
         try:
-            _defined_by(point.load, f"the installed plugin '{point.value}'", None)
+            _registered_by(point.load, f"the installed plugin '{point.value}'", None)
         except PyoptError as error:
             if point.name == wanted:
                 raise
@@ -61,8 +67,14 @@ def load_installed(wanted: str | None = None) -> list[Diagnostic]:
     return problems
 
 
-def _defined_by(load: Callable[[], object], what: str, location: Location | None) -> list[str]:
-    earlier = dict(DEFINED)
+def _pass_names(registrations: list[Registration]) -> list[str]:
+    return [name for kind, name in registrations if kind == "pass"]
+
+
+def _registered_by(
+    load: Callable[[], object], what: str, location: Location | None
+) -> list[Registration]:
+    first = len(REGISTERED)
     try:
         load()
     except SyntaxError as error:
@@ -71,8 +83,9 @@ def _defined_by(load: Callable[[], object], what: str, location: Location | None
         raise PyoptError(f"cannot load {what}: {error.msg}", place) from None
     except (Exception, SystemExit) as error:
         raise crash(f"cannot load {what}", error, location) from error
-    changed = [each for name, each in DEFINED.items() if each is not earlier.get(name)]
-    return [each.name for each in changed if not each.is_built_in]
+    # A plugin may be the first to import a built-in pass.
+    added = dict.fromkeys(REGISTERED[first:])
+    return [(kind, name) for kind, name in added if kind != "pass" or name not in BUILT_IN]
 
 
 def _execute(source: bytes, path: str) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pyopt.diagnostics import PyoptError, did_you_mean, shorten
 from pyopt.passes.definition import Pass
 from pyopt.pipeline.defaults import PIPELINES
-from pyopt.pipeline.options import parse_options
 from pyopt.pipeline.registry import find_pass, pass_names
 
 _ELEMENT = re.compile(r"([^\s,()<>]+)(?:<([^<>]*)>)?(\()?")
@@ -98,6 +97,11 @@ def _resolve(whole: str, name: str, options: str) -> Pipeline:
     definition = find_pass(whole) or find_pass(name) or _find_installed(whole, name)
     # In `print<loops>` the brackets are part of the name.
     given = "" if definition.name == whole else options
+    if definition.is_built_in and not given:
+        # No built-in pass requires an option, so a plain run need not read any signature.
+        return [[Step(definition, {}, whole)]]
+    from pyopt.pipeline.options import parse_options
+
     return [[Step(definition, parse_options(definition, given), whole)]]
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pyopt.ir import Constant, ConstantFloat, Instruction, Value
 from pyopt.ir.opcodes import OPCODES
+from pyopt.passes.definition import REGISTERED
 from pyopt.passes.loop_adjoints.formulas import OPERAND_NAMES, parse_formula
 
 
@@ -123,10 +124,7 @@ def add_derivative(name: str, *formulas: str | None) -> None:
         if formula is not None and "g" not in parse_formula(formula).names:
             raise ValueError(f"the formula '{formula}' for '{name}' does not use 'g'")
     _added[name] = Rule(formulas, is_singular=True)
-
-
-def added_names() -> list[str]:
-    return list(_added)
+    REGISTERED.append(("derivative", name))
 
 
 def added_rule(name: str) -> Rule | None:

@@ -5,7 +5,9 @@ import pytest
 from support import ROOT, run_pyopt
 
 from pyopt.cli.flags import FLAGS, Settings, parse_arguments
-from pyopt.pipeline.registry import pass_names
+from pyopt.passes.names import BUILT_IN
+from pyopt.pipeline.options import parse_options
+from pyopt.pipeline.registry import find_pass, pass_names
 from pyopt.pipeline.syntax import parse_pipeline, spell_pipeline
 
 ALL_FLAGS = [flag for flags in FLAGS.values() for flag in flags]
@@ -120,7 +122,14 @@ def test_an_ordinary_run_imports_nothing_heavy(folder):
     heavy = {"click", "rich", "lark", "z3", "dataclasses", "inspect", "importlib.metadata"}
     imported = set(done.stderr.split())
     assert "pyopt.cli.job" in imported
-    assert imported & {*heavy, "difflib", "traceback", "pyopt.pipeline.plugins"} == set()
+    unneeded = {"difflib", "traceback", "pyopt.pipeline.plugins", "pyopt.pipeline.options"}
+    assert imported & (heavy | unneeded) == set()
+
+
+def test_no_built_in_pass_requires_an_option():
+    """The pipeline's parser counts on this."""
+    for name in BUILT_IN:
+        assert parse_options(find_pass(name), "") == {}
 
 
 @pytest.mark.parametrize("flags", [["-i"], ["-o", "in.ll"]])

@@ -131,6 +131,14 @@ def test_files_that_are_not_plugins(cli, plugin, folder):
     assert "warning: this plugin defines no pass" in cli(plugin(""), "in.ll").err
 
 
+def test_a_plugin_that_only_gives_a_derivative_is_not_idle(cli, plugin, monkeypatch):
+    monkeypatch.setattr("pyopt.passes.loop_adjoints.rules._added", {})
+    rule = "import pyopt; pyopt.add_derivative('halve', 'g / 2')"
+    first, second = plugin(rule, "a.py"), plugin(rule, "b.py")
+    assert cli(first, first, second, "-Werror", "-disable-output", "in.ll") == (0, "", "")
+    assert pyopt.load_plugin("a.py") == []
+
+
 def test_two_plugins_may_not_define_one_name(cli, plugin):
     first, second = plugin(OPTIONS, "a.py"), plugin(OPTIONS, "b.py")
     assert cli(first, first, "in.ll").status == 0
