@@ -40,7 +40,7 @@ def is_static_alloca(instruction: Instruction) -> bool:
 
 def mark_lifetime(builder: Builder, edge: str, alloca: Instruction) -> Instruction:
     """Call `llvm.lifetime.start` or `llvm.lifetime.end`; `edge` is "start" or "end"."""
-    module, suffix = alloca.function.module, _suffix(alloca.type)
+    module, suffix = alloca.function.module, pointer_suffix(alloca.type)
     known = (module.get_function(f"llvm.lifetime.{e}{suffix}") for e in (edge, "start", "end"))
     # LLVM 22 dropped the size, but it still reads the older form.
     with_size = FunctionType(VOID, (I64, alloca.type))
@@ -52,7 +52,7 @@ def mark_lifetime(builder: Builder, edge: str, alloca: Instruction) -> Instructi
 
 def copy_memory(builder: Builder, target: Value, source: Value, size: int) -> Instruction:
     """Call `llvm.memcpy`."""
-    name = f"llvm.memcpy{_suffix(target.type)}{_suffix(source.type)}.i64"
+    name = f"llvm.memcpy{pointer_suffix(target.type)}{pointer_suffix(source.type)}.i64"
     signature = FunctionType(VOID, (target.type, source.type, I64, I1))
     memcpy = builder.block.function.module.declare_function(name, signature)
     return builder.call(memcpy, (target, source, ConstantInt(I64, size), FALSE))
@@ -60,7 +60,7 @@ def copy_memory(builder: Builder, target: Value, source: Value, size: int) -> In
 
 def fill_memory(builder: Builder, target: Value, byte: Value, size: int) -> Instruction:
     """Call `llvm.memset`."""
-    name = f"llvm.memset{_suffix(target.type)}.i64"
+    name = f"llvm.memset{pointer_suffix(target.type)}.i64"
     signature = FunctionType(VOID, (target.type, byte.type, I64, I1))
     memset = builder.block.function.module.declare_function(name, signature)
     return builder.call(memset, (target, byte, ConstantInt(I64, size), FALSE))
@@ -80,11 +80,12 @@ def restore_stack(builder: Builder, saved: Value) -> Instruction:
 def _stack_intrinsic(module: Module, name: str, signature: FunctionType) -> Function:
     """These have had a suffix since LLVM 18, which still reads them without it."""
     pointer = stack_pointer_type(module)
-    if pointer.address_space or module.get_function(name + _suffix(pointer)):
-        name += _suffix(pointer)
+    if pointer.address_space or module.get_function(name + pointer_suffix(pointer)):
+        name += pointer_suffix(pointer)
     return module.declare_function(name, signature)
 
 
-def _suffix(pointer: Type) -> str:
+def pointer_suffix(pointer: Type) -> str:
+    """How the name of an intrinsic spells a pointer type."""
     assert isinstance(pointer, PointerType)
     return f".p{pointer.address_space}"

@@ -10,6 +10,7 @@ from __future__ import annotations
 import hashlib
 import re
 
+from pyopt.diagnostics import shorten
 from pyopt.ir import Block, ConstantInt, Function
 from pyopt.passes import report
 from pyopt.passes.definition import function_pass
@@ -41,7 +42,7 @@ def dot_cfg(function: Function, *, prefix: str = "", func: str = "", only: bool 
 
 def _block_label(block: Block, only: bool) -> str:
     lines = str(block).split("\n")[: 1 if only else None]
-    cut = (line if len(line) <= _WIDTH else line[: _WIDTH - 3] + "..." for line in lines)
+    cut = (shorten(line, _WIDTH) for line in lines)
     # A string for each line, joined by `+`: Graphviz refuses one of over 16,384 characters.
     return "\n    + ".join(_quoted(line)[:-1] + '\\l"' for line in cut)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.effects import is_trivially_dead
 from pyopt.ir import (
     I8,
     ArrayType,
@@ -22,6 +21,7 @@ from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.requests import Request, request_error
 from pyopt.passes.loop_adjoints.runtime import Runtime, new_slot, unpack
 from pyopt.passes.loop_adjoints.shapes import Shapes
+from pyopt.passes.peephole import erase_if_dead
 
 
 class CallSite:
@@ -49,17 +49,10 @@ class CallSite:
             builder.store(self._deliver(builder, results, type), place, align=1)
         elif call.is_used:
             call.replace_all_uses_with(self._deliver(builder, results, call.type))
-        pending = list(call.operands)
+        operands = call.operands
         call.erase()
         # The loads of markers must go, or a marker that is only declared would not link.
-        for value in pending:
-            if (
-                isinstance(value, Instruction)
-                and value.parent is not None
-                and is_trivially_dead(value)
-            ):
-                pending += value.operands
-                value.erase()
+        erase_if_dead(operands)
 
     def _arguments(self, builder: Builder) -> list[Value]:
         found: list[Value] = []

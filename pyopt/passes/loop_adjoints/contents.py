@@ -40,16 +40,16 @@ from pyopt.passes.loop_adjoints.library import (
     size_factors,
     type_tag,
 )
-from pyopt.passes.loop_adjoints.points_to import Kind, PointsTo, Region
+from pyopt.passes.loop_adjoints.offsets import START, Offset, known_offset
+from pyopt.passes.loop_adjoints.points_to import SHORT_COPY, Kind, PointsTo, Region
 from pyopt.passes.loop_adjoints.program import Program
-from pyopt.passes.loop_adjoints.shapes import START, Offset, Slot, known_offset
+from pyopt.passes.loop_adjoints.shapes import Slot, carried_type
 
 _TAGGED = {"double": DOUBLE, "float": FLOAT, "pointer": PTR}
 _COUNTING = (
     *("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "sext", "icmp", "switch"),
     *("sitofp", "uitofp", "fptosi", "fptoui", "getelementptr"),
 )
-_SHORT_COPY = 256
 
 Node = Region | Value
 
@@ -86,7 +86,7 @@ class Contents:
     def verdict(self, value: Value) -> Verdict:
         """What is in a value, or in the bytes that a store writes."""
         if value not in self._verdicts:
-            facts = self.about(value).view(START, self._shapes.size(_carried_type(value)))
+            facts = self.about(value).view(START, self._shapes.size(carried_type(value)))
             self._verdicts[value] = weigh(facts, self._shapes)
         return self._verdicts[value]
 
@@ -134,7 +134,7 @@ class Contents:
         if node not in self._evidence:
             evidence = self._evidence[node] = Evidence(self._shapes)
             if isinstance(node, Value):
-                evidence.add(self._natural_facts(_carried_type(node)), START)
+                evidence.add(self._natural_facts(carried_type(node)), START)
         return self._evidence[node]
 
     def _natural_facts(self, type: Type) -> list[Fact]:
@@ -237,7 +237,7 @@ class Contents:
                 self.about(region).add(self._declared_facts(type), place, Weight.DECLARED)
 
     def _gather_from_access(self, access: Instruction) -> None:
-        type = _carried_type(access)
+        type = carried_type(access)
         if not self._shapes.has_integers(type):
             self._note(access.pointer, self._natural_facts(type))
         elif self._is_plain(access):
@@ -247,7 +247,7 @@ class Contents:
             self._link_access(access)
 
     def _link_access(self, access: Instruction) -> None:
-        type, tag = _carried_type(access), type_tag(access)[0]
+        type, tag = carried_type(access), type_tag(access)[0]
         size = self._shapes.size(type)
         # Links are kept in the order of the data's travel, so that one sweep gets far.
         if access.opcode == "store":
@@ -275,7 +275,7 @@ class Contents:
             return False
         if is_field and tag in INTEGER_TAGS:
             return True
-        type, places = _carried_type(access), self._places(access.pointer)
+        type, places = carried_type(access), self._places(access.pointer)
         views = [self.about(region).view(at, self._shapes.size(type)) for region, at in places]
         return bool(views) and all(
             any(fact.type is type and fact.weight <= Weight.DECLARED for fact in view)
@@ -292,7 +292,7 @@ class Contents:
         size = length.value if isinstance(length, ConstantInt) else None
         is_fill = self._program.roles[call] is Role.FILL
         # Shifting an array by one, over and over, must come to an end.
-        is_shift = size is not None and size > _SHORT_COPY and len(dict(ends)) < len(ends)
+        is_shift = size is not None and size > SHORT_COPY and len(dict(ends)) < len(ends)
         drift = (
             gcd(*(at.start - ends[0][1].start for _, at in ends)) if size is None or is_shift else 0
         )
@@ -358,7 +358,7 @@ class Contents:
         counts = any(each.type.is_integer and each.weight is Weight.HINT for each in facts)
         if any(f.type.is_float and (f.weight is Weight.FIRM or not counts) for f in facts):
             return True
-        size = self._shapes.size(_carried_type(access))
+        size = self._shapes.size(carried_type(access))
         return any(
             self.about(region).has_float_exactly(at)
             or any(
@@ -382,7 +382,7 @@ class Contents:
                 return True
             if value.opcode in _COUNTING and not self._points_to.held(value):
                 return False
-        return self._shapes.has_integers(_carried_type(value)) and not isinstance(value, Constant)
+        return self._shapes.has_integers(carried_type(value)) and not isinstance(value, Constant)
 
     def _open_cells(self) -> bool:
         """A pointer of the caller's may be copied as bytes before it is loaded as a pointer."""
@@ -393,8 +393,3 @@ class Contents:
                     cell = START.plus(Offset(fact.start, fact.stride))
                     opened |= self._points_to.open_cell(region, cell, cell)
         return opened
-
-
-def _carried_type(value: Value) -> Type:
-    is_store = isinstance(value, Instruction) and value.opcode == "store"
-    return value.operands[0].type if isinstance(value, Instruction) and is_store else value.type

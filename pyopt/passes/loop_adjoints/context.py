@@ -24,9 +24,10 @@ from pyopt.passes.loop_adjoints.facts import declared_facts
 from pyopt.passes.loop_adjoints.formulas import OPERAND_NAMES, Calculator, parse_formula
 from pyopt.passes.loop_adjoints.library import Role
 from pyopt.passes.loop_adjoints.masks import maskable
+from pyopt.passes.loop_adjoints.offsets import Offset
 from pyopt.passes.loop_adjoints.points_to import Kind, Region
 from pyopt.passes.loop_adjoints.runtime import Runtime
-from pyopt.passes.loop_adjoints.shapes import Offset, Slot
+from pyopt.passes.loop_adjoints.shapes import Slot
 from pyopt.passes.loop_adjoints.singularities import is_not_finite
 
 _MOST_GLOBAL_POINTERS = 1024

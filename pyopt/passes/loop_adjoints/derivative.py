@@ -29,7 +29,7 @@ from pyopt.passes.loop_adjoints.formulas import Calculator
 from pyopt.passes.loop_adjoints.library import Role
 from pyopt.passes.loop_adjoints.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.points_to import PointsTo
-from pyopt.passes.loop_adjoints.prepare import Preparation, quietly
+from pyopt.passes.loop_adjoints.prepare import Preparation
 from pyopt.passes.loop_adjoints.program import Goal, Passing, Program
 from pyopt.passes.loop_adjoints.recomputing import Recomputing
 from pyopt.passes.loop_adjoints.refusals import Refusals
@@ -42,6 +42,7 @@ from pyopt.passes.loop_adjoints.tape import Tape
 from pyopt.passes.loop_adjoints.twins import Twins
 from pyopt.passes.loop_adjoints.unshadowed import Unshadowed
 from pyopt.passes.mem2reg import promote
+from pyopt.passes.quiet import quietly
 from pyopt.passes.simplifycfg import simplifycfg
 
 
@@ -77,8 +78,8 @@ class Derivative:
                 report.in_source(goal.function),
             )
         self._activity = activity = Activity(program, PointsTo(program))
-        Refusals(activity)
-        doubtful = Unshadowed(activity, is_nested).doubtful
+        Refusals(activity).check()
+        doubtful = Unshadowed(activity, is_nested).check()
         self._context = context = Context(activity, runtime, doubtful)
         context.accesses += [
             (each, "primal") for each in program.instructions if each.opcode in ("load", "store")

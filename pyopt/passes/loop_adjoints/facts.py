@@ -8,7 +8,8 @@ from math import gcd
 from typing import NamedTuple
 
 from pyopt.ir import I8, ArrayType, StructType, Type
-from pyopt.passes.loop_adjoints.shapes import Offset, Shapes, Slot
+from pyopt.passes.loop_adjoints.offsets import Offset
+from pyopt.passes.loop_adjoints.shapes import Shapes, Slot
 
 # Up to this many places are listed one by one.
 _FEW = 32

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from pyopt.analysis.effects import may_read_memory, may_write_memory
 from pyopt.ir import Function, Instruction, MDNode, MDString, Value
-from pyopt.passes.loop_adjoints.rules import added_rule, rule_for
+from pyopt.passes.loop_adjoints.rules import added_rule, is_defined_elsewhere, rule_for
 
 
 class Role(Enum):
@@ -105,8 +105,7 @@ def library_role(call: Instruction) -> Role:
         return Role.INERT
     if name.startswith((*_NEW, *_DELETE)) and not name.endswith(("mPv", "jPv", "PvS_")):
         return Role.ALLOCATE if name.startswith(_NEW) else Role.FREE
-    is_library = callee.is_declaration or callee.linkage == "available_externally"
-    if name in _BY_NAME and (is_library or name.startswith("__rust_")):
+    if name in _BY_NAME and (is_defined_elsewhere(callee) or name.startswith("__rust_")):
         return _BY_NAME[name] if _fits(call, _BY_NAME[name], name) else Role.UNKNOWN
     if callee.intrinsic and not (may_read_memory(call) or may_write_memory(call)):
         types = [each.type.scalar for each in call.arguments]

@@ -9,7 +9,8 @@ from __future__ import annotations
 from pyopt.ir import FALSE, I8, Builder, ConstantInt, Function, Instruction, IntType, Value
 from pyopt.ir.constant_memory import base_and_offset
 from pyopt.passes.loop_adjoints.facts import Weight, clipped, declared_facts, shifted, weigh
-from pyopt.passes.loop_adjoints.shapes import Offset, Shapes, Slot
+from pyopt.passes.loop_adjoints.offsets import Offset
+from pyopt.passes.loop_adjoints.shapes import Shapes, Slot, carried_type
 
 _LONGEST = 256
 _CHUNK = 8
@@ -17,7 +18,7 @@ _CHUNK = 8
 
 def expand_local_copies(function: Function, shapes: Shapes) -> None:
     for access in function.find("load", "store"):
-        type = access.type if access.opcode == "load" else access.operand(0).type
+        type = carried_type(access)
         if type.scalar is I8 and 1 < shapes.size(type) <= _LONGEST and not access.flags:
             _retype(access, shapes.size(type))
     for call in function.find("call"):

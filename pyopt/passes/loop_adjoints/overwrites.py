@@ -10,8 +10,8 @@ from pyopt.analysis.effects import may_write_memory
 from pyopt.ir import Argument, ConstantInt, Instruction, stack
 from pyopt.passes.loop_adjoints.activity import Activity
 from pyopt.passes.loop_adjoints.library import Role, type_tag
+from pyopt.passes.loop_adjoints.offsets import ANYWHERE, Offset
 from pyopt.passes.loop_adjoints.points_to import Kind, Region, reachable
-from pyopt.passes.loop_adjoints.shapes import ANYWHERE, Offset
 
 # By the rules of C, accesses with two different ones of these tags are to different memory.
 _DISTINCT_TAGS = ("double", "float", "int", "long", "short", "pointer")

@@ -10,8 +10,9 @@ from pyopt.passes.loop_adjoints.contents import Contents
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.facts import WIDEST_FLOAT, Verdict, Weight, clipped, shifted, weigh
 from pyopt.passes.loop_adjoints.library import Role
+from pyopt.passes.loop_adjoints.offsets import START, Offset, known_offset
 from pyopt.passes.loop_adjoints.program import Program
-from pyopt.passes.loop_adjoints.shapes import START, Offset, byte_mask, known_offset
+from pyopt.passes.loop_adjoints.shapes import byte_mask
 
 # A longer copy is taken to be of an array.
 _LONGEST_RECORD = 1 << 16

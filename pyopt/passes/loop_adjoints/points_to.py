@@ -24,11 +24,11 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.passes.loop_adjoints.library import TAPE_INTEGER, Role, type_tag
+from pyopt.passes.loop_adjoints.offsets import ANYWHERE, START, Offset, spaced
 from pyopt.passes.loop_adjoints.program import Passing, Program
-from pyopt.passes.loop_adjoints.shapes import ANYWHERE, START, Offset, spaced
 
 # A short copy is followed cell by cell; a longer one from an array is taken to go anywhere.
-_SHORT_COPY = 256
+SHORT_COPY = 256
 
 
 class Kind(Enum):
@@ -353,7 +353,7 @@ class PointsTo:
                 places = _within(cell.plus(spaced(-start.start, start.stride)), size)
                 for region, at in list(self.targets(target).items()):
                     # Shifting an array by one, over and over, must come to an end.
-                    is_endless = size is None or (size > _SHORT_COPY and region is origin)
+                    is_endless = size is None or (size > SHORT_COPY and region is origin)
                     drift = gcd(at.start - start.start) if is_endless else 0
                     for place in places:
                         self._write(region, at.plus(place).plus(Offset(0, drift)), targets)
@@ -362,6 +362,6 @@ class PointsTo:
 def _within(place: Offset, size: int | None) -> list[Offset]:
     if not place.stride:
         return [place] if place.start >= 0 and (size is None or place.start < size) else []
-    if size is None or size > _SHORT_COPY or place.stride < 4:
+    if size is None or size > SHORT_COPY or place.stride < 4:
         return [place]
     return [Offset(at) for at in range(place.start, size, place.stride)]

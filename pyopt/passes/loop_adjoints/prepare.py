@@ -5,8 +5,7 @@ The user's own functions are only read.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from pyopt.analysis.call_graph import CallGraph
 from pyopt.ir import (
@@ -34,6 +33,7 @@ from pyopt.passes.loop_adjoints.lowering import copy_byval_parameters, lower, lo
 from pyopt.passes.loop_adjoints.points_to import PointsTo
 from pyopt.passes.loop_adjoints.program import Body, Goal, Program
 from pyopt.passes.loop_adjoints.shapes import Shapes
+from pyopt.passes.quiet import quietly
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.sroa import sroa
 
@@ -48,16 +48,6 @@ _KEPT_ATTRIBUTES = (
     *("sanitize_", "strictfp", "null_pointer_is_valid", "min-legal-vector-width", "convergent"),
 )
 _CUSTOM_RULES = ("enzyme_augment", "enzyme_gradient", "enzyme_derivative")
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """What the clean-up passes do to private copies is no news to the user."""
-    token = report.listener.set(None)
-    try:
-        yield
-    finally:
-        report.listener.reset(token)
 
 
 def why_opaque(function: Function) -> str | None:

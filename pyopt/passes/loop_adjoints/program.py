@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyopt.analysis.cfg import control_flow
+from pyopt.analysis.cycles import components, nodes_in_cycles
 from pyopt.ir import Block, Function, Instruction, Type, Value
 from pyopt.passes.loop_adjoints.library import Role, library_role
 from pyopt.passes.loop_adjoints.shapes import Move, Shapes
@@ -65,24 +66,19 @@ class Body:
         return [source for source in self._flow.predecessors[block] if source in self.blocks]
 
     @cached_property
+    def _edges(self) -> dict[Block, list[Block]]:
+        successors = self._flow.successors
+        return {b: [each for each in successors[b] if each in self.blocks] for b in self.blocks}
+
+    @cached_property
     def components(self) -> list[list[Block]]:
         """The strongly connected components. Control only ever moves on to a later one."""
-        found, seen = [], set()
-        for first in self.blocks:
-            if first not in seen:
-                seen.add(first)
-                found.append([first])
-                for block in found[-1]:
-                    fresh = [b for b in dict.fromkeys(self.predecessors(block)) if b not in seen]
-                    seen.update(fresh)
-                    found[-1] += fresh
-        return found
+        return components(self._edges)[::-1]
 
     @cached_property
     def cyclic(self) -> set[Block]:
         """The blocks that may run more than once in a call."""
-        cycles = (c for c in self.components if len(c) > 1 or c[0] in self.predecessors(c[0]))
-        return {block for cycle in cycles for block in cycle}
+        return nodes_in_cycles(self._edges, self.components)
 
 
 class Program:

@@ -26,8 +26,6 @@ _UNTYPED = (
 
 
 class Refusals:
-    """Raises on construction, if there is a reason to."""
-
     def __init__(self, activity: Activity) -> None:
         self._activity, self._program, self._shapes = activity, activity.program, activity.shapes
         self._points_to, self._contents = activity.points_to, activity.contents
@@ -38,6 +36,9 @@ class Refusals:
             if isinstance(region.origin, GlobalVariable)
         ]
         self._raw = self._find_raw()
+
+    def check(self) -> None:
+        """Raise the first error, if there is any."""
         self._check_parameters()
         for instruction in self._program.instructions:
             if instruction.opcode.is_call:

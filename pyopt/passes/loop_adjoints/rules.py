@@ -9,7 +9,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.ir import Constant, ConstantFloat, Instruction, Value
+from pyopt.ir import ConstantFloat, Function, Instruction, Value
+from pyopt.ir.fold import uniform_lane
 from pyopt.ir.opcodes import OPCODES
 from pyopt.passes.definition import REGISTERED
 from pyopt.passes.loop_adjoints.formulas import OPERAND_NAMES, parse_formula
@@ -146,12 +147,16 @@ def rule_for(instruction: Instruction) -> Rule | None:
         return Rule(())
     if callee.intrinsic:
         return BUILT_IN.get(callee.intrinsic.removeprefix("llvm."))
-    is_library = callee.is_declaration or callee.linkage == "available_externally"
     name = callee.name.removeprefix("__").removesuffix("_finite")
     name = name if name in BUILT_IN or name[-1:] not in "fl" else name[:-1]
-    if not is_library or name not in BUILT_IN or name in _NOT_IN_LIBM:
+    if not is_defined_elsewhere(callee) or name not in BUILT_IN or name in _NOT_IN_LIBM:
         return None
     return BUILT_IN[name] if _is_like_libm(name, instruction) else None
+
+
+def is_defined_elsewhere(function: Function) -> bool:
+    """Only such a function can be the library's of the same name."""
+    return function.is_declaration or function.linkage == "available_externally"
 
 
 def _is_like_libm(name: str, call: Instruction) -> bool:
@@ -165,10 +170,5 @@ def _is_like_libm(name: str, call: Instruction) -> bool:
 
 
 def _is_one(value: Value) -> bool:
-    if not isinstance(value, Constant):
-        return False
-    lanes = [value.element(index) for index in range(value.type.element_count)] or [value]
-    return all(
-        isinstance(lane, ConstantFloat) and lane.type.width <= 64 and lane.value == 1
-        for lane in lanes
-    )
+    lane = uniform_lane(value)
+    return isinstance(lane, ConstantFloat) and lane.type.width <= 64 and lane.value == 1

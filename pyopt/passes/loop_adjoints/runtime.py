@@ -24,13 +24,13 @@ from pyopt.ir import (
     MDNode,
     MDString,
     Module,
-    PointerType,
     Poison,
     StructType,
     Type,
     Value,
     zero,
 )
+from pyopt.ir.stack import pointer_suffix
 from pyopt.passes.loop_adjoints.library import TAPE_INTEGER
 from pyopt.passes.loop_adjoints.shapes import Shapes
 
@@ -85,11 +85,11 @@ class Runtime:
         return builder.select(builder.icmp("ult", left, right), left, right)
 
     def clear(self, builder: Builder, pointer: Value, size: Value) -> None:
-        name = f"llvm.memset{_space(pointer)}.{size.type}"
+        name = f"llvm.memset{pointer_suffix(pointer.type)}.{size.type}"
         self.call(builder, name, VOID, pointer, zero(I8), size, FALSE)
 
     def copy(self, builder: Builder, target: Value, source: Value, size: Value) -> None:
-        name = f"llvm.memmove{_space(target)}{_space(source)}.{size.type}"
+        name = f"llvm.memmove{pointer_suffix(target.type)}{pointer_suffix(source.type)}.{size.type}"
         self.call(builder, name, VOID, target, source, size, FALSE)
 
     def allocate(self, builder: Builder, size: Value) -> Value:
@@ -164,11 +164,6 @@ def _unique_node(*items: Value) -> MDNode:
     node = MDNode(distinct=True)
     node.elements = (node, *items)
     return node
-
-
-def _space(pointer: Value) -> str:
-    assert isinstance(pointer.type, PointerType)
-    return f".p{pointer.type.address_space}"
 
 
 @contextmanager

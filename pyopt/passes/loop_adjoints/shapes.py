@@ -5,7 +5,6 @@ Seen this way, a `double` is followed alike through a struct, a vector lane or h
 
 from __future__ import annotations
 
-from math import gcd
 from typing import NamedTuple
 
 from pyopt.ir import (
@@ -22,9 +21,11 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.ir.data_layout import data_layout
+from pyopt.ir.type_rules import struct_field
+from pyopt.passes.loop_adjoints.offsets import ANYWHERE, START, Offset, known_offset, spaced
 
 _COPIES = ("freeze", "bitcast", "ptrtoint", "inttoptr", "addrspacecast")
-_DEEPEST = 6
+_DEEPEST_PACKING = 18
 
 
 class Slot(NamedTuple):
@@ -43,61 +44,16 @@ class Move(NamedTuple):
     size: int
 
 
-class Offset(NamedTuple):
-    """`start` plus any multiple of `stride`."""
-
-    start: int
-    stride: int = 0
-
-    def plus(self, other: Offset) -> Offset:
-        return spaced(self.start + other.start, gcd(self.stride, other.stride))
-
-    def join(self, other: Offset) -> Offset:
-        return spaced(self.start, gcd(self.stride, other.stride, self.start - other.start))
-
-    def may_overlap(self, size: int, other: Offset, other_size: int) -> bool:
-        distance, stride = other.start - self.start, gcd(self.stride, other.stride)
-        if not stride:
-            return -other_size < distance < size
-        return distance % stride < size or -distance % stride < other_size
-
-
-def spaced(start: int, stride: int) -> Offset:
-    return Offset(start % stride if stride else start, stride)
-
-
-START, ANYWHERE = Offset(0), Offset(0, 1)
-
-
 def byte_mask(offset: int, size: int) -> int:
     """A set of bytes, as the bits of an integer."""
     return (1 << size) - 1 << offset
 
 
-def known_offset(number: Value, depth: int = _DEEPEST) -> Offset:
-    """What the arithmetic that makes an integer tells about it."""
-    if isinstance(number, ConstantInt):
-        return Offset(number.signed)
-    if not isinstance(number, Instruction) or not depth:
-        return ANYWHERE
-    opcode = number.opcode
-    if opcode in ("sext", "zext", "freeze"):
-        return known_offset(number.operand(0), depth - 1)
-    if not opcode.is_binary:
-        return ANYWHERE
-    left, right = (known_offset(each, depth - 1) for each in number.operands)
-    if opcode == "add" or (opcode == "or" and "disjoint" in number.flags):
-        return left.plus(right)
-    if opcode == "sub":
-        return left.plus(spaced(-right.start, right.stride))
-    if opcode == "shl" and not right.stride and 0 <= right.start < 32:
-        return spaced(left.start << right.start, left.stride << right.start)
-    if opcode == "mul":
-        cross = gcd(left.start * right.stride, left.stride * right.start)
-        return spaced(left.start * right.start, gcd(cross, left.stride * right.stride))
-    if opcode == "and" and not right.stride and right.start:
-        return Offset(0, right.start & -right.start)
-    return ANYWHERE
+def carried_type(value: Value) -> Type:
+    """A value's type, or for a store the type that it writes."""
+    if isinstance(value, Instruction) and value.opcode == "store":
+        return value.operand(0).type
+    return value.type
 
 
 class Shapes:
@@ -147,8 +103,7 @@ class Shapes:
         assert type is not None
         for position, index in enumerate(gep.operands[1:]):
             if position and isinstance(type, StructType):
-                field = _uniform(index)
-                assert field is not None
+                field = struct_field(index)
                 total = total.plus(Offset(self.layout.field_offsets(type)[field]))
                 type = type.elements[field]
                 continue
@@ -229,7 +184,7 @@ class Shapes:
         source, target = (0, shift) if opcode == "shl" else (shift, 0)
         return [Move(first, source, target, size - shift)]
 
-    def _filled(self, number: Value, depth: int = 3 * _DEEPEST) -> int:
+    def _filled(self, number: Value, depth: int = _DEEPEST_PACKING) -> int:
         """The bytes of an integer that may not be zero."""
         size = self.size(number.type)
         if isinstance(number, ConstantInt):
@@ -301,11 +256,6 @@ class Shapes:
             return value
         opcode = "inttoptr" if type.is_pointer else "bitcast"
         return builder.cast("ptrtoint" if value.type.is_pointer else opcode, value, type)
-
-
-def _uniform(index: Value) -> int | None:
-    lane = index.element(0) if index.type.is_vector and isinstance(index, Constant) else index
-    return lane.value if isinstance(lane, ConstantInt) else None
 
 
 def _runs(operand: Value, mask: int) -> list[Move]:

@@ -27,7 +27,7 @@ from pyopt.passes.loop_adjoints.errors import refusal, spell
 from pyopt.passes.loop_adjoints.formulas import Calculator
 from pyopt.passes.loop_adjoints.library import Role, size_factors
 from pyopt.passes.loop_adjoints.runtime import after, new_slot, unpack
-from pyopt.passes.loop_adjoints.shapes import Move, Slot
+from pyopt.passes.loop_adjoints.shapes import Move, Slot, carried_type
 from pyopt.passes.loop_adjoints.unshadowed import describe
 
 
@@ -256,7 +256,7 @@ class Twins:
     def _align(self, access: Instruction, part: Slot) -> int:
         """A shadow is only trusted to be aligned as its scalars are."""
         natural = self.shapes.layout.abi_align(part.type.scalar)
-        carried = access.type if access.opcode == "load" else access.operand(0).type
+        carried = carried_type(access)
         return gcd(natural, access.align or self.shapes.layout.abi_align(carried), part.offset)
 
     def in_shadow(self, access: Instruction) -> Instruction:

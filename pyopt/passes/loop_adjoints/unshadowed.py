@@ -12,8 +12,8 @@ from pyopt.passes.loop_adjoints.activity import Activity
 from pyopt.passes.loop_adjoints.contents import Node
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.library import Role
+from pyopt.passes.loop_adjoints.offsets import ANYWHERE, Offset
 from pyopt.passes.loop_adjoints.points_to import Kind, Region, reachable
-from pyopt.passes.loop_adjoints.shapes import ANYWHERE, Offset
 
 _ANY_SIZE = 1 << 62
 
@@ -40,12 +40,16 @@ def describe(region: Region) -> str:
 
 
 class Unshadowed:
-    """Raises on construction if such a value is sure to matter."""
-
     def __init__(self, activity: Activity, is_nested: bool) -> None:
         self._activity, self._program, self._is_nested = activity, activity.program, is_nested
-        # Writes that are right only if they go to memory with a shadow, which the code must test.
-        self.doubtful: dict[Instruction, str] = {}
+        self._doubtful: dict[Instruction, str] = {}
+
+    def check(self) -> dict[Instruction, str]:
+        """Raise an error if such a value is sure to matter.
+
+        Gives the writes that are right only if they go to memory with a shadow, which the code
+        must test, each with its message.
+        """
         writes: dict[Region, dict[_Place, list[Instruction]]] = defaultdict(dict)
         for instruction in self._program.instructions:
             for place in self._written(instruction):
@@ -53,6 +57,7 @@ class Unshadowed:
         everything = (w for places in writes.values() for each in places.values() for w in each)
         if any(map(self._is_varied, everything)):
             self._trace(writes)
+        return self._doubtful
 
     def _trace(self, writes: dict[Region, dict[_Place, list[Instruction]]]) -> None:
         """Go back from the outputs, this time through memory without a shadow as well."""
@@ -88,7 +93,7 @@ class Unshadowed:
         if not is_rough or not self._activity.has_shadow(writer.operand(writer.opcode == "store")):
             is_parameter = isinstance(region.origin, Argument)
             raise refusal(writer, reason + "; pass that memory with 'enzyme_dup'" * is_parameter)
-        self.doubtful[writer] = reason
+        self._doubtful[writer] = reason
 
     def _places(self, pointer: Value, size: int) -> Iterator[_Place]:
         for region, at in self._activity.points_to.targets(pointer).items():

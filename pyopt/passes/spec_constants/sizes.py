@@ -6,8 +6,6 @@ branches, since it may be `optnone`.
 
 from __future__ import annotations
 
-from contextvars import Context
-
 from pyopt.ir import (
     I32,
     PTR,
@@ -24,6 +22,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.clone import clone_function
 from pyopt.passes.instsimplify import instsimplify
+from pyopt.passes.quiet import quietly
 from pyopt.passes.sccp import sccp
 from pyopt.passes.spec_constants import spirv
 from pyopt.passes.spec_constants.calls import erase_call, erase_if_unused
@@ -52,9 +51,9 @@ def _known_counts(function: Function, arrays: list[Instruction]) -> dict[Instruc
         probes[array] = Builder(twin).store(twin.operand(0), zero(PTR), volatile=True)
     for call in filter(spirv.is_composite, copy.find("call", "invoke")):
         _expose_members(call)
-    for optimize in (sroa, instsimplify, sccp):
-        # An empty context has no listener, so the user hears nothing about the copy.
-        Context().run(optimize, copy)
+    with quietly():
+        for optimize in (sroa, instsimplify, sccp):
+            optimize(copy)
     counts = {array: probe.operand(0) for array, probe in probes.items() if probe.parent}
     copy.erase()
     return {array: count for array, count in counts.items() if isinstance(count, ConstantInt)}
