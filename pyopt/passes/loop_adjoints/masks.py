@@ -70,7 +70,8 @@ def _is_mask(activity: Activity, condition: Value, counts_integers: bool = True)
     for value in pending:
         if not isinstance(value, Instruction) or not value.type.scalar.is_integer:
             continue
-        floats = [each for each in value.operands if each.type.scalar.is_float]
+        operands = value.operands[:_LONGEST_CONDITION]
+        floats = [each for each in operands if each.type.scalar.is_float]
         if floats:
             if _tests_finiteness(value) or not any(activity.varied[each] for each in floats):
                 return True
@@ -78,7 +79,7 @@ def _is_mask(activity: Activity, condition: Value, counts_integers: bool = True)
             if counts_integers:
                 return True
         elif len(pending) < _LONGEST_CONDITION:
-            pending += [each for each in value.operands if each not in pending]
+            pending += [each for each in operands if each not in pending]
     return False
 
 
