@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import ConstantExpr, Function, GlobalVariable, Instruction, PointerType, Type, Value
-from pyopt.ir.data_layout import data_layout
+from pyopt.ir.data_layout import DataLayout, data_layout
 
 # These reach memory only through their pointer arguments, write only through the first, and keep
 # no copy of a pointer.
 BLOCK_WRITES = ("llvm.memset", "llvm.memcpy", "llvm.memmove")
+_OPERATIONS = (Instruction, ConstantExpr)
 
 
 class Address(NamedTuple):
@@ -37,14 +39,13 @@ class Aliasing:
 
     def access(self, pointer: Value, type: Type | None = None) -> Access:
         """The bytes of a `type` at a pointer of reachable code."""
-        is_sized = type is not None and self._layout.has_fixed_size(type)
-        size = self._layout.store_size(type) if type is not None and is_sized else None
-        return Access(self.address(pointer), size)
+        address = self._addresses.get(pointer) or self.address(pointer)
+        return Access(address, None if type is None else _size(type, self._layout))
 
     def address(self, pointer: Value) -> Address:
         known, steps = self._addresses, []
         while pointer not in known:
-            if isinstance(pointer, Instruction | ConstantExpr) and _derives_pointer(pointer):
+            if isinstance(pointer, _OPERATIONS) and _derives_pointer(pointer):
                 steps.append(pointer)
                 pointer = pointer.operands[0]
             else:
@@ -87,6 +88,11 @@ class Aliasing:
         if root not in self._is_private:
             self._is_private[root] = not _escapes(root)
         return self._is_private[root]
+
+
+@lru_cache(maxsize=256)
+def _size(type: Type, layout: DataLayout) -> int | None:
+    return layout.store_size(type) if layout.has_fixed_size(type) else None
 
 
 def _derives_pointer(step: Instruction | ConstantExpr) -> bool:

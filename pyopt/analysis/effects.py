@@ -36,6 +36,12 @@ class CallEffects(NamedTuple):
 
 _NONE, _ANY = CallEffects(False, False, False), CallEffects(True, True, True)
 
+# Comparing attribute sets is slow, so they are first looked up by identity. An entry holds on to
+# its two sets, so that their ids are not given to others.
+_Known = tuple[CallEffects, AttributeSet, AttributeSet]
+_known: dict[tuple[int, int], _Known] = {}
+_MOST_KNOWN = 1 << 14
+
 
 def may_read_memory(instruction: Instruction) -> bool:
     """A volatile or ordered store counts, since it must keep its place among reads."""
@@ -128,7 +134,8 @@ def call_effects(call: Instruction) -> CallEffects:
     """All that a call, invoke or callbr may do, going by its own and its callee's attributes."""
     details, callee = call.details, call.called_function
     attributes = details.attributes
-    effects = _from_attributes(attributes, attributes if callee is None else callee.attributes)
+    declared = attributes if callee is None else callee.attributes
+    effects = (_known.get((id(attributes), id(declared))) or _learn(attributes, declared))[0]
     if details.bundles and any(tag not in _INERT_BUNDLES for tag, _ in details.bundles):
         return _ANY._replace(returns_twice=effects.returns_twice)
     if callee is None:
@@ -143,6 +150,14 @@ def call_effects(call: Instruction) -> CallEffects:
         if any(copied):
             return effects._replace(reads=True)
     return effects
+
+
+def _learn(at_call: AttributeSet, at_callee: AttributeSet) -> _Known:
+    if len(_known) == _MOST_KNOWN:
+        _known.clear()
+    entry = _from_attributes(at_call, at_callee), at_call, at_callee
+    _known[id(at_call), id(at_callee)] = entry
+    return entry
 
 
 @lru_cache(maxsize=1024)

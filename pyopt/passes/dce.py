@@ -18,24 +18,27 @@ from pyopt.passes.definition import function_pass
 @function_pass("dce")
 def dce(function: Function) -> None:
     """Erase instructions that have no effect and whose results are not needed."""
-    # Instructions leave `dead` as they are found to be needed.
+    needed: set[Value] = set()
     dead: dict[Value, Instruction] = {}
-    needed: list[Instruction] = []
     markers: list[tuple[Instruction, Value]] = []
-    for block in function.blocks:
-        for instruction in block.instructions:
-            if is_removable(instruction):
+    # Going backwards, most instructions are known to be needed before they are looked at.
+    for block in reversed(function.blocks):
+        for instruction in reversed(block.instructions):
+            if instruction in needed or instruction.opcode.is_terminator:
+                needed.update(instruction.operands)
+            elif is_removable(instruction):
                 dead[instruction] = instruction
             elif instruction.opcode == "call" and (slot := _marked_slot(instruction)):
                 markers.append((instruction, slot))
             else:
-                needed.append(instruction)
-    for instruction in needed:
-        for operand in instruction.operands:
-            if operand in dead:
-                needed.append(dead.pop(operand))
-    doomed = [marker for marker, slot in markers if slot in dead]
-    doomed += reversed(dead.values())
+                needed.update(instruction.operands)
+    if not dead:
+        return
+    revived = [dead.pop(each) for each in needed.intersection(dead)]
+    for instruction in revived:
+        revived += [dead.pop(each) for each in set(instruction.operands) if each in dead]
+    doomed = [marker for marker, slot in reversed(markers) if slot in dead]
+    doomed += dead.values()
     for instruction in doomed:
         if instruction.is_used:
             instruction.replace_all_uses_with(Poison(instruction.type))

@@ -32,7 +32,14 @@ from pyopt.passes.call_locations import locate_calls
 from pyopt.passes.definition import function_pass
 from pyopt.passes.simplifycfg.edges import decided_target, jump_to
 
-_NOT_EVALUATED = frozenset(("phi", "alloca", "store", "fence", "cmpxchg", "atomicrmw", "va_arg"))
+_NOT_EVALUATED = frozenset(
+    (
+        *("phi", "alloca", "store", "fence", "cmpxchg", "atomicrmw", "va_arg"),
+        *("landingpad", "catchpad", "cleanuppad"),
+    )
+)
+_PARTLY_FOLDED = frozenset(("select", "and", "mul", "or"))
+_CHOICES = frozenset(("br", "switch", "indirectbr"))
 
 
 @function_pass("sccp")
@@ -43,9 +50,9 @@ def sccp(function: Function) -> None:
     solver = _Solver(function.entry)
     for instruction, constant in solver.constants.items():
         instruction.replace_with(constant)
-    for block in solver.reached:
-        if (target := decided_target(block.terminator)) is not None:
-            jump_to(block.terminator, target)
+    for terminator in solver.may_be_decided:
+        if (target := decided_target(terminator)) is not None:
+            jump_to(terminator, target)
     report.count("instructions folded", len(solver.constants))
     if len(solver.reached) < len(function.blocks):
         dead = [block for block in function.blocks if block not in solver.reached]
@@ -59,6 +66,8 @@ class _Solver:
         # An instruction of a reached block that is not here is varying.
         self.constants: dict[Instruction, Constant] = {}
         self.reached: dict[Block, None] = {}
+        # The terminators that have at some time had a constant condition.
+        self.may_be_decided: dict[Instruction, None] = {}
         self._edges: set[tuple[Block, Block]] = set()
         # For each block, what each of its predecessors hands to each of its phis.
         self._handed: dict[Block, dict[Block, list[tuple[Instruction, Value]]]] = {}
@@ -89,15 +98,22 @@ class _Solver:
 
     def _evaluate(self, instruction: Instruction) -> Constant | None:
         operands: Sequence[Value] = instruction.operands
-        if not self.constants.keys().isdisjoint(operands):
+        if self.constants and not self.constants.keys().isdisjoint(operands):
             operands = [self._current(operand) for operand in operands]
+        if instruction.opcode not in _PARTLY_FOLDED and not isinstance(operands[0], Constant):
+            return None
         return fold(instruction, operands) or _partly_folded(instruction.opcode, operands)
 
     def _branch(self, terminator: Instruction) -> None:
-        source, target = terminator.block, None
-        if terminator.opcode in ("br", "switch", "indirectbr"):
-            target = decided_target(terminator, self._current(terminator.operand(0)))
-        for successor in terminator.successors if target is None else (target,):
+        source, successors = terminator.block, terminator.successors
+        if terminator.opcode in _CHOICES:
+            condition = terminator.operand(0)
+            condition = self.constants.get(condition, condition)  # type: ignore[call-overload]
+            if isinstance(condition, Constant):
+                self.may_be_decided[terminator] = None
+                if (target := decided_target(terminator, condition)) is not None:
+                    successors = [target]
+        for successor in successors:
             if (source, successor) not in self._edges:
                 self._edges.add((source, successor))
                 self._take_edge(source, successor)
@@ -133,7 +149,7 @@ class _Solver:
             if user in self.constants:
                 if user.opcode != "phi":
                     self._merge(user, self._evaluate(user))
-            elif user.opcode in ("br", "switch", "indirectbr") and user.parent in self.reached:
+            elif user.opcode in _CHOICES and user.parent in self.reached:
                 self._branch(user)
 
 

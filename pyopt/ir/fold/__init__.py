@@ -13,7 +13,12 @@ from pyopt.ir.constants import TRUE, Constant, ConstantInt, Poison, Undef
 from pyopt.ir.data_layout import DataLayout, data_layout
 from pyopt.ir.fold import aggregates, pointers
 from pyopt.ir.fold.aggregates import has_undef, is_well_defined, uniform_lane
-from pyopt.ir.fold.scalars import Operation, fold_scalars, is_lanewise_intrinsic
+from pyopt.ir.fold.scalars import (
+    LANEWISE_INTRINSICS,
+    Operation,
+    fold_scalars,
+    is_lanewise_intrinsic,
+)
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.types import Type
 from pyopt.ir.values import Value
@@ -22,6 +27,10 @@ __all__ = ["fold", "has_undef", "is_well_defined", "uniform_lane"]
 
 # A larger table would be written out again at each of its uses.
 _MOST_BYTES_LOADED = 4096
+_EXPECTATIONS = ("expect", "expect.with.probability")
+FOLDED_INTRINSICS = [
+    f"llvm.{name}" for name in (*LANEWISE_INTRINSICS, *_EXPECTATIONS, "is.constant")
+]
 _FOLDED_FORMS = frozenset(
     (
         *("binary", "unary", "compare", "cast", "select", "getelementptr", "load", "call"),
@@ -96,7 +105,7 @@ def _fold_call(call: Instruction, operands: Sequence[Constant]) -> Constant | No
     if name == "is.constant":
         is_number = arguments[0].is_literal and not isinstance(arguments[0], Undef)
         return TRUE if is_number and type is TRUE.type else None
-    if name in ("expect", "expect.with.probability"):
+    if name in _EXPECTATIONS:
         return arguments[0] if type is arguments[0].type else None
     if not is_lanewise_intrinsic(name, type, arguments):
         return None

@@ -28,6 +28,10 @@ _FLOAT_INTRINSICS = {
     **dict.fromkeys(("copysign", "minnum", "maxnum", "minimum", "maximum"), 2),
     **dict.fromkeys(("fma", "fmuladd"), 3),
 }
+LANEWISE_INTRINSICS = (
+    *(*_FLOAT_INTRINSICS, *integers.INTRINSICS, *integers.WITH_POISON_FLAG),
+    *(*sorted(integers.WITH_OVERFLOW), "scmp", "ucmp"),
+)
 
 
 class Operation(NamedTuple):

@@ -124,7 +124,10 @@ class _Walk:
 
     def _call(self, call: Instruction) -> None:
         effects = call_effects(call)
-        if (not effects.writes or call.intrinsic) and _erase_or_simplify(call):
+        if effects.writes and not call.intrinsic:
+            self.memory.unknown_call(effects)
+            return
+        if _erase_or_simplify(call):
             return
         key = None if effects.writes or call.opcode != "call" else call_key(call)
         if key is not None and effects.reads:

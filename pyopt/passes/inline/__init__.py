@@ -41,10 +41,15 @@ def inline_call(call: Instruction) -> bool:
 @module_pass("inline")
 def inline(module: Module, *, threshold: int = 40) -> None:
     """Inline `alwaysinline` functions, and those of at most `threshold` instructions."""
-    graph = CallGraph(module)
     explains = report.wants_remarks("missed")
+    defined = [function for function in module.functions if not function.is_declaration]
+    candidates = {each for each in defined if explains or "noinline" not in each.attributes}
+    # There are none in what clang writes at -O0.
+    if not any(each.is_used for each in candidates):
+        return
+    graph = CallGraph(module)
     for caller in graph.bottom_up:
-        has_work = any(explains or "noinline" not in f.attributes for f in graph.callees[caller])
+        has_work = not candidates.isdisjoint(graph.callees[caller])
         if has_work and not caller.is_erased and "optnone" not in caller.attributes:
             _Caller(caller, threshold, graph.is_recursive(caller)).inline_calls()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.ir import Constant, ConstantInt, Instruction, Poison, Type, Value, VectorType, splat
-from pyopt.ir.fold import fold, uniform_lane
+from pyopt.ir.fold import FOLDED_INTRINSICS, fold, uniform_lane
 from pyopt.ir.fold.aggregates import MOST_ELEMENTS, MOVES
 from pyopt.ir.opcodes import OPCODES
 from pyopt.passes.peephole import Patterns
@@ -12,7 +12,7 @@ RULES = Patterns()
 _ARITHMETIC = [op for op in OPCODES.values() if op.form in ("binary", "compare", "cast", "unary")]
 
 
-@RULES.on(*_ARITHMETIC, *sorted(MOVES), "select", "getelementptr", "load", "call")
+@RULES.on(*_ARITHMETIC, *sorted(MOVES), "select", "getelementptr", "load", *FOLDED_INTRINSICS)
 def constant_operands(instruction: Instruction) -> Value | None:
     return fold(instruction)
 

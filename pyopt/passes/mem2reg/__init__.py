@@ -15,7 +15,7 @@ with the warning "'%x' may be used uninitialized". It never makes undef.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.ir import Function, Instruction
@@ -25,6 +25,7 @@ from pyopt.passes.definition import function_pass
 from pyopt.passes.mem2reg.reaching import Reaching
 from pyopt.passes.mem2reg.rewrite import rewrite
 from pyopt.passes.mem2reg.slots import accesses, is_promotable
+from pyopt.passes.mem2reg.spills import Spills
 from pyopt.passes.mem2reg.uninitialized import report_uninitialized
 
 __all__ = ["is_promotable", "mem2reg", "promote"]
@@ -50,23 +51,29 @@ def promote(
     waiting = dict.fromkeys(function.find("alloca") if allocas is None else allocas)
     candidates, total = list(waiting), len(waiting)
     position: dict[Instruction, int] = {}
+    spills = None
     while slots := {slot: found for slot in candidates if (found := accesses(slot))}:
-        position = position or _positions(function)
-        reaching = Reaching(function, slots, position)
-        if warn:
-            report_uninitialized(reaching)
         for slot in slots:
             del waiting[slot]
         # A slot whose address was only ever kept in these may be promotable next.
-        stored = (
-            each.operand(0) for found in slots.values() for each in found if each.opcode == "store"
-        )
-        candidates = [
-            v for v in dict.fromkeys(stored) if isinstance(v, Instruction) and v in waiting
-        ]
-        rewrite(reaching)
+        candidates = _stored_in(slots, waiting) if waiting else []
+        spills = spills or Spills(function)
+        if not spills.promote(slots):
+            position = position or _positions(function)
+            reaching = Reaching(function, slots, position)
+            if warn:
+                report_uninitialized(reaching)
+            rewrite(reaching)
     report.count("slots promoted", total - len(waiting))
     return total - len(waiting)
+
+
+def _stored_in(
+    slots: dict[Instruction, list[Instruction]], among: Container[Instruction]
+) -> list[Instruction]:
+    stores = [each for found in slots.values() for each in found if each.opcode == "store"]
+    stored = dict.fromkeys([store.operand(0) for store in stores])
+    return [value for value in stored if value in among]  # type: ignore[misc]
 
 
 def _positions(function: Function) -> dict[Instruction, int]:

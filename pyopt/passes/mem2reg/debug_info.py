@@ -28,8 +28,6 @@ class Variables:
         self._described: list[tuple[MDNode, MDNode, MDNode, bool]] = []
         # The variables of which an assignment already tells, by its DIAssignID.
         self._tracked: set[tuple[MDNode, MDNode]] = set()
-        if not slot.debug_users:
-            return
         for record in declarations(slot):
             expression = _value_expression(slot, record)
             is_known = expression is not None

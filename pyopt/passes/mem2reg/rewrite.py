@@ -15,7 +15,7 @@ def rewrite(reaching: Reaching) -> None:
     values = _Values(reaching)
     phis = values.needed_phis()
     _place_phis(reaching, phis, values)
-    variables = {slot: Variables(slot) for slot in reaching.slots}
+    variables = {slot: Variables(slot) for slot in reaching.slots if slot.debug_users}
     # The value records that take the place of each store.
     records: dict[Instruction, list[DebugRecord]] = {}
     for slot, accesses in reaching.slots.items():
@@ -24,13 +24,13 @@ def rewrite(reaching: Reaching) -> None:
                 is_reachable = access in reaching.position
                 value = values.of(access) if is_reachable else Poison(access.type)
                 access.replace_all_uses_with(value)
-            elif access.opcode == "store" and variables[slot] and access in reaching.position:
+            elif variables.get(slot) and access.opcode == "store" and access in reaching.position:
                 records[access] = variables[slot].at_store(access, values.of(access))
     _erase(reaching, records)
     values.drop_unused_freezes()
     at_start: dict[Block, list[DebugRecord]] = {}
     for phi in phis:
-        if described := variables[reaching.merges[phi].slot]:
+        if described := variables.get(reaching.merges[phi].slot):
             at_start.setdefault(phi.block, []).extend(described.holding(phi))
     for block, described_phis in at_start.items():
         # A catchswitch leaves no room for a record.
@@ -148,8 +148,8 @@ def _place_phis(reaching: Reaching, phis: list[Instruction], values: _Values) ->
 
 
 def _erase(reaching: Reaching, records: dict[Instruction, list[DebugRecord]]) -> None:
-    doomed = {each: None for accesses in reaching.slots.values() for each in accesses}
     if records or reaching.function.subprogram is not None:
+        doomed = {each: None for accesses in reaching.slots.values() for each in accesses}
         # Left to `erase`, the records of a long run of stores would be handed on at every step.
         for first in doomed:
             if first.previous not in doomed:

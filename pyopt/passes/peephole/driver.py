@@ -66,13 +66,13 @@ class _Driver:
     ) -> None:
         self.function, self.patterns, self.erase_dead = function, patterns, erase_dead
         self.bound = {p.rule: _bind(p.rule, options) for p in patterns.all} if options else {}
-        blocks = list(function.blocks)
+        blocks = function.blocks[:]
         # Unreachable code may use its own results, which no rule should have to expect.
         self.unreachable: set[Block] = set()
         if len(blocks) > 1:
             order = control_flow(function).reverse_postorder
             self.unreachable, blocks = set(blocks).difference(order), order
-        self.queue = deque(each for block in blocks for each in block.instructions)
+        self.queue = deque([each for block in blocks for each in block.instructions[:]])
         self.queued = set(self.queue)
         # A phi may be very wide, so it is looked at again only once all else has settled.
         self.waiting_phis: list[Instruction] = []

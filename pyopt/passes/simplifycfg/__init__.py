@@ -14,7 +14,7 @@ or edge is moved twice in a sweep, so a sweep is linear.
 
 from __future__ import annotations
 
-from pyopt.ir import Function
+from pyopt.ir import Block, Function
 from pyopt.passes.call_locations import locate_calls
 from pyopt.passes.definition import function_pass
 from pyopt.passes.simplifycfg.blocks import (
@@ -23,7 +23,7 @@ from pyopt.passes.simplifycfg.blocks import (
     fold_lone_phis,
     thread_known_conditions,
 )
-from pyopt.passes.simplifycfg.graph import Graph
+from pyopt.passes.simplifycfg.graph import Graph, jump_target
 from pyopt.passes.simplifycfg.selects import branch_to_selects
 from pyopt.passes.simplifycfg.terminators import end_blocks_at_noreturn, simplify_terminator
 
@@ -58,17 +58,26 @@ def _sweep_forwards(graph: Graph, selects: bool) -> None:
         if block.parent is not None:
             fold_lone_phis(graph, block)
         while block.parent is not None:
-            simplify_terminator(graph, block)
-            if block.parent is None:
-                break
-            if not absorb_successor(graph, block) and not (
-                selects and branch_to_selects(graph, block)
-            ):
+            if (target := _simplified_jump(graph, block)) is not None:
+                if not absorb_successor(graph, block, target):
+                    break
+            elif block.parent is None or not selects or not branch_to_selects(graph, block):
                 break
 
 
 def _sweep_backwards(graph: Graph) -> None:
     for block in graph.postorder:
-        for step in (simplify_terminator, thread_known_conditions, bypass_empty):
-            if block.parent is not None:
-                step(graph, block)
+        if block.parent is None:
+            continue
+        if (target := _simplified_jump(graph, block)) is not None:
+            bypass_empty(graph, block, target)
+        elif block.parent is not None:
+            thread_known_conditions(graph, block)
+
+
+def _simplified_jump(graph: Graph, block: Block) -> Block | None:
+    """Where a block jumps to, if it does so once its terminator is simplified. It may be erased."""
+    target = jump_target(block)
+    if target is None and simplify_terminator(graph, block):
+        return jump_target(block)
+    return target

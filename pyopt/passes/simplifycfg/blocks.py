@@ -5,26 +5,23 @@ from __future__ import annotations
 from pyopt.ir import Block, ConstantInt, Instruction, Poison, Value
 from pyopt.passes import report
 from pyopt.passes.simplifycfg.edges import decided_target, drop_edge
-from pyopt.passes.simplifycfg.graph import Graph, jump_target
+from pyopt.passes.simplifycfg.graph import Graph
 
 _REDIRECTABLE = ("br", "switch", "invoke")
 
 
 def fold_lone_phis(graph: Graph, block: Block) -> None:
     """With one predecessor, a phi has no choice to make."""
-    source = graph.only_source(block)
-    if source is not None and source is not block:
+    sources = graph.sources[block]
+    if len(sources) == 1 and block not in sources:
         for phi in block.phis:
             value = phi.operand(0)
             phi.replace_with(Poison(phi.type) if value is phi else value)
 
 
-def absorb_successor(graph: Graph, block: Block) -> bool:
-    """Merge into `block` a successor that nothing else goes to."""
-    successor = jump_target(block)
-    if successor is None or successor is block or len(graph.sources[successor]) != 1:
-        return False
-    if successor.has_address_taken:
+def absorb_successor(graph: Graph, block: Block, successor: Block) -> bool:
+    """Merge into `block` the one that it jumps to, if nothing else goes there."""
+    if successor is block or len(graph.sources[successor]) != 1 or successor.has_address_taken:
         return False
     fold_lone_phis(graph, successor)
     targets = successor.successors
@@ -39,10 +36,9 @@ def absorb_successor(graph: Graph, block: Block) -> bool:
     return True
 
 
-def bypass_empty(graph: Graph, block: Block) -> None:
-    """Send the predecessors of a block that holds only phis and a jump straight on."""
-    target = jump_target(block)
-    if target is None or block is graph.entry or block in graph.headers:
+def bypass_empty(graph: Graph, block: Block, target: Block) -> None:
+    """Send the predecessors of a block that holds only phis and a jump straight on to `target`."""
+    if block is graph.entry or block in graph.headers:
         return
     jump = block.terminator
     if jump.previous is not None and jump.previous.opcode != "phi":
@@ -77,10 +73,10 @@ def _is_only_handed_on(phi: Instruction, target: Block) -> bool:
 
 def thread_known_conditions(graph: Graph, block: Block) -> None:
     """Where a block only branches on a phi, a predecessor that hands it a constant skips it."""
-    phi, branch = block.instructions.first, block.terminator
-    if phi is None or phi.opcode != "phi" or phi.next is not branch or branch.opcode != "br":
+    phi, branch = block.instructions.first, block.instructions.last
+    if phi is None or phi.opcode != "phi" or branch is None or phi.next is not branch:
         return
-    if branch.operand(0) is not phi or not phi.has_one_use:
+    if branch.opcode != "br" or branch.operand(0) is not phi or not phi.has_one_use:
         return
     if block in graph.headers or "llvm.loop" in branch.metadata or block.has_address_taken:
         return

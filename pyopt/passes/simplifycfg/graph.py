@@ -56,10 +56,6 @@ class Graph:
             if not edges[source]:
                 del edges[source]
 
-    def only_source(self, block: Block) -> Block | None:
-        edges = self.sources[block]
-        return next(iter(edges)) if len(edges) == 1 else None
-
     def erase_orphans(self, blocks: Iterable[Block]) -> None:
         """Erase those of the blocks that nothing goes to, and what only they went to."""
         pending, dead = list(blocks), dict[Block, None]()

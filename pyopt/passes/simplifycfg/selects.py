@@ -14,14 +14,16 @@ _COSTLY = ("call", "udiv", "sdiv", "urem", "srem", "fdiv", "frem")
 
 
 def branch_to_selects(graph: Graph, block: Block) -> bool:
-    """Flatten an if-then or if-then-else that starts at the end of `block`."""
+    """Flatten an if-then or if-then-else that ends `block`, which must not end in a plain jump."""
     branch = block.terminator
-    if branch.opcode != "br" or jump_target(block) is not None or "llvm.loop" in branch.metadata:
+    if branch.opcode != "br":
         return False
     targets = branch.successors
     ends = [_end_of_side(graph, target) for target in targets]
     join = ends[0]
     if ends[1] is not join or join in graph.headers or join is block or targets[0] is targets[1]:
+        return False
+    if "llvm.loop" in branch.metadata:
         return False
     sides = [target for target in targets if target is not join]
     hoisted = [each for side in sides for each in side.instructions[:-1]]
@@ -66,10 +68,10 @@ def branch_to_selects(graph: Graph, block: Block) -> bool:
 
 def _end_of_side(graph: Graph, side: Block) -> Block:
     """Where a short side of a branch goes; any other block is its own end."""
-    target = jump_target(side)
-    if target is None or len(side.instructions) > _MOST_SPECULATED + 1:
+    if len(graph.sources[side]) != 1 or len(side.instructions) > _MOST_SPECULATED + 1:
         return side
-    if len(graph.sources[side]) != 1 or side.has_address_taken:
+    target = jump_target(side)
+    if target is None or side.has_address_taken:
         return side
     return side if "llvm.loop" in side.terminator.metadata else target
 

@@ -18,21 +18,22 @@ from pyopt.passes import report
 from pyopt.passes.simplifycfg.edges import decided_target, drop_edge, jump_to, replace_terminator
 from pyopt.passes.simplifycfg.graph import Graph
 
+_SIMPLIFIED = frozenset(("br", "switch", "indirectbr", "invoke"))
 _OF_BRANCHES = ("prof", "llvm.loop")
 # Under Windows's SEH, a `nounwind` call may still reach a handler.
 _ASYNCHRONOUS_PERSONALITIES = ("__C_specific_handler", "_except_handler")
 
 
-def simplify_terminator(graph: Graph, block: Block) -> None:
+def simplify_terminator(graph: Graph, block: Block) -> bool:
+    """For a block that does not end in a plain jump. True if its terminator was replaced."""
     terminator = block.terminator
     opcode = terminator.opcode
-    if opcode not in ("br", "switch", "indirectbr", "invoke"):
-        return
+    if opcode not in _SIMPLIFIED or (opcode == "invoke" and not _cannot_unwind(terminator)):
+        return False
     before = terminator.successors
     if opcode == "invoke":
-        if _cannot_unwind(terminator):
-            _call_instead(terminator, *before)
-    elif opcode != "br" or len(before) > 1:
+        _call_instead(terminator, *before)
+    else:
         target = decided_target(terminator)
         if target is None and len(set(before)) == 1:
             target = before[0]
@@ -42,17 +43,20 @@ def simplify_terminator(graph: Graph, block: Block) -> None:
             jump_to(terminator, target)
         elif opcode == "switch":
             _shrink_switch(terminator, before[0])
-    if terminator.parent is None:
-        report.count("terminators simplified")
-        graph.unlink(block, before)
-        graph.link(block, block.successors)
-        graph.erase_orphans(before)
+    if terminator.parent is not None:
+        return False
+    report.count("terminators simplified")
+    graph.unlink(block, before)
+    graph.link(block, block.successors)
+    graph.erase_orphans(before)
+    return True
 
 
 def _only_way_on(first: Block, second: Block) -> Block | None:
     """The other side of a branch, if one side does nothing before it is `unreachable`."""
     for side, other in ((first, second), (second, first)):
-        if side.instructions[0].opcode == "unreachable":
+        start = side.instructions.first
+        if start is not None and start.opcode == "unreachable":
             return other
     return None
 

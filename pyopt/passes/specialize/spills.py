@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import Function, Instruction, Value, stack
+from pyopt.ir import Function, Instruction, Value
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.sroa.accesses import Access, find_uses
 
@@ -14,8 +14,7 @@ def spilled_values(function: Function) -> dict[Instruction, Value]:
     """
     found: dict[Instruction, Value] = {}
     for slot in function.find("alloca"):
-        size = stack.allocated_bytes(slot)
-        uses = None if size is None else find_uses(slot, size, data_layout(function.module))
+        uses = find_uses(slot, data_layout(function.module))
         if uses is not None:
             stored = _sole_stores(uses.accesses)
             for load, kind, start, _ in uses.accesses:

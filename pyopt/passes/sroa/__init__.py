@@ -32,6 +32,8 @@ _LONGEST_CHAIN = 16
 def sroa(function: Function) -> None:
     """Split structs, arrays and unions on the stack, and promote them to SSA values."""
     slots = function.find("alloca")
+    if not slots:
+        return
     _promote(function, [slot for slot in slots if not slot.source_type.is_aggregate])
     for _ in range(_MOST_ROUNDS):
         slots = [slot for slot in slots if slot.parent is not None]
@@ -76,8 +78,7 @@ class _Splitter:
 
     def _split(self, slot: Instruction, may_wait: bool) -> bool:
         """False if the slot should wait."""
-        size = stack.allocated_bytes(slot)
-        uses = None if size is None else find_uses(slot, size, self._layout)
+        uses = find_uses(slot, self._layout)
         if uses is None:
             return True
         partition = Partition(slot, uses.accesses, self._layout)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import FALSE, ConstantInt, Instruction, PointerType, Type
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.stack import allocated_bytes
 
 Kind = Literal["load", "store", "copy in", "copy out", "fill", "start", "end"]
 _COPIES = ("llvm.memcpy", "llvm.memmove")
@@ -24,8 +26,14 @@ class Uses(NamedTuple):
     pointers: list[Instruction]
 
 
-def find_uses(slot: Instruction, size: int, layout: DataLayout) -> Uses | None:
+def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
     """None if the address escapes, or an access is volatile, atomic or not at a known place."""
+    # Most slots that stay are simply passed to a function.
+    for user in slot.instruction_users:
+        if user.opcode.is_call and not user.intrinsic:
+            return None
+    if (size := allocated_bytes(slot)) is None:
+        return None
     accesses: list[Access] = []
     pointers = [(slot, 0)]
     for pointer, offset in pointers:
@@ -81,7 +89,7 @@ def _intrinsic_access(
     if not intrinsic or call.details.bundles:
         return None
     arguments = call.arguments
-    if intrinsic in ("llvm.lifetime.start", "llvm.lifetime.end"):
+    if intrinsic in LIFETIME_MARKERS:
         # Up to LLVM 21 a marker has a size, and so may be for a part of the slot.
         if offset or getattr(arguments[0], "value", size) < size:
             return None

@@ -11,6 +11,8 @@ _FRAGMENT = Symbol("DW_OP_LLVM_fragment")
 
 def describe_pieces(pointers: list[Instruction], pieces: list[Piece]) -> None:
     """Declare the variables of the slot, which is the first of `pointers`, in its pieces."""
+    if not pointers[0].debug_users:
+        return
     described = set()
     for declaration in declarations(pointers[0]):
         assert declaration.instruction is not None

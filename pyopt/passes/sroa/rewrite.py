@@ -12,13 +12,15 @@ from pyopt.ir import (
     IntType,
     PointerType,
     Poison,
+    TargetType,
+    Undef,
     Value,
     stack,
 )
 from pyopt.ir.constant_memory import load_constant
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.fold import has_undef
-from pyopt.passes.sroa.accesses import Access, Uses
+from pyopt.passes.sroa.accesses import Access, Uses, accessed_type
 from pyopt.passes.sroa.bits import Bits
 from pyopt.passes.sroa.fragments import describe_pieces
 from pyopt.passes.sroa.pieces import Partition, Piece
@@ -36,9 +38,27 @@ def rewrite(slot: Instruction, uses: Uses, partition: Partition, layout: DataLay
         )
     describe_pieces(uses.pointers, partition.pieces)
     for access in uses.accesses:
-        _Rewriter(access, partition, layout).run()
+        if not _point_at_piece(access, partition):
+            _Rewriter(access, partition, layout).run()
     for pointer in reversed(uses.pointers):
         pointer.erase()
+
+
+def _point_at_piece(access: Access, partition: Partition) -> bool:
+    """A load or store of just one piece, as its own type, needs only a new address."""
+    if access.kind not in ("load", "store"):
+        return False
+    pieces, old = partition.within(access.start, access.end), access.instruction
+    if len(pieces) != 1 or pieces[0].type is not accessed_type(access):
+        return False
+    slot, index = _slot(pieces[0]), int(access.kind == "store")
+    # The others stay in memory, where the alignment and metadata would have to be right.
+    if pieces[0].stays_in_memory or isinstance(pieces[0].type, TargetType):
+        return False
+    if old.operand(index).type is not slot.type or isinstance(old.operand(0), Undef):
+        return False
+    old.set_operand(index, slot)
+    return True
 
 
 class _Rewriter:
