@@ -55,6 +55,7 @@ class Choices:
     def __init__(self, prefix: str) -> None:
         self.made: list[Choice] = []
         self.look = 0
+        self.has_frozen = False
         self._prefix, self._has_undef = prefix, False
         self._is_pinned = YES
         # The undef choices in each term, by its id. The term is kept so that the id stays its own.
@@ -73,7 +74,9 @@ class Choices:
             raise NotModelled("there are too many uses of values that may be undef")
         variable = z3.BitVec(f"{self._prefix}.{kind}.{place}", width)
         self.made.append(Choice(variable, kind, (origin, width), member, self.look, is_active))
-        if kind == "undef":
+        if kind == "frozen":
+            self.has_frozen = True
+        else:
             self._has_undef = True
             self._undefs[variable.get_id()] = variable, frozenset([place])
         return variable
@@ -92,6 +95,13 @@ class Choices:
             yield
         finally:
             self._is_pinned = YES
+
+    @contextlib.contextmanager
+    def set_apart(self, label: str) -> Iterator[None]:
+        """The choices made meanwhile correspond only to others with this label."""
+        start = len(self.made)
+        yield
+        self.made[start:] = [c._replace(origin=(label, c.origin)) for c in self.made[start:]]
 
     def pick(self, origin: Hashable, width: int) -> Term:
         """A choice such as which NaN to give. It is made once for each value of the operands."""

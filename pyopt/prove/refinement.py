@@ -54,10 +54,12 @@ class Refinement:
         members_only: bool = False,
     ) -> None:
         self._source, self._target, self._members_only = source, target, members_only
+        # The searches that make up the proof, if the last `violation` found one.
+        self.proof: list[Search] = []
         self.looks = [look()]
         first = self.looks[0]
         is_set = bool(first.place) or target.varies(first.target)
-        if is_set and any(choice.kind == "frozen" for choice in source.made):
+        if is_set and source.has_frozen:
             source.look = target.look = 1
             self.looks.append(look())
 
@@ -81,6 +83,7 @@ class Refinement:
         """
         formula = both(given, either(failure, self.mismatch))
         search = self.search(formula)
+        self.proof = [search]
         model = search.run(deadline)
         if model is None and len(self.looks) > 1:
             self._confirm(search, formula, deadline)
@@ -116,5 +119,6 @@ class Refinement:
             rest = self.search(both(fixed, is_set))
             is_blind = all(choice.kind != "frozen" for choice in rest.choices)
             if is_blind and rest.run(deadline.share(0.5)) is None:
+                self.proof.append(rest)
                 return
         raise NotModelled("a result that may be undef depends on a frozen choice")

@@ -7,6 +7,7 @@ have answered that input, and turns the answer into one more guess.
 
 from __future__ import annotations
 
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
@@ -14,6 +15,7 @@ from typing import Any, TypeAlias
 import z3
 
 from pyopt.prove.choices import Choice
+from pyopt.prove.samples import try_samples
 from pyopt.prove.terms import (
     NO,
     Term,
@@ -46,18 +48,22 @@ def satisfy(formula: Term, deadline: Deadline) -> Model | None:
     # z3's core answers easy questions on integers soonest, and its full strategy all others.
     goal = z3.Goal()
     goal.add(formula)
-    attempts = [(z3.SimpleSolver, _SECONDS_FOR_CORE)] if z3.Probe("is-qfaufbv")(goal) else []
-    for make, seconds in (*attempts, (z3.Solver, 1e6)):
-        deadline.check()
-        solver, limit = make(), min(deadline.remaining, seconds)
-        solver.set(timeout=max(int(limit * 1000), 1), max_memory=_MAX_MEGABYTES)
-        solver.add(formula)
-        answer = solver.check()
-        if answer != z3.unknown:
-            return solver.model() if answer == z3.sat else None
-        if "keyboard" in solver.reason_unknown():
-            raise KeyboardInterrupt
-    raise OutOfTime
+    if z3.Probe("is-qfaufbv")(goal):
+        with contextlib.suppress(OutOfTime):
+            return _solve(z3.SimpleSolver(), formula, min(deadline.remaining, _SECONDS_FOR_CORE))
+    model = try_samples(formula, deadline.share(0.05))
+    return _solve(z3.Solver(), formula, deadline.remaining) if model is None else model
+
+
+def _solve(solver: Any, formula: Term, seconds: float) -> Model | None:
+    if seconds <= 0:
+        raise OutOfTime
+    solver.set(timeout=max(int(min(seconds, 1e6) * 1000), 1), max_memory=_MAX_MEGABYTES)
+    solver.add(formula)
+    answer = solver.check()
+    if answer == z3.unknown:
+        raise KeyboardInterrupt if "keyboard" in solver.reason_unknown() else OutOfTime
+    return solver.model() if answer == z3.sat else None
 
 
 class Search:
@@ -86,6 +92,9 @@ class Search:
         for choice in self._target:
             self._alike[choice.origin].append(choice)
         self.guesses = [self._first_guess()]
+        # The places of the choices that are uses of inputs.
+        self._inputs = [i for i, each in enumerate(self.choices) if each.member is not None]
+        self._has_quantified = False
         self._candidates: list[list[Term]] = []
 
     def run(self, deadline: Deadline) -> Model | None:
@@ -104,7 +113,15 @@ class Search:
                 except OutOfTime:
                     continue
                 if model is None or self._answer(model, deadline) is None:
+                    self._has_quantified = True
                     return model
+
+    @property
+    def follows_inputs(self) -> bool:
+        """Whether the source only ever took an input to be what the target took it to be."""
+        first = self.guesses[0]
+        is_same = (guess[i][1].eq(first[i][1]) for guess in self.guesses for i in self._inputs)
+        return not self._inputs or (all(is_same) and not self._has_quantified)
 
     def accepts(self, model: Model, deadline: Deadline) -> bool:
         """Whether a model that was found for another formula also answers this question."""
@@ -146,7 +163,14 @@ class Search:
             any_of(choice.variable == value for _, value in pairs)
             for choice, pairs in zip(self.choices, options, strict=True)
         ]
-        answer = satisfy(both(escape, *limits), deadline)
+        # An answer that leaves the uses of inputs as they were first guessed is the most general.
+        first = {i: self.guesses[0][i] for i in self._inputs}
+        same = [v == model.eval(term, model_completion=True) for v, term in first.values()]
+        answer = None
+        if 0 < len(same) < len(self.choices):
+            answer = satisfy(both(escape, *limits, *same), deadline)
+        if answer is None:
+            first, answer = {}, satisfy(both(escape, *limits), deadline)
         if answer is None:
             needed = zip(self.choices, limits, strict=True)
             kept = [limit for choice, limit in needed if self._is_limited(choice)]
@@ -157,7 +181,7 @@ class Search:
         for choice, pairs in zip(self.choices, options, strict=True):
             value = answer.eval(choice.variable, model_completion=True)
             guess.append((choice.variable, next((t for t, v in pairs if v.eq(value)), value)))
-        return guess
+        return [first.get(place, pair) for place, pair in enumerate(guess)]
 
     def _under(self, model: Model) -> Term:
         """The formula with all but the source's choices fixed as in the model."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import z3
 
 from pyopt.diagnostics import shorten
-from pyopt.ir import I8, GlobalVariable, StructType, Type, Undef
+from pyopt.ir import I8, ConstantInt, GlobalVariable, StructType, Type, Undef
 from pyopt.prove.bounded.contract import Contract
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.memory import Copy, Entry, Fill, Memory, Scalar, Write
@@ -24,7 +24,7 @@ from pyopt.prove.semantics.objects import (
     block_of,
     is_local,
 )
-from pyopt.prove.snapshot import Node, Operand
+from pyopt.prove.snapshot import Attachment, Node, Operand
 from pyopt.prove.terms import (
     NO,
     YES,
@@ -58,7 +58,20 @@ class Access(NamedTuple):
     address: Term
     size: Term
     # The metadata that says what this may overlap.
-    aliasing: frozenset[object]
+    aliasing: frozenset[Attachment]
+
+
+def _is_immutable(attachment: Attachment) -> bool:
+    """Whether this may be a `!tbaa` tag whose last field says that the memory never changes."""
+    kind, fields = attachment
+    return kind == "tbaa" and any(isinstance(n, ConstantInt) and n.value == 1 for n in fields[-1:])
+
+
+def _has_loose_bytes(value: Operand) -> bool:
+    """Whether the value does nothing to tie what one of its bytes may be to the others."""
+    if isinstance(value, Node):
+        return value.opcode in ("argument", "load")
+    return isinstance(value, Undef)
 
 
 class Accesses:
@@ -74,6 +87,8 @@ class Accesses:
         self._aligns: dict[int, int] = {}
         self._accesses: list[Access] = []
         self._initializers: dict[GlobalVariable, list[Entry]] = {}
+        # The most bytes that one stored value has which depend on undef together.
+        self.widest_varying = 1
 
     def allocate(self, node: Node, operands: list[Lanes]) -> Lanes:
         machine, type, world = self._machine, node.details.source_type, self._machine.world
@@ -137,6 +152,9 @@ class Accesses:
     def store(self, node: Node, value: Lanes, address: Lanes) -> None:
         type = node.operands[0].type
         start = self._check("write", node, node.operands[1], address, self._size(type), type)
+        if not _has_loose_bytes(node.operands[0]) and self._machine.choices.varies(value):
+            size = self._machine.world.layout.store_size(type)
+            self.widest_varying = max(self.widest_varying, size)
         self.memory.history += self._writes(start, value, type, self._machine.reach, self.visit)
 
     def fill_or_copy(self, call: Node, operands: list[Lanes]) -> None:
@@ -147,22 +165,23 @@ class Accesses:
         length = machine.require_defined(operands[2])[0].bits
         if length.size() > width:
             machine.undefined_if(z3.UGE(length, 1 << width))
-        size, reach = z3.simplify(resize(length, width)), machine.reach
-        machine.reach = both(reach, decide(size != 0))
-        start = self._check("write", call, call.operands[0], operands[0], size, I8)
-        content: Fill | Copy
-        if "memset" in call.intrinsic:
-            content = self._fill(operands[1])
-        else:
-            origin = self._check("read", call, call.operands[1], operands[1], size, I8)
-            block, address = block_of(origin), address_of(origin)
-            content = Copy(block, address, self._history(call.operands[1], block))
-            if "memcpy" in call.intrinsic:
-                gap = address_of(start) - address
-                is_near = either(z3.ULT(gap, size), z3.ULT(-gap, size))
-                machine.undefined_if(both(block == block_of(start), gap != 0, is_near))
-        machine.reach = reach
+        size = z3.simplify(resize(length, width))
+        with machine.only_if(decide(size != 0)):
+            start = self._check("write", call, call.operands[0], operands[0], size, I8)
+            is_fill = "memset" in call.intrinsic
+            content = (
+                self._fill(operands[1]) if is_fill else self._copy(call, operands, start, size)
+            )
         self._write(start, size, content)
+
+    def _copy(self, call: Node, operands: list[Lanes], start: Term, size: Term) -> Copy:
+        origin = self._check("read", call, call.operands[1], operands[1], size, I8)
+        block, address = block_of(origin), address_of(origin)
+        if "memcpy" in call.intrinsic:
+            gap = address_of(start) - address
+            is_near = either(z3.ULT(gap, size), z3.ULT(-gap, size))
+            self._machine.undefined_if(both(block == block_of(start), gap != 0, is_near))
+        return Copy(block, address, self._history(call.operands[1], block))
 
     def _fill(self, byte: Lanes) -> Fill:
         machine = self._machine
@@ -203,6 +222,8 @@ class Accesses:
     def _note_aliasing(self, new: Access) -> None:
         """Alias metadata can only be wrong about accesses that overlap, or about a callee's."""
         machine, reason = self._machine, "alias metadata such as '!tbaa' is not modelled"
+        if any(map(_is_immutable, new.aliasing)):
+            machine.risk(reason)
         if new.aliasing and machine.side == "target":
             # The caller's own accesses are out of sight.
             machine.risk(reason)

@@ -55,6 +55,8 @@ class Call(NamedTuple):
     moment: int
     lives: dict[int, Term]
     given: list[Term]
+    # How many conditions for undefined behaviour had been noted.
+    undefined: int
 
 
 def function_attributes(call: Node) -> frozenset[Attribute]:

@@ -6,6 +6,7 @@ import z3
 
 from pyopt.ir import Type
 from pyopt.prove.bounded.calls import Call
+from pyopt.prove.bounded.environment import Byte
 from pyopt.prove.bounded.execution import Execution
 from pyopt.prove.bounded.memory import Write
 from pyopt.prove.refinement import Look
@@ -38,14 +39,19 @@ _PROVENANCE = "two pointers differ only in their provenance, or in which alloca 
 
 
 class Comparison:
-    """Differences are of two kinds: those that a caller is sure to be able to see, and doubts."""
+    """Differences are of two kinds: those that a caller is sure to be able to see, and doubts.
 
-    def __init__(self, source: Execution, target: Execution) -> None:
-        self._source, self._target = source, target
+    Each look at memory sees `window` bytes in a row, at any address.
+    """
+
+    def __init__(self, source: Execution, target: Execution, window: int) -> None:
+        self._source, self._target, self._window = source, target, window
         self.certain: list[Term] = []
         self.doubts: list[Doubt] = []
         # The doubts under which the environment may not answer both sides alike.
         self.confusions: list[Doubt] = []
+        # For each call of the source: whether it gets there, and the target makes no such call.
+        self.strays: list[Term] = []
         # For each byte that was compared: whether it differs, a pointer to it, and both values.
         self.bytes: list[tuple[Term, Term, Lane, Lane]] = []
         self._old: Lanes = []
@@ -73,10 +79,7 @@ class Comparison:
             differ(source.final_count, target.final_count),
         ]
         for old in source.calls:
-            for new in target.calls:
-                source.machine.world.deadline.check()
-                if (is_same := decide(old.number == new.number)) is not NO:
-                    self._compare_calls(both(old.guard, new.guard, is_same), old, new)
+            self._match_call(old)
         if self._has_writes:
             self._compare_final_memory()
         for (size, align), (other, other_align) in zip(
@@ -84,9 +87,22 @@ class Comparison:
         ):
             is_changed = YES if align != other_align else differ(size, other)
             self._confusion(is_changed, "an alloca that escapes has changed")
-        found = [*self.certain[firsts[0] :], *(each.condition for each in self.doubts[firsts[1] :])]
         place = (self._block, self._address) if self._has_writes else ()
-        return Look(any_of(found), self._old, self._new, place)
+        return Look(self._found_since(*firsts), self._old, self._new, place)
+
+    def _found_since(self, certain: int, doubts: int) -> Term:
+        return either(*self.certain[certain:], *(each.condition for each in self.doubts[doubts:]))
+
+    def _match_call(self, old: Call) -> None:
+        machine, firsts = self._source.machine, (len(self.certain), len(self.doubts))
+        for new in self._target.calls:
+            machine.world.deadline.check()
+            if (is_same := decide(old.number == new.number)) is not NO:
+                self._compare_calls(both(old.guard, new.guard, is_same), old, new)
+        if machine.choices.has_frozen:
+            is_missing = both(old.guard, z3.ULE(self._target.final_count, old.number))
+            is_defined = negate(any_of(machine.undefined[: old.undefined]))
+            self.strays.append(both(is_defined, either(is_missing, self._found_since(*firsts))))
 
     def _doubt(self, condition: Term, reason: str) -> None:
         if condition is not NO:
@@ -152,21 +168,36 @@ class Comparison:
         self._doubt(is_added, "a new store could race with another thread")
 
     def _compare_memory(self, guard: Term, is_reached: Term, *moments: int) -> None:
-        seen = []
-        for side, moment in zip((self._source, self._target), moments, strict=True):
-            memory = side.accesses.memory
-            byte = memory.byte(self._block, self._address, memory.history[:moment])
-            seen.append(side.machine.choices.renew([Lane(byte.bits, byte.poison), Lane(byte.tag)]))
-        (before, (old_tag, _)), (after, (new_tag, _)) = seen
+        addresses = [self._address, *(self._address + n for n in range(1, self._window))]
+        old = self._read(self._source, addresses, moments[0])
+        new = self._read(self._target, addresses, moments[1])
+        for address, before, after in zip(addresses, old, new, strict=True):
+            self._compare_bytes(guard, is_reached, address, before, after)
+
+    def _read(self, side: Execution, addresses: list[Term], moment: int) -> list[Byte]:
+        """What one load of these bytes could see."""
+        memory, choices = side.accesses.memory, side.machine.choices
+        # These choices are a byte's own, so a stored value of several bytes cannot imitate them.
+        with choices.set_apart("byte"):
+            found = [memory.byte(self._block, at, memory.history[:moment]) for at in addresses]
+        values = [Lane(each.bits, each.poison) for each in found]
+        lanes = choices.renew([*values, *(Lane(each.tag) for each in found)])
+        pairs = zip(lanes, lanes[len(found) :], strict=False)
+        return [Byte(*value, tag.bits) for value, tag in pairs]
+
+    def _compare_bytes(
+        self, guard: Term, is_reached: Term, address: Term, old: Byte, new: Byte
+    ) -> None:
+        before, after = Lane(old.bits, old.poison), Lane(new.bits, new.poison)
         self._old.append(before)
         self._new.append(after)
         matters, differs = both(guard, negate(before.poison)), differ(before.bits, after.bits)
-        self._doubt(both(matters, old_tag != 0, differ(old_tag, new_tag)), _PROVENANCE)
+        self._doubt(both(matters, old.tag != 0, differ(old.tag, new.tag)), _PROVENANCE)
         self._doubt(
             both(matters, either(after.poison, differs)), "memory differs that a callee may not see"
         )
-        is_plain = negate(either(is_local(old_tag), is_local(new_tag)))
+        is_plain = negate(either(is_local(old.tag), is_local(new.tag)))
         self.certain.append(
             both(matters, is_reached, either(after.poison, both(differs, is_plain)))
         )
-        self.bytes.append((self.certain[-1], pointer(self._block, self._address), before, after))
+        self.bytes.append((self.certain[-1], pointer(self._block, address), before, after))

@@ -6,6 +6,7 @@ the same calls, which is part of what is checked.
 
 from __future__ import annotations
 
+import enum
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from pyopt.prove.semantics.objects import (
     pointer,
     visible,
 )
-from pyopt.prove.terms import NO, Lane, Lanes, Term, choose, scalars
+from pyopt.prove.terms import NO, Lane, Lanes, Term, both, choose, scalars
 
 _ESCAPED = "which pointers a callee has kept is not modelled"
 
@@ -40,16 +41,28 @@ class Input(NamedTuple):
     bits: Term
     poison: Term
     is_undef: Term
+    # Which bits are undef, if any are. None stands for all.
+    mask: Term | None = None
+
+
+class Undefs(enum.Enum):
+    """How much of an input may be undef."""
+
+    NONE = enum.auto()
+    WHOLE = enum.auto()
+    SOME_BITS = enum.auto()
 
 
 class Environment:
-    def __init__(self, has_undef: bool) -> None:
-        self._has_undef = has_undef
-        # Whether anything was asked for that would have been different with `has_undef`.
+    def __init__(self, undefs: Undefs) -> None:
+        self._undefs = undefs
+        # Whether anything was asked for that depends on `undefs`.
         self.could_have_undef = False
         self.arguments: dict[int, list[Input]] = {}
         # Whether an input is undef or poison, for each that was asked for.
         self.oddities: list[Term] = []
+        # Whether an input is undef in only some of its bits, for each that can be.
+        self.partly_undef: list[Term] = []
         # Whether a pointer is elsewhere than at the start of its block, for each.
         self.offsets: list[Term] = []
 
@@ -106,12 +119,20 @@ class Environment:
                 self.offsets.append(address != objects.base(block))
         else:
             bits = _unknown(name, where, width)
-        return Input(bits, NO, NO) if is_defined else self._flagged(name, where, bits)
+        if is_defined:
+            return Input(bits, NO, NO)
+        return self._flagged(name, where, bits, is_divisible=not scalar.is_pointer)
 
-    def _flagged(self, name: str, where: tuple[Term, ...], bits: Term) -> Input:
+    def _flagged(
+        self, name: str, where: tuple[Term, ...], bits: Term, *, is_divisible: bool = True
+    ) -> Input:
         self.could_have_undef = True
-        is_undef = _unknown(f"{name} is undef", where) if self._has_undef else NO
-        given = Input(bits, _unknown(f"{name} is poison", where), is_undef)
+        is_undef = NO if self._undefs is Undefs.NONE else _unknown(f"{name} is undef", where)
+        mask = None
+        if self._undefs is Undefs.SOME_BITS and is_divisible:
+            mask = _unknown(f"{name} mask", where, bits.size())
+            self.partly_undef.append(both(is_undef, ~mask != 0))
+        given = Input(bits, _unknown(f"{name} is poison", where), is_undef, mask)
         self.oddities += [given.poison, is_undef]
         return given
 
@@ -121,6 +142,8 @@ class Environment:
         anything = machine.choices.make(
             "undef", origin, given.bits.size(), given.bits, given.is_undef
         )
+        if given.mask is not None:
+            anything = anything & given.mask | given.bits & ~given.mask
         return Lane(choose(given.is_undef, anything, given.bits), given.poison)
 
 

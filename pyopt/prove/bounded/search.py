@@ -8,7 +8,7 @@ from pyopt.ir import Module
 from pyopt.prove.bounded.comparison import Comparison
 from pyopt.prove.bounded.contract import check_headers
 from pyopt.prove.bounded.counterexample import Counterexample
-from pyopt.prove.bounded.environment import Environment
+from pyopt.prove.bounded.environment import Environment, Undefs
 from pyopt.prove.bounded.execution import BOUND_REACHED, Execution
 from pyopt.prove.refinement import Refinement
 from pyopt.prove.semantics.machine import (
@@ -24,6 +24,7 @@ from pyopt.prove.terms import Term, all_of, any_of, both, either, negate
 from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime, Verdict
 
 _BOUNDS = (2, 8, 32)
+_PARTLY_UNDEF = "the answer depends on whether an input is undef in only some bits"
 _PROVED = Verdict("proved")
 _AT_BOUND = Verdict("unknown", BOUND_REACHED)
 
@@ -40,25 +41,37 @@ class BoundedCheck:
         check_headers(*self._bodies)
         for bound in _BOUNDS:
             # Most counterexamples need no undef input, and the formulas without are far simpler.
-            attempt = self._attempt(bound, False, deadline)
+            attempt = self._attempt(bound, Undefs.NONE, deadline)
             verdict = attempt.run(deadline)
-            if verdict == _PROVED and attempt.environment.could_have_undef:
-                self.progress = "it holds for inputs that are not undef"
-                return self._attempt(bound, True, deadline).run(deadline)
+            if verdict == _PROVED:
+                return self._with_undef(attempt, bound, deadline)
             is_open = verdict.status == "unknown" and attempt.environment.could_have_undef
             if verdict == _AT_BOUND:
                 self.progress = f"there is no counterexample within {bound} loop iterations"
             if is_open and bound == _BOUNDS[0]:
                 with contextlib.suppress(OutOfTime, NotModelled):
                     share = deadline.share(0.25)
-                    if (other := self._attempt(bound, True, share).run(share)).status == "refuted":
+                    other = self._attempt(bound, Undefs.WHOLE, share).run(share)
+                    if other.status == "refuted":
                         return other
             if verdict != _AT_BOUND:
                 return verdict
         return Verdict("unknown", self.progress)
 
-    def _attempt(self, bound: int, has_undef: bool, deadline: Deadline) -> _Attempt:
-        world, environment = World(self._module, deadline), Environment(has_undef)
+    def _with_undef(self, proved: _Attempt, bound: int, deadline: Deadline) -> Verdict:
+        """Extend a proof to the uses of undef that it left out."""
+        if proved.environment.could_have_undef:
+            self.progress = "it holds for inputs that are not undef"
+            proved = self._attempt(bound, Undefs.WHOLE, deadline)
+            if (verdict := proved.run(deadline)) != _PROVED:
+                return verdict
+            self.progress = "it holds unless a value is undef in only some bits"
+        if proved.is_complete:
+            return _PROVED
+        return self._attempt(bound, Undefs.SOME_BITS, deadline).run(deadline)
+
+    def _attempt(self, bound: int, undefs: Undefs, deadline: Deadline) -> _Attempt:
+        world, environment = World(self._module, deadline), Environment(undefs)
         old, new = self._bodies
         source = Execution(Machine(world, old, "source"), environment, new)
         target = Execution(Machine(world, new, "target"), environment, old)
@@ -66,16 +79,20 @@ class BoundedCheck:
         target.run(bound)
         if not self._is_alone:
             source.distrust_private_globals()
-        return _Attempt(environment, source, target)
+        # The bytes of a value that is partly undef may depend on each other.
+        window = source.accesses.widest_varying if undefs is Undefs.SOME_BITS else 1
+        return _Attempt(environment, source, target, window)
 
 
 class _Attempt:
-    def __init__(self, environment: Environment, source: Execution, target: Execution) -> None:
+    def __init__(
+        self, environment: Environment, source: Execution, target: Execution, window: int
+    ) -> None:
         self.environment, self._source, self._target = environment, source, target
         old, new = source.machine, target.machine
-        self._comparison = Comparison(source, target)
+        self._comparison = Comparison(source, target, window)
         self._refinement = Refinement(old.choices, new.choices, self._comparison.look)
-        self._given = both(*old.world.objects.facts, negate(any_of(old.undefined)))
+        self._facts, self._is_excused = all_of(old.world.objects.facts), any_of(old.undefined)
         unfinished = [*source.unfinished, *target.unfinished]
         self._against_proof = [*unfinished, *new.risks]
         self._against_refutation = [
@@ -84,19 +101,30 @@ class _Attempt:
             *old.approximations,
             *new.approximations,
             *self._comparison.confusions,
+            Doubt(any_of(environment.partly_undef), _PARTLY_UNDEF),
         ]
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the proof that `run` found also covers values that are partly undef."""
+        searches, is_wide = self._refinement.proof, self._source.accesses.widest_varying > 1
+        # With several guesses, each byte of a stored value may have needed a different one.
+        return all(s.follows_inputs and not (is_wide and len(s.guesses) > 1) for s in searches)
 
     def run(self, deadline: Deadline) -> Verdict:
         old, new = self._source.machine, self._target.machine
         is_undefined = any_of(new.undefined)
         failure = either(is_undefined, _any(self._against_proof))
-        model = self._refinement.violation(
-            both(self._given, leeway_for_proof(old, new)), failure, deadline
-        )
+        # Callees answer the target's calls. A source that has frozen other values, and made other
+        # calls with them, would have got other answers, so these cannot make it undefined.
+        counts = either(negate(self._is_excused), *self._comparison.strays)
+        given = both(self._facts, counts, leeway_for_proof(old, new))
+        model = self._refinement.violation(given, failure, deadline)
         if model is None:
             return _PROVED
         certain = both(
-            self._given,
+            self._facts,
+            negate(self._is_excused),
             leeway_for_refutation(old, new),
             all_of(old.world.objects.realism),
             negate(_any(self._against_refutation)),
@@ -114,6 +142,9 @@ class _Attempt:
 
     def _reason(self, example: Counterexample) -> str:
         doubts = [*self._against_proof, *self._against_refutation, *self._comparison.doubts]
+        doubts.append(
+            Doubt(self._is_excused, "the answer depends on what a callee makes of a freeze")
+        )
         reasons = (reason for condition, reason in doubts if example.holds(condition))
         return next(
             reasons,

@@ -135,7 +135,7 @@ def _remainder(machine: Machine, a: Float, b: Float) -> Term:
         magnitude = number((shift << size) + (rest >> shift), a.type.width - 1)
     else:
         machine.approximate("'frem' is only modelled on constants")
-        magnitude = uninterpreted("frem", [a.magnitude, b.magnitude], a.type.width - 1)
+        magnitude = uninterpreted(f"frem {a.type}", [a.magnitude, b.magnitude], a.type.width - 1)
         magnitude = choose(z3.ULT(magnitude, b.magnitude), magnitude, magnitude ^ magnitude)
         magnitude = choose(z3.ULT(a.magnitude, b.magnitude), a.magnitude, magnitude)
     result = Float(z3.Concat(bit(is_negative(a.bits)), magnitude), a.type)

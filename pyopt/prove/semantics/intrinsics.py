@@ -74,6 +74,10 @@ def evaluate(machine: Machine, call: Node, arguments: list[Lanes]) -> Lanes:
         machine.undefined_if(machine.require_defined(arguments[0])[0].bits == 0)
     if name in ("assume", "donothing", "sideeffect"):
         return []
+    if call.details.flags and name in (*_COPIES, *_SHUFFLES):
+        raise NotModelled(f"fast-math flags on '{call.intrinsic}' are not modelled")
+    if name == "arithmetic.fence" and any(map(_allows_rewrites, machine.body.nodes)):
+        raise NotModelled(f"which rewrites '{call.intrinsic}' forbids is not modelled")
     if name in _COPIES:
         return arguments[0]
     if call.intrinsic in PREDICATED:
@@ -116,30 +120,34 @@ def assume_bundles(machine: Machine, call: Node, operands: list[Lanes]) -> None:
         apply_promises(machine, promises, values[0], types[0].type)
 
 
+def _allows_rewrites(node: Node) -> bool:
+    return any(flag in floats.REWRITE_FLAGS for flag in floats.expand_flags(node.details.flags))
+
+
 def _is_constant(machine: Machine, call: Node) -> Lane:
     operand = call.arguments[0]
     if isinstance(operand, ConstantInt | ConstantFloat):
         return Lane(number(1, 1))
     if isinstance(operand, Constant):
         machine.approximate("'llvm.is.constant' is only modelled on numbers")
-    return Lane(machine.choices.make("frozen", "is.constant", 1))
+    # It may always say no, and yes only where inlining has made the operand a constant.
+    is_folded = z3.Bool("is folded")
+    machine.approximate("what later passes fold is not known", negate(is_folded))
+    return Lane(bit(is_folded) & machine.choices.make("frozen", "is.constant", 1))
 
 
 def _predicated(machine: Machine, opcode: str, *arguments: Lanes) -> Lanes:
     """An operation on the lanes that a mask and a length enable. The others are poison."""
     left, right, mask, (length,) = arguments
-    reach, lanes = machine.reach, []
+    lanes = []
     is_unclear = decide(machine.is_ill_defined([*mask, length]))
     machine.risk("the mask or length of a vector operation may be undef or poison", is_unclear)
     machine.undefined_if(both(negate(length.poison), z3.UGT(length.bits, len(left))))
-    try:
-        for place, (a, b, switch) in enumerate(zip(left, right, mask, strict=True)):
-            is_on = both(switch.bits == 1, z3.UGT(length.bits, place))
-            machine.reach = both(reach, is_on, negate(is_unclear))
+    for place, (a, b, switch) in enumerate(zip(left, right, mask, strict=True)):
+        is_on = both(switch.bits == 1, z3.UGT(length.bits, place))
+        with machine.only_if(both(is_on, negate(is_unclear))):
             bits, poison = integers.binary(machine, opcode, (), a, b)
-            lanes.append(Lane(bits, either(poison, switch.poison, length.poison, negate(is_on))))
-    finally:
-        machine.reach = reach
+        lanes.append(Lane(bits, either(poison, switch.poison, length.poison, negate(is_on))))
     return lanes
 
 

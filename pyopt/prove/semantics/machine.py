@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import z3
@@ -84,6 +86,15 @@ class Machine:
         """
         self.has_leeway = True
         return z3.Bool(f"{self.side}.leeway")
+
+    @contextlib.contextmanager
+    def only_if(self, condition: Term) -> Iterator[None]:
+        """For a part of an instruction that may be skipped."""
+        reach, self.reach = self.reach, both(self.reach, condition)
+        try:
+            yield
+        finally:
+            self.reach = reach
 
     def undefined_if(self, condition: Term) -> None:
         if condition is not NO:

@@ -18,6 +18,8 @@ BLOCK_BITS = 12
 FIRST_CONSTANT, FIRST_HEAP, FIRST_ESCAPING, FIRST_PRIVATE = 512, 1024, 2048, 3072
 # The width of the count of calls made so far.
 COUNT_BITS = 16
+# How large a counterexample takes a function or a variable of opaque type to be.
+_UNSIZED_BYTES = 1
 
 
 def pointer(block: Term, address: Term) -> Term:
@@ -122,21 +124,22 @@ class Objects:
         block = len(self.globals) + (1 if is_variable else FIRST_CONSTANT)
         identity, layout = number(block, BLOCK_BITS), self._layout
         has_size = layout.has_fixed_size(value.value_type)
-        least = number(layout.alloc_size(value.value_type) if has_size else 1, self.width)
+        least = number(layout.alloc_size(value.value_type) if has_size else 0, self.width)
         if has_size and layout.alloc_size(value.value_type) >> self.width:
             raise NotModelled("an object is too large for its address space")
         align = value.align or (layout.abi_align(value.value_type) if has_size else 1)
-        self.place(block, least, align)
+        # The address of aligned code may still have low bits set, as it does for Arm's Thumb.
+        self.place(block, least, 1 if isinstance(value, Function) else align)
         self.globals[value] = block
         size = self._size(identity)
         # The definition that the linker picks may be larger.
         is_exact = has_size and not value.is_declaration and not value.is_interposable
         self.facts.append(size == least if is_exact else z3.UGE(size, least))
         self.facts.append(self._fits(self._base(identity), size))
-        self.realism.append(size == least)
-        if not value.align:
+        self.realism.append(size == (least if has_size else _UNSIZED_BYTES))
+        if not value.align or isinstance(value, Function):
             # LLVM may count on more alignment than the type needs.
-            preferred = layout.preferred_align(value.value_type) if has_size else 1
+            preferred = layout.preferred_align(value.value_type) if has_size else align
             self.realism.append(self._base(identity) & max(preferred, 16) - 1 == 0)
         writable = self.is_writable(identity)
         self.facts.append(writable if is_variable else negate(writable))

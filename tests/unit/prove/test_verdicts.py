@@ -9,11 +9,15 @@ from pyopt.prove.snapshot import Body
 PRELUDE = """
 @g = global i8 0
 @h = global i8 0
+%opaque = type opaque
+@unsized = external global %opaque
 @table = constant [4 x i8] c"\\01\\02\\04\\08"
 declare void @use(i8)
 declare void @other(i8)
 declare void @touch(ptr)
 declare i8 @get()
+declare i8 @answer(i8)
+declare void @aligned() align 4
 declare i8 @pure(i8) memory(none) nounwind willreturn
 declare void @stop() noreturn
 declare i64 @strlen(ptr)
@@ -27,6 +31,7 @@ define i8 @five() {
 !4 = !{}
 !5 = !{!6, !6, i64 0}
 !6 = !{!"other", !3, i64 0}
+!7 = !{!2, !2, i64 0, i64 1}
 """
 
 
@@ -168,6 +173,13 @@ FLOATS = [
     ("proved", flushing("preserve-sign,ieee"), half("fmul half 0xH0400, 0.5"), "ret half 0.0"),
     ("refuted", flushing("preserve-sign,ieee"), "ret half 0.0", half("fmul half 0xH0400, 0.5")),
     ("unknown", flushing("dynamic"), half("fadd half 0xH0001, 0.0"), "ret half 0.0"),
+    ("unknown", HALF, "ret half %x", half("call nnan half @llvm.arithmetic.fence(half %x)")),
+    ("proved", HALF, half("call half @llvm.arithmetic.fence(half %x)"), "ret half %x"),
+    ("unknown", HALF,
+     "%f = call half @llvm.arithmetic.fence(half %x);" + half("fadd reassoc half %f, 1.0"),
+     half("fadd reassoc half %x, 1.0")),
+    ("unknown", "<1 x half> (<1 x half> %v)", "ret <1 x half> %v",
+     unary("call nnan <1 x half> @llvm.vector.reverse(<1 x half> %v)", "<1 x half>")),
     ("unknown", "x86_fp80 (x86_fp80 %x)", unary("fneg x86_fp80 %x", "x86_fp80"),
      "ret x86_fp80 %x"),
 ]
@@ -268,6 +280,13 @@ MEMORY = [
      "call void @llvm.memcpy(ptr %p, ptr @table, i64 4, i1 0); ret i8 1"),
     ("refuted", PQ, "call void @llvm.memmove(ptr %p, ptr %q, i64 2, i1 0); ret i8 0",
      "call void @llvm.memcpy(ptr %p, ptr %q, i64 2, i1 0); ret i8 0"),
+    ("unknown", X, "ret i8 0", "%a = load i8, ptr @use; ret i8 0"),
+    ("unknown", X, "ret i8 0", "%a = load i8, ptr @unsized; ret i8 0"),
+    ("unknown", X, "%a = ptrtoint ptr @aligned to i8;" + unary("and i8 %a, 1"), "ret i8 0"),
+    ("unknown", P, "%a = load i8, ptr %p, !tbaa !7; call void @use(i8 0);" + LOAD,
+     "%a = load i8, ptr %p; call void @use(i8 0); ret i8 %a"),
+    ("unknown", "void (ptr addrspace(1) %p, i64 %n)",
+     "call void @llvm.memset(ptr addrspace(1) %p, i8 0, i64 %n, i1 0); ret void", "ret void"),
     # Each byte could be matched by some frozen value, but no one value matches both.
     ("refuted", X, "%f = freeze i8 undef; store i8 %f, ptr @g; store i8 %f, ptr @h; ret i8 0",
      "store i8 1, ptr @g; store i8 2, ptr @h; ret i8 0"),
@@ -310,6 +329,8 @@ CALLS = [
      "%r = udiv i8 %x, %y; call void @use(i8 0); ret i8 %r"),
     ("proved", X, "call void @stop(); ret i8 1", "call void @stop(); unreachable"),
     ("refuted", X, "call void @use(i8 0); unreachable", "unreachable"),
+    ("proved", "i1 (i8 %x)", unary("call i1 @llvm.is.constant(i8 %x)", "i1"), "ret i1 0"),
+    ("unknown", "i1 (i8 %x)", unary("call i1 @llvm.is.constant(i8 %x)", "i1"), "ret i1 1"),
     ("unknown", X, unary("call i8 @five()"), "ret i8 5"),
     ("unknown", "i64 (ptr %p)", "store i8 0, ptr %p;" + unary("call i64 @strlen(ptr %p)", "i64"),
      "store i8 0, ptr %p; ret i64 0"),
@@ -385,6 +406,19 @@ PREDICATED = [
     ("refuted", LANES, masked("add", ALL, 2), masked("add", FIRST, 2)),
     ("refuted", LANES, f"ret {PAIR} %v", masked("add", ALL, 3).replace("8> %r", "8> %v")),
 ]
+
+# fmt: off
+BELOW_300 = "%v = urem i16 undef, 300; store i16 %v, ptr %p; ret void"
+LOW_BIT_IS_DEFINED = "%c = trunc i8 %x to i1; br i1 %c, label %a, label %a; a:"
+PARTLY_UNDEF = [
+    ("proved", "void (ptr %p)", BELOW_300, "br label %b; b: store i16 299, ptr %p; ret void"),
+    # Each byte of 399 is that of some number below 300.
+    ("refuted", "void (ptr %p)", BELOW_300, "store i16 399, ptr %p; ret void"),
+    ("unknown", X, LOW_BIT_IS_DEFINED + unary("mul i8 %x, 2"), unary("add i8 %x, %x")),
+    ("unknown", X, LOW_BIT_IS_DEFINED + unary("freeze i8 %x"), "ret i8 %x"),
+    ("proved", X, "switch i8 %x, label %a []; a:" + unary("mul i8 %x, 2"), unary("add i8 %x, %x")),
+]
+# fmt: on
 
 BETWEEN_LOADS = [
     ("%q = alloca i8", "call void @use(i8 0)", True),
@@ -469,6 +503,31 @@ def test_a_promise_that_cannot_be_kept_excuses_nothing_before_it(call):
     source = f"%a = add i8 %x, 1; call void @use(i8 %a); %b = call noundef {call}; ret i8 %a"
     target = f"call void @use(i8 7); %b = call noundef {call}; ret i8 %b"
     check("refuted", X, source, target)
+
+
+@pytest.mark.parametrize("case", PARTLY_UNDEF)
+def test_values_that_are_partly_undef(case):
+    check(*case)
+
+
+@pytest.mark.parametrize(
+    ("result", "status"), [("0", "proved"), ("1", "unknown")], ids=["same", "changed"]
+)
+def test_a_callee_may_answer_a_frozen_value_with_itself(result, status):
+    source = (
+        "%f = freeze i8 poison; %r = call i8 @answer(i8 %f); %c = icmp eq i8 %r, %f;"
+        "call void @llvm.assume(i1 %c); ret i8 0"
+    )
+    check(status, X, source, f"%r = call i8 @answer(i8 0); br label %b; b: ret i8 {result}")
+
+
+def test_a_remainder_is_not_that_of_another_type_of_the_same_width():
+    body = (
+        "%a = bitcast i16 %x to T; %b = bitcast i16 %y to T; %f = frem T %a, %b;"
+        "%r = bitcast T %f to i16; ret i16 %r"
+    )
+    header = "i16 (i16 noundef range(i16 1, 999) %x, i16 noundef range(i16 1, 999) %y)"
+    check("unknown", header, body.replace("T", "half"), body.replace("T", "bfloat"))
 
 
 @pytest.mark.parametrize("case", PREDICATED)
