@@ -67,7 +67,7 @@ class Block(Local):
 
     @property
     def has_address_taken(self) -> bool:
-        return any(isinstance(user, ConstantExpr) for user in self._users)
+        return ConstantExpr in map(type, self._users)
 
     @property
     def phis(self) -> list[Instruction]:

@@ -63,7 +63,7 @@ class DebugRecord(User):
     """
 
     __slots__ = ("_attachments", "_details", "_origin", "_pile", "_statement", "kind")
-    _is_weak = True
+    _is_weak = _is_record = True
     kind: str
     _pile: Pile | None
     _attachments: AttachmentList

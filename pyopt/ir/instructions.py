@@ -7,6 +7,7 @@ operands, its destinations, and then the callee. A phi's operands are its values
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from pyopt.diagnostics import IRError, Location
@@ -176,6 +177,10 @@ class Instruction(Local):
         """Everything but the opcode, type and operands, as one hashable record."""
         return self._details
 
+    if not TYPE_CHECKING:
+        # Every pass reads this, and a getter in C takes half the time.
+        details = property(attrgetter("_details"), doc=details.__doc__)
+
     @property
     def source_type(self) -> Type:
         """What an alloca allocates, what a getelementptr indexes, or a call's signature."""
@@ -218,8 +223,12 @@ class Instruction(Local):
     @property
     def intrinsic(self) -> str:
         """The intrinsic called, without type suffixes (`llvm.smax`); else the empty string."""
-        function = self.called_function if self.opcode.is_call else None
-        return function.intrinsic if function else ""
+        if self.opcode.is_call:
+            callee = self._operands[-1]
+            if isinstance(callee, GlobalValue) and str(callee._name)[:5] == "llvm.":
+                function = callee._as_callee(self._details.source_type)
+                return function.intrinsic if function else ""
+        return ""
 
     @property
     def function_type(self) -> FunctionType:
@@ -232,7 +241,9 @@ class Instruction(Local):
         if not self.opcode.is_call:
             raise self._misuse("arguments", "calls")
         details = self._details
-        rest = 1 + details.destinations + sum(count for _, count in details.bundles)
+        rest = 1 + details.destinations
+        for _, count in details.bundles:
+            rest += count
         return tuple(self._operands[:-rest])
 
     @property
@@ -409,11 +420,15 @@ class Instruction(Local):
 
     def erase(self) -> None:
         """Delete this instruction, which nothing may still use. Its debug records stay."""
-        self._check_unused()
+        if self._users:
+            self._check_unused()
         if self.parent is not None:
             self.parent._remove(self)
-        self._assign(())
-        self._release_weak_users()
+        operands, self._operands, self._origin = self._operands, [], None
+        for operand in operands:
+            operand._drop_use(self)
+        if self._users:
+            self._release_weak_users()
         self._records = _ERASED
 
     def replace_with(self, value: Value) -> None:

@@ -76,9 +76,7 @@ class Local(User):
     @property
     def debug_users(self) -> list[DebugRecord]:
         """The debug records that mention this value."""
-        from pyopt.ir.debug_records import DebugRecord
-
-        return [user for user in dict.fromkeys(self._users) if isinstance(user, DebugRecord)]
+        return [user for user in dict.fromkeys(self._users) if user._is_record]  # type: ignore[misc]
 
 
 def derived_statement(statement: int | None) -> int | None:

@@ -215,6 +215,17 @@ class Attachments(MutableMapping[str, MDNode]):
                 return node
         raise KeyError(kind)
 
+    if not TYPE_CHECKING:
+        # The inherited ones raise and catch a KeyError for what is absent, as most is.
+        def get(self, key, default=None):
+            for attached, node in self._owner._attachments:
+                if attached == key:
+                    return node
+            return default
+
+        def __contains__(self, kind):
+            return self.get(kind) is not None
+
     def __iter__(self) -> Iterator[str]:
         return iter(dict(self._owner._attachments))
 

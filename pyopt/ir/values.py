@@ -180,6 +180,7 @@ class User(Value):
     # A weak use, by debug info or metadata, does not keep a value alive.
     _is_weak: ClassVar[bool] = False
     _is_instruction: ClassVar[bool] = False
+    _is_record: ClassVar[bool] = False
 
     def __init__(self, type: Type, operands: Iterable[Value] = ()) -> None:
         super().__init__(type)
@@ -211,8 +212,14 @@ class User(Value):
         self._touch()
 
     def _substitute(self, old: Value, new: Value) -> None:
-        for position in tuple(self._positions_of(old)):
-            self._store(position, new)
+        operands = self._operands
+        if len(operands) > _FEW_OPERANDS:
+            for position in tuple(self._positions_of(old)):
+                self._store(position, new)
+        else:
+            for position, operand in enumerate(operands):
+                if operand is old:
+                    self._store(position, new)
 
     def _positions_of(self, value: Value) -> Reversible[int]:
         operands = self._operands
