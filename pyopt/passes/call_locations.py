@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pyopt.ir import Function, Instruction, MDNode
+from pyopt.ir import Function, Instruction
+from pyopt.ir.builder import line_zero
 
 
 def locate_calls(function: Function, among: Iterable[Instruction] | None = None) -> None:
@@ -20,4 +21,4 @@ def locate_calls(function: Function, among: Iterable[Instruction] | None = None)
         if call.opcode.is_call and call.debug_loc is None:
             callee = call.called_function
             if callee is not None and callee.subprogram is not None:
-                call.debug_loc = MDNode(kind="DILocation", fields={"line": 0, "scope": scope})
+                call.debug_loc = line_zero(scope)

@@ -46,9 +46,10 @@ def globaldce(module: Module) -> None:
 
 def _live_globals(module: Module) -> set[Value]:
     references = _references(module)
-    groups: dict[Comdat | None, list[GlobalValue]] = {}
-    for value in module.globals:
-        groups.setdefault(_comdat(value), []).append(value)
+    groups: dict[Comdat | None, list[Value]] = {}
+    comdats = _comdats(module)
+    for value, comdat in comdats.items():
+        groups.setdefault(comdat, []).append(value)
     groups.pop(None, None)
     assembly = "\n".join(module.assembly)
     pending: list[Value] = [value for value in module.globals if _is_root(value, assembly)]
@@ -58,7 +59,7 @@ def _live_globals(module: Module) -> set[Value]:
         found = references.get(reached, [])
         if isinstance(reached, GlobalValue):
             # The linker keeps or drops a comdat as a whole.
-            found += groups.pop(_comdat(reached), ())
+            found += groups.pop(comdats.get(reached), ())
             for kind, node in reached.metadata.pairs():
                 found += _mentioned(node) if kind in _NEEDED_METADATA else ()
         for each in found:
@@ -95,16 +96,21 @@ def _is_root(value: GlobalValue, assembly: str) -> bool:
     return value.linkage not in _DISCARDABLE or is_named_in_assembly
 
 
-def _comdat(value: GlobalValue) -> Comdat | None:
-    """An alias is in the comdat of what it names."""
-    if not isinstance(value, GlobalAlias):
-        return value.comdat
-    seen: set[Value] = set()
-    target: Value = value
-    while isinstance(target, GlobalAlias | ConstantExpr) and target not in seen:
-        seen.add(target)
-        target = target.operands[0]
-    return getattr(target, "comdat", None)
+def _comdats(module: Module) -> dict[Value, Comdat | None]:
+    """That of each global. An alias is in the comdat of what it names."""
+    found: dict[Value, Comdat | None] = {
+        value: value.comdat for value in module.globals if not isinstance(value, GlobalAlias)
+    }
+    for alias in module.aliases:
+        path: list[Value] = []
+        target: Value = alias
+        while isinstance(target, GlobalAlias | ConstantExpr) and target not in found:
+            if isinstance(target, GlobalAlias):
+                found[target] = None
+                path.append(target)
+            target = target.operands[0]
+        found.update(dict.fromkeys(path, found.get(target)))
+    return found
 
 
 def _mentioned(node: MDNode) -> list[Value]:

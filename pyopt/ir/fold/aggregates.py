@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence, Set
 
 from pyopt.ir.constants import (
     Constant,
@@ -25,30 +25,36 @@ MOVES = frozenset(
 )
 # Nothing longer is written out, so a huge `zeroinitializer` stays small.
 MOST_ELEMENTS = 256
-_COMPOUND = (ConstantAggregate, ConstantSplat, ConstantExpr)
+COMPOUND = (ConstantAggregate, ConstantSplat, ConstantExpr)
+# A large table may be asked about at each of its uses. Literals never die, so none is kept alive.
+_classes_in_literal: dict[Constant, set[type]] = {}
 
 
-def _parts(constant: Value) -> Iterator[Value]:
-    seen, pending = {constant}, [constant]
-    while pending:
-        part = pending.pop()
-        yield part
-        if isinstance(part, _COMPOUND):
-            fresh = [each for each in dict.fromkeys(part.operands) if each not in seen]
-            seen.update(fresh)
+def classes_in(constant: Constant) -> Set[type]:
+    """The classes of a constant and of its parts, at any depth."""
+    if constant in _classes_in_literal:
+        return _classes_in_literal[constant]
+    parts: set[Value] = {constant}
+    pending = list(parts)
+    for part in pending:
+        if isinstance(part, COMPOUND):
+            fresh = set(part.operands) - parts
+            parts |= fresh
             pending += fresh
+    classes: set[type] = set(map(type, parts))
+    if constant.is_literal and len(parts) > 1:
+        _classes_in_literal[constant] = classes
+    return classes
 
 
 def has_undef(value: Value) -> bool:
     """Whether this is `undef`, or a constant with `undef` somewhere inside."""
-    if isinstance(value, _COMPOUND):
-        return any(isinstance(part, Undef) for part in _parts(value))
-    return isinstance(value, Undef)
+    return Undef in classes_in(value) if isinstance(value, COMPOUND) else isinstance(value, Undef)
 
 
 def is_well_defined(constant: Constant) -> bool:
     """Whether no part is undef or poison, or an expression that might be."""
-    return not any(isinstance(part, Undef | Poison | ConstantExpr) for part in _parts(constant))
+    return classes_in(constant).isdisjoint((Undef, Poison, ConstantExpr))
 
 
 def uniform_lane(value: Value) -> Constant | None:

@@ -13,7 +13,7 @@ define i32 @f(i32 %a) {                      ret i32 %r.i
 from __future__ import annotations
 
 from pyopt.analysis.call_graph import CallGraph, direct_calls
-from pyopt.ir import Function, Instruction, Module, Type
+from pyopt.ir import Argument, Function, Instruction, Module, Type
 from pyopt.passes import report
 from pyopt.passes.definition import module_pass
 from pyopt.passes.inline.legality import body_of, why_not_inlinable
@@ -28,6 +28,9 @@ _HINT_FACTOR = 2
 _MOST_STACK, _MOST_RECURSIVE_STACK = 1 << 16, 1 << 10
 # A function pointer that is passed in makes a call direct, which is tried in the next round.
 _MOST_ROUNDS = 4
+# Going up a chain of only calls would copy the growing body at every step. So a body that has come
+# up this many levels waits, and is inlined once its caller has found its final place.
+_DEEPEST_COPY = 16
 
 
 def inline_call(call: Instruction) -> bool:
@@ -48,10 +51,29 @@ def inline(module: Module, *, threshold: int = 40) -> None:
     if not any(each.is_used for each in candidates):
         return
     graph = CallGraph(module)
-    for caller in graph.bottom_up:
-        has_work = not candidates.isdisjoint(graph.callees[caller])
-        if has_work and not caller.is_erased and "optnone" not in caller.attributes:
-            _Caller(caller, threshold, graph.is_recursive(caller)).inline_calls()
+    callers: dict[Function, _Caller] = {}
+    waiting: dict[Function, None] = {}
+    for function in graph.bottom_up:
+        has_work = not candidates.isdisjoint(graph.callees[function])
+        if has_work and not function.is_erased and "optnone" not in function.attributes:
+            caller = _Caller(function, threshold, graph.is_recursive(function))
+            callers[function], calls = caller, []
+            for call, callee in direct_calls(function):
+                depth = callers[callee].depth if callee in callers else 0
+                if depth >= _DEEPEST_COPY and _is_only_called_once(callee):
+                    waiting[callee] = None
+                else:
+                    calls.append((call, callee))
+            inlined = caller.inline_calls(calls)
+            caller.depth = 1 + max((callers[f].depth for f in inlined if f in callers), default=0)
+    for callee in reversed(waiting):
+        for call in callee.instruction_users:
+            if call.called_function is callee and call.parent and call.function in callers:
+                callers[call.function].inline_calls([(call, callee)])
+
+
+def _is_only_called_once(callee: Function) -> bool:
+    return callee.has_local_linkage and callee.has_one_use
 
 
 class _Caller:
@@ -59,13 +81,19 @@ class _Caller:
         self._function, self._threshold = function, threshold
         self._most_stack = _MOST_RECURSIVE_STACK if is_recursive else _MOST_STACK
         self._exception_type: Type | None = None
+        # How many levels of calls this body has taken in.
+        self.depth = 0
 
-    def inline_calls(self) -> None:
-        calls = direct_calls(self._function)
+    def inline_calls(self, calls: list[tuple[Instruction, Function]]) -> list[Function]:
+        """Gives the callees that were accepted."""
+        accepted: list[Function] = []
         for _ in range(_MOST_ROUNDS):
             if not calls:
                 break
             chosen = [(call, callee) for call, callee in calls if self._accepts(call, callee)]
+            for call, callee in chosen:
+                _forward_argument(call, callee)
+                accepted.append(callee)
             exposed: list[Instruction] = []
             for call, callee in reversed(chosen):
                 # An earlier body may have brought a personality that this one does not share.
@@ -76,12 +104,13 @@ class _Caller:
                     message = self._describe(callee, "inlined")
                     report.remark(message, report.in_source(call), function=self._function)
                 report.count("calls inlined")
-                passed = call.arguments
+                passed = set(call.arguments)
                 exposed += [inner for inner in splice(call)[::-1] if inner.callee in passed]
             for _, callee in chosen:
                 _erase_if_unused(callee)
             targets = [(call, call.called_function) for call in exposed[::-1] if call.parent]
             calls = [(call, to) for call, to in targets if to and not to.is_declaration]
+        return accepted
 
     def _accepts(self, call: Instruction, callee: Function) -> bool:
         reason = self._why_not_wanted(call, callee)
@@ -101,7 +130,7 @@ class _Caller:
         if call.has_attribute("alwaysinline"):
             return None
         body, limit = body_of(callee), self._threshold
-        if callee.has_local_linkage and callee.has_one_use:
+        if _is_only_called_once(callee):
             limit *= _ONLY_CALL_FACTOR
         elif "inlinehint" in callee.attributes:
             limit *= _HINT_FACTOR
@@ -115,6 +144,19 @@ class _Caller:
 
     def _describe(self, callee: Function, outcome: str) -> str:
         return f"'{callee.name}' {outcome} into '{self._function.name}'"
+
+
+def _forward_argument(call: Instruction, callee: Function) -> None:
+    """Bypass a call that only returns the result of another.
+
+    Calls are inlined from last to first, so in `f(f(f(x)))` the users would move at every step.
+    """
+    results = body_of(callee).results
+    if len(results) == 1 and isinstance(results[0], Argument):
+        argument = call.arguments[results[0].index]
+        is_call = isinstance(argument, Instruction) and argument.opcode.is_call
+        if is_call and "byval" not in results[0].attributes:
+            call.replace_all_uses_with(argument)
 
 
 def _erase_if_unused(callee: Function) -> None:

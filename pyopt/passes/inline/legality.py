@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import AttributeSet, Function, Instruction, Type
+from pyopt.ir import AttributeSet, Function, Instruction, Type, Value
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.stack import allocated_bytes, is_static_alloca, stack_pointer_type
 
@@ -35,6 +35,8 @@ class Body:
         self.stack_bytes = 0
         self.has_dynamic_alloca = self.has_convergent_call = False
         self.exception_type: Type | None = None
+        # What each `ret` gives.
+        self.results: list[Value] = []
         for block in function.blocks:
             if block.has_address_taken:
                 self.obstacle = "the address of one of its blocks is taken"
@@ -45,6 +47,8 @@ class Body:
                     self._note_call(function, instruction)
                 elif opcode == "alloca":
                     self._note_alloca(instruction)
+                elif opcode == "ret":
+                    self.results += instruction.operands
                 elif opcode == "landingpad":
                     self.exception_type = instruction.type
                 elif opcode.is_pad:

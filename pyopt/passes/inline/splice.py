@@ -17,6 +17,7 @@ from pyopt.ir import (
     Value,
     stack,
 )
+from pyopt.ir.builder import line_zero
 from pyopt.ir.clone import copy_body
 from pyopt.ir.clone_metadata import InlinedAt
 from pyopt.ir.data_layout import data_layout
@@ -60,8 +61,9 @@ def splice(call: Instruction) -> list[Instruction]:
             if inner.tail == "tail":
                 inner.tail = ""
     returns = [each for each in body if each.opcode == "ret"]
-    for leaving in returns:
-        builder = Builder(leaving)
+    if returns:
+        # Several returns share one copy of the clean-up.
+        builder = Builder(after.instructions[0] if after and len(returns) > 1 else returns[0])
         for temporary in temporaries:
             stack.mark_lifetime(builder, "end", temporary)
         if saved is not None:
@@ -78,7 +80,7 @@ def _call_site(call: Instruction) -> MDNode | None:
     scope = call.function.subprogram
     if scope is None:
         return None
-    return call.debug_loc or MDNode(kind="DILocation", fields={"line": 0, "scope": scope})
+    return call.debug_loc or line_zero(scope)
 
 
 def _continuation(call: Instruction) -> Block:

@@ -7,6 +7,7 @@ branches to just after the outer pad.
 from __future__ import annotations
 
 from pyopt.ir import Builder, InlineAsm, Instruction, Poison, Value
+from pyopt.passes.replacing import supplant
 
 
 class OuterPad:
@@ -48,7 +49,7 @@ class OuterPad:
         details = call.details._replace(destinations=2, tail="", flags=frozenset())
         invoke = Instruction("invoke", (*operands, rest, self._block, callee), details)
         # The weights of a call are a count, and those of an invoke are one for each edge.
-        _take_place(invoke, call, "prof", "fpmath")
+        supplant(call, invoke, "prof", "fpmath")
         for phi, value in self._phis:
             phi.add_incoming(value, block)
 
@@ -64,7 +65,7 @@ class OuterPad:
         )
         operands = tuple(value for _, value in clauses)
         if details != inner.details or operands != inner.operands:
-            _take_place(Instruction("landingpad", operands, details, inner.type), inner)
+            supplant(inner, Instruction("landingpad", operands, details, inner.type))
 
     def _forward(self, resumes: list[Instruction]) -> None:
         block, pad = self._block, self._pad
@@ -88,13 +89,3 @@ def _may_unwind(call: Instruction) -> bool:
     if isinstance(callee, InlineAsm):
         return "unwind" in callee.flags
     return not call.intrinsic and not call.has_attribute("nounwind")
-
-
-def _take_place(new: Instruction, old: Instruction, *dropped_metadata: str) -> None:
-    name = old.name
-    for kind, node in old.metadata.pairs():
-        if kind not in dropped_metadata:
-            new.metadata[kind] = node
-    new.insert_before(old)
-    old.replace_with(new)
-    new.name = name

@@ -29,6 +29,8 @@ def instsimplify(function: Function) -> None:
 
 def simplify(instruction: Instruction) -> Value | None:
     """A value that may replace a reachable instruction. Nothing is edited."""
+    if instruction.opcode == "phi":
+        return choices.common_input(instruction)
     for pattern in RULES.matching(instruction):
         result = pattern.rule(instruction)
         if result is not None:

@@ -54,6 +54,31 @@ def _only_choice(condition: Value, if_true: Value, if_false: Value) -> Value | N
 
 @RULES.on("phi")
 def phi_of_one_value(phi: Instruction) -> Value | None:
+    """In a loop nest each phi may be idle once the next inner one is gone.
+
+    Replacing each by the next would move the same users again and again, so all of them are given
+    the value at the end of that chain.
+    """
+    common = common_input(phi)
+    inputs: dict[Instruction, Value] = {}
+    chain: set[Value] = {phi}
+    users = set(phi.instruction_users) if common else set()
+    while isinstance(common, Instruction) and common.opcode == "phi" and common in users:
+        chain.add(common)
+        others = set(common.operands) - chain
+        if len(others) != 1 or any(isinstance(each, Poison) or has_undef(each) for each in others):
+            break
+        users.update(common.instruction_users)
+        link, common = common, others.pop()
+        inputs[link] = common
+    for link, old in inputs.items():
+        assert common is not None
+        link.replace_operand(old, common)
+    return common
+
+
+def common_input(phi: Instruction) -> Value | None:
+    """The one value that may stand for all of a phi's inputs."""
     common: Value | None = None
     has_gap = needs_defined = False
     for value in phi.operands:

@@ -18,6 +18,7 @@ from __future__ import annotations
 from collections.abc import Container, Iterable
 
 from pyopt.analysis.dominators import dominator_tree
+from pyopt.analysis.executable import executable
 from pyopt.ir import Function, Instruction
 from pyopt.passes import report
 from pyopt.passes.call_locations import locate_calls
@@ -29,6 +30,9 @@ from pyopt.passes.mem2reg.spills import Spills
 from pyopt.passes.mem2reg.uninitialized import report_uninitialized
 
 __all__ = ["is_promotable", "mem2reg", "promote"]
+
+# After this many, the function is not searched again for branches that have become constant.
+_FRESH_ROUNDS = 8
 
 
 @function_pass("mem2reg")
@@ -51,7 +55,7 @@ def promote(
     waiting = dict.fromkeys(function.find("alloca") if allocas is None else allocas)
     candidates, total = list(waiting), len(waiting)
     position: dict[Instruction, int] = {}
-    spills = None
+    spills, running, rounds = None, None, 0
     while slots := {slot: found for slot in candidates if (found := accesses(slot))}:
         for slot in slots:
             del waiting[slot]
@@ -60,7 +64,10 @@ def promote(
         spills = spills or Spills(function)
         if not spills.promote(slots):
             position = position or _positions(function)
-            reaching = Reaching(function, slots, position)
+            rounds += 1
+            if rounds == _FRESH_ROUNDS:
+                running = executable(function)
+            reaching = Reaching(function, slots, position, running)
             if warn:
                 report_uninitialized(reaching)
             rewrite(reaching)

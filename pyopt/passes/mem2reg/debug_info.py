@@ -28,16 +28,18 @@ class Variables:
         self._described: list[tuple[MDNode, MDNode, MDNode, bool]] = []
         # The variables of which an assignment already tells, by its DIAssignID.
         self._tracked: set[tuple[MDNode, MDNode]] = set()
+        # The assign records that name the slot's address, for `demote`.
+        self.assignments: list[DebugRecord] = []
         for record in declarations(slot):
             expression = _value_expression(slot, record)
             is_known = expression is not None
-            expression = expression or _expression(_split(record.expression)[1])
+            expression = expression or _expression(split_fragment(record.expression)[1])
             self._described.append((record.variable, record.debug_loc, expression, is_known))
             record.erase()
         for record in slot.debug_users:
             if record.kind == "assign" and slot not in record.values:
                 self._tracked.add((record.metadata["id"], record.variable))
-                _demote(record)
+                self.assignments.append(record)
 
     def __bool__(self) -> bool:
         return bool(self._described)
@@ -67,29 +69,37 @@ def prepend_records(records: list[DebugRecord], instruction: Instruction) -> Non
             record.insert_before(instruction)
 
 
-def _demote(assignment: DebugRecord) -> None:
-    """Replace an assign record by a value record in the same place."""
-    instruction = assignment.instruction
-    if instruction is not None:
-        values = assignment.values or (Poison(I1),)
-        record = DebugRecord(
-            "value",
-            [Poison(v.type) if isinstance(v, Undef) else v for v in values],
-            variable=assignment.variable,
-            expression=assignment.expression,
-            dbg=assignment.debug_loc,
-        )
-        neighbours = instruction.debug_records
-        for each in (record, *neighbours[neighbours.index(assignment) + 1 :]):
-            each.insert_before(instruction)
-    assignment.erase()
+def demote(assignments: list[DebugRecord]) -> None:
+    """Replace each assign record by a value record in the same place."""
+    doomed = set(assignments)
+    for instruction in filter(None, dict.fromkeys(each.instruction for each in assignments)):
+        for record in instruction.debug_records:
+            if record in doomed:
+                _as_value(record).insert_before(instruction)
+                record.erase()
+                doomed.remove(record)
+            else:
+                record.insert_before(instruction)
+    for record in doomed:
+        record.erase()
+
+
+def _as_value(assignment: DebugRecord) -> DebugRecord:
+    values = assignment.values or (Poison(I1),)
+    return DebugRecord(
+        "value",
+        [Poison(v.type) if isinstance(v, Undef) else v for v in values],
+        variable=assignment.variable,
+        expression=assignment.expression,
+        dbg=assignment.debug_loc,
+    )
 
 
 def _value_expression(slot: Instruction, declaration: DebugRecord) -> MDNode | None:
     """The expression that gives a variable from the slot's content, if there is one."""
     if alloca_count(slot) != 1:
         return None
-    steps, fragment = _split(declaration.expression)
+    steps, fragment = split_fragment(declaration.expression)
     if declaration.kind == "assign":
         return (
             None if declaration.metadata["address_expression"].elements else declaration.expression
@@ -101,7 +111,7 @@ def _value_expression(slot: Instruction, declaration: DebugRecord) -> MDNode | N
     return _expression((*steps[1:], _DEREF, *fragment)) if is_path and steps[0] == _DEREF else None
 
 
-def _split(expression: MDNode) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
+def split_fragment(expression: MDNode) -> tuple[tuple[Item, ...], tuple[Item, ...]]:
     """An expression's steps, and its closing fragment if it has one."""
     items = expression.elements
     return (items[:-3], items[-3:]) if items[-3:-2] == ("DW_OP_LLVM_fragment",) else (items, ())

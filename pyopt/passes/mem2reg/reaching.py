@@ -37,9 +37,12 @@ class Reaching:
         function: Function,
         slots: dict[Instruction, list[Instruction]],
         position: dict[Instruction, int],
+        running: Executable | None,
     ) -> None:
         """`slots` has each slot's accesses, and `position` orders the reachable instructions."""
         self.function, self.slots, self.position = function, slots, position
+        if running is not None:
+            self.running = running
         # The definition of each reachable load.
         self.definitions: dict[Instruction, Instruction] = {}
         self.merges: dict[Instruction, Merge] = {}

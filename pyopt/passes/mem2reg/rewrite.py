@@ -7,7 +7,7 @@ from collections import Counter
 from pyopt.analysis.cfg import control_flow
 from pyopt.ir import Block, Builder, DebugRecord, Instruction, Poison, Undef, Value
 from pyopt.passes import report
-from pyopt.passes.mem2reg.debug_info import Variables, prepend_records
+from pyopt.passes.mem2reg.debug_info import Variables, demote, prepend_records
 from pyopt.passes.mem2reg.reaching import Reaching
 
 
@@ -16,6 +16,7 @@ def rewrite(reaching: Reaching) -> None:
     phis = values.needed_phis()
     _place_phis(reaching, phis, values)
     variables = {slot: Variables(slot) for slot in reaching.slots if slot.debug_users}
+    demote([record for each in variables.values() for record in each.assignments])
     # The value records that take the place of each store.
     records: dict[Instruction, list[DebugRecord]] = {}
     for slot, accesses in reaching.slots.items():

@@ -18,14 +18,15 @@ class Spills:
 
     def promote(self, slots: dict[Instruction, list[Instruction]]) -> bool:
         """Promote all the slots, which come with their accesses, or else none."""
-        stores = []
+        by_store = {}
         for slot, accesses in slots.items():
             store = None if slot.debug_users else self._sole_store(accesses)
             if store is None:
                 return False
-            stores.append(store)
-        for store, accesses in zip(stores, slots.values(), strict=True):
-            value = store.operand(0)
+            by_store[store] = accesses
+        # In this order a value copied from slot to slot is final when it gets its new users.
+        for store in sorted(by_store, key=self._order.__getitem__):
+            value, accesses = store.operand(0), by_store[store]
             for access in accesses:
                 if access.opcode == "load":
                     access.replace_all_uses_with(value)

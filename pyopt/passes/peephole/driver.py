@@ -11,13 +11,12 @@ from pyopt.analysis.effects import is_trivially_dead
 from pyopt.diagnostics import IRError, shorten
 from pyopt.ir import VOID, Block, Builder, Function, Instruction, Value
 from pyopt.passes import report
-from pyopt.passes.definition import unwrapped
+from pyopt.passes.definition import option_names, takes_any_keyword
 from pyopt.passes.peephole.patterns import Pattern, Patterns, Rule
 
 # How often one instruction, and what it is turned into, may be rewritten.
 MOST_REWRITES = 1000
 _LONGEST_WRAPPER = 32
-_TAKES_ANY_KEYWORD = 0x08
 
 
 def rewrite(
@@ -50,9 +49,7 @@ def erase_if_dead(values: Iterable[Value]) -> list[Instruction]:
 
 def _bind(rule: Rule, options: Mapping[str, object]) -> Rule:
     """The rule with those of the pass's options that it takes."""
-    code = unwrapped(rule).__code__
-    names = code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
-    takes_any = code.co_flags & _TAKES_ANY_KEYWORD
+    names, takes_any = option_names(rule), takes_any_keyword(rule)
     return partial(rule, **{k: v for k, v in options.items() if takes_any or k in names})
 
 

@@ -118,20 +118,22 @@ def _weights(switch: Instruction, kept: list[int]) -> list[ConstantInt]:
 
 def end_blocks_at_noreturn(function: Function) -> None:
     """Put `unreachable` after each call that never returns, in place of what followed."""
+    before_token: set[Instruction] = set()
     for call in function.find("call"):
         following = call.next
         if following is None or following.opcode == "unreachable":
             continue
         if not call.has_attribute("noreturn") or call.tail == "musttail":
             continue
-        if call.intrinsic == "llvm.experimental.deoptimize":
+        if call.intrinsic == "llvm.experimental.deoptimize" or following in before_token:
             continue
         block = call.block
         rest = [following]
         while rest[-1].next is not None:
             rest.append(rest[-1].next)
         # A token cannot be poison.
-        if any(each.type is TOKEN for each in rest):
+        if tokens := [index for index, each in enumerate(rest) if each.type is TOKEN]:
+            before_token.update(rest[: tokens[-1] + 1])
             continue
         for successor in block.successors:
             drop_edge(block, successor)

@@ -10,6 +10,7 @@ from pyopt.analysis.cycles import nodes_in_cycles
 from pyopt.ir import ArrayType, Function, Instruction, stack
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes import report
+from pyopt.passes.replacing import supplant
 
 # A larger array stays where it is, since the path to it may never be taken.
 _LARGEST_HOISTED = 1 << 16
@@ -29,13 +30,10 @@ def fix_arrays(function: Function, allocas: list[Instruction]) -> None:
         new = Instruction(
             "alloca", (), old.details._replace(source_type=array, align=align), old.type
         )
-        new.metadata.update(old.metadata)
         is_small = (stack.allocated_bytes(old) or 0) <= _LARGEST_HOISTED
         hoists = is_small and old.block not in repeated
         new.insert_before(function.entry.instructions[0] if hoists else old)
-        name = old.name
-        old.replace_with(new)
-        new.name = name
+        supplant(old, new)
     report.count("arrays given a fixed size", len(sized))
     if all(map(stack.is_static_alloca, function.find("alloca"))):
         _drop_stack_marks(function)

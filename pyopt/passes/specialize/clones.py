@@ -10,6 +10,7 @@ from pyopt.ir import Builder, Function, Instruction, Module, Value
 from pyopt.ir.clone import attributes_after_binding, clone_function, renumber_attributes
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.peephole.driver import erase_if_dead
+from pyopt.passes.replacing import supplant
 from pyopt.passes.specialize.constants import Binding, Path, identity
 from pyopt.passes.specialize.trials import size_of
 
@@ -98,13 +99,7 @@ def redirect(call: Instruction, clone: Function, bindings: Sequence[Binding]) ->
         source_type=clone.function_type, attributes=attributes, parameter_attributes=parameters
     )
     operands = (*(arguments[index] for index in kept), *call.operands[len(arguments) : -1], clone)
-    new = Instruction(call.opcode, operands, details)
-    new.metadata.update(
-        {k: n for k, n in call.metadata.pairs() if k not in ("callees", "callee_type")}
-    )
-    name = call.name
-    Builder(call).insert(new)
-    call.replace_with(new)
-    new.name = name
+    new = Builder(call).insert(Instruction(call.opcode, operands, details))
+    supplant(call, new, "callees", "callee_type")
     erase_if_dead([arguments[index] for index in whole])
     return new

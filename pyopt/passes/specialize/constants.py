@@ -5,18 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from pyopt.ir import (
-    Constant,
-    ConstantExpr,
-    GlobalValue,
-    GlobalVariable,
-    Poison,
-    StructType,
-    Undef,
-    Value,
-)
+from pyopt.ir import Constant, ConstantExpr, GlobalVariable, Poison, StructType, Undef
 from pyopt.ir.constant_memory import base_and_offset
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.fold.aggregates import classes_in
 
 # The indices that lead to a field of a struct; empty for a whole value.
 Path = tuple[int, ...]
@@ -34,17 +26,7 @@ class Binding(NamedTuple):
 
 def is_complete(constant: Constant) -> bool:
     """Whether no part of a constant, at any depth, is undef or poison."""
-    pending: list[Value] = [constant]
-    seen = set(pending)
-    while pending:
-        part = pending.pop()
-        if isinstance(part, Undef | Poison):
-            return False
-        if isinstance(part, Constant) and not isinstance(part, GlobalValue):
-            fresh = [each for each in part.operands if each not in seen]
-            seen.update(fresh)
-            pending += fresh
-    return True
+    return classes_in(constant).isdisjoint((Undef, Poison))
 
 
 def complete_parts(constant: Constant, split: bool = False) -> dict[Path, Constant]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
+from pyopt.analysis.executable import target_for
 from pyopt.ir import (
     Block,
     Constant,
@@ -236,12 +237,8 @@ class Sweep:
         if condition is None:
             self._reached.update(successors)
             return
-        if last.opcode == "br":
-            target = successors[condition.constant.is_zero]
-        else:
-            matches = (to for value, to in last.cases if value is condition.constant)
-            target = next(matches, successors[0])
-        self._taken[block] = target
+        assert isinstance(condition.constant, ConstantInt)
+        target = self._taken[block] = target_for(last, condition.constant)
         self._reached.add(target)
         self._control |= condition.mask
         self._gain(BRANCH, condition.mask)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.ir import DebugRecord, Instruction, MDNode, Symbol
-from pyopt.passes.mem2reg.debug_info import declarations
+from pyopt.passes.mem2reg.debug_info import declarations, split_fragment
 from pyopt.passes.sroa.pieces import Piece
 
 _FRAGMENT = Symbol("DW_OP_LLVM_fragment")
@@ -35,16 +35,15 @@ def describe_pieces(pointers: list[Instruction], pieces: list[Piece]) -> None:
 
 
 def _expression(declaration: DebugRecord, piece: Piece) -> MDNode | None:
-    steps, base, bits = declaration.expression.elements, 0, _size_in_bits(declaration.variable)
-    size: object = bits
-    if steps[-3:-2] == (_FRAGMENT,):
-        steps, base, size = steps[:-3], steps[-2], steps[-1]  # type: ignore[assignment]
+    steps, fragment = split_fragment(declaration.expression)
+    bits = _size_in_bits(declaration.variable)
+    base, size = fragment[1:] or (0, bits)
     if declaration.kind == "assign":
         steps = declaration.metadata["address_expression"].elements
     skipped: object = 0
     if len(steps) == 2 and steps[0] == "DW_OP_plus_uconst":
         skipped, steps = steps[-1], ()
-    if steps or not isinstance(size, int) or not isinstance(skipped, int):
+    if steps or not (isinstance(base, int) and isinstance(size, int) and isinstance(skipped, int)):
         return None
     start = 8 * (piece.start - skipped)
     length = min(8 * piece.size, size - start)

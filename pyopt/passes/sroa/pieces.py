@@ -7,6 +7,7 @@ has to merge its bytes with older ones. That keeps a poison byte out of its neig
 from __future__ import annotations
 
 from bisect import bisect_left
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -152,7 +153,7 @@ class Partition:
             piece.type = IntType(8 * piece.size)
         if piece.passes_through and (piece.size > 1 or not is_plain):
             # Only a vector of bytes keeps each byte's poison to itself, and it cannot be a pointer.
-            is_pointer = bool(pointers) or (not types and self._may_hold_pointer(piece))
+            is_pointer = bool(pointers) or (not types and self._smallest_pointer <= piece.size)
             piece.stays_in_memory = is_pointer or not is_plain or piece.size > _LARGEST_UNTYPED
             if not piece.stays_in_memory:
                 piece.type = VectorType(I8, piece.size)
@@ -169,16 +170,19 @@ class Partition:
         fits = self._layout.size_in_bits(type) <= 1 << 16
         return isinstance(scalar, IntType) and scalar.width % 8 == 0 and fits
 
-    def _may_hold_pointer(self, piece: Piece) -> bool:
+    @cached_property
+    def _smallest_pointer(self) -> float:
+        """The bytes of the smallest pointer or handle in the slot's type; infinite if none."""
+        smallest = float("inf")
         pending, seen = [self._slot.source_type], {self._slot.source_type}
         while pending:
             type = pending.pop()
-            is_handle = type.scalar.is_pointer or isinstance(type.scalar, TargetType)
-            if is_handle and self._layout.store_size(type.scalar) <= piece.size:
-                return True
-            pending += [member for member in member_types(type) if member not in seen]
-            seen.update(member_types(type))
-        return False
+            if type.scalar.is_pointer or isinstance(type.scalar, TargetType):
+                smallest = min(smallest, self._layout.store_size(type.scalar))
+            members = set(member_types(type)) - seen
+            pending += members
+            seen |= members
+        return smallest
 
 
 def _fills_with_zero(memset: Instruction) -> bool:

@@ -12,7 +12,6 @@ from pyopt.ir import (
     Constant,
     ConstantAggregate,
     ConstantExpr,
-    ConstantSplat,
     DebugRecord,
     Function,
     GlobalValue,
@@ -25,14 +24,14 @@ from pyopt.ir import (
     Value,
     ValueAsMetadata,
 )
+from pyopt.ir.fold.aggregates import COMPOUND
 from pyopt.ir.metadata import Item
 from pyopt.passes.undef_to_poison import alternatives, positions
 from pyopt.passes.undef_to_poison.positions import Position, operand_positions
 
 Alternative = Literal["zero", "freeze"]
 
-_COMPOUND = (ConstantAggregate, ConstantSplat, ConstantExpr)
-_MAY_HOLD_UNDEF = frozenset((Undef, *_COMPOUND, ValueAsMetadata, MDNode))
+_MAY_HOLD_UNDEF = frozenset((Undef, *COMPOUND, ValueAsMetadata, MDNode))
 
 
 class Occurrence(NamedTuple):
@@ -225,7 +224,7 @@ class _Search:
         return found
 
     def _holds_undef(self, value: Value) -> bool:
-        if not isinstance(value, (*_COMPOUND, ValueAsMetadata)):
+        if not isinstance(value, (*COMPOUND, ValueAsMetadata)):
             return isinstance(value, Undef)
         if value not in self._holds:
             self._holds[value] = any(map(self._holds_undef, value.operands))
