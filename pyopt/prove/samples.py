@@ -21,8 +21,11 @@ def try_samples(formula: Term, deadline: Deadline) -> Any | None:
     for term in subterms(formula):
         if deadline.remaining <= 0 or z3.is_quantifier(term):
             return None
-        if z3.is_bv(term) and z3.is_const(term) and not z3.is_bv_value(term):
-            variables.append(term)
+        if term.decl().kind() == z3.Z3_OP_UNINTERPRETED:
+            if term.num_args():
+                # Memory and callees are functions, which have no telling values.
+                return None
+            variables += [term] if z3.is_bv(term) else []
     rng = random.Random(0)
     for sample in range(_SAMPLES if variables else 0):
         if deadline.remaining <= 0:

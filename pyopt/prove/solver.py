@@ -8,13 +8,14 @@ have answered that input, and turns the answer into one more guess.
 from __future__ import annotations
 
 import contextlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Any, TypeAlias
 
 import z3
 
 from pyopt.prove.choices import Choice
+from pyopt.prove.guesses import Goals, Guess, Likeness, odd_member, solve_for_variables
 from pyopt.prove.samples import try_samples
 from pyopt.prove.terms import (
     NO,
@@ -24,15 +25,11 @@ from pyopt.prove.terms import (
     decide,
     negate,
     number,
-    resize,
     substitute,
-    subterms,
 )
 from pyopt.prove.verdict import Deadline, OutOfTime
 
 Model: TypeAlias = Any
-# A term for each of the source's choices.
-Guess: TypeAlias = list[tuple[Term, Term]]
 
 _ROUNDS_BEFORE_QUANTIFIERS = 12
 _MAX_CANDIDATES = 24
@@ -78,24 +75,23 @@ class Search:
         formula: Term,
         source: Sequence[Choice],
         target: Sequence[Choice],
-        goals: Sequence[tuple[Term, Term]] = (),
+        goals: Goals = (),
         *,
         members_only: bool = False,
     ) -> None:
         self._formula, self._goals, self._members_only = formula, goals, members_only
-        self._symbols: dict[int, Term] = {}
-        if source:
-            self._find_symbols()
+        likeness = Likeness(formula, source, target)
+        self._symbols = likeness.symbols
         self.choices = [each for each in source if each.variable.get_id() in self._symbols]
         self._target = [each for each in target if each.variable.get_id() in self._symbols]
         self._alike: dict[Hashable, list[Choice]] = defaultdict(list)
         for choice in self._target:
             self._alike[choice.origin].append(choice)
-        self.guesses = [self._first_guess()]
-        # The places of the choices that are uses of inputs.
-        self._inputs = [i for i, each in enumerate(self.choices) if each.member is not None]
-        self._has_quantified = False
-        self._candidates: list[list[Term]] = []
+        self.guesses = [likeness.first_guess(self.choices, self._alike, goals)]
+        # Whether the source has only ever taken an input to be what some use in the target saw.
+        self.follows_inputs = True
+        self._has_inputs = any(each.member is not None for each in self.choices)
+        self._candidates: dict[bool, list[list[Term]]] = {}
 
     def run(self, deadline: Deadline) -> Model | None:
         """A model that holds for every choice of the source, or None. Raises OutOfTime."""
@@ -113,38 +109,14 @@ class Search:
                 except OutOfTime:
                     continue
                 if model is None or self._answer(model, deadline) is None:
-                    self._has_quantified = True
+                    self.follows_inputs = not self._has_inputs
                     return model
-
-    @property
-    def follows_inputs(self) -> bool:
-        """Whether the source only ever took an input to be what the target took it to be."""
-        first = self.guesses[0]
-        is_same = (guess[i][1].eq(first[i][1]) for guess in self.guesses for i in self._inputs)
-        return not self._inputs or (all(is_same) and not self._has_quantified)
 
     def accepts(self, model: Model, deadline: Deadline) -> bool:
         """Whether a model that was found for another formula also answers this question."""
         if not self.choices:
             return bool(z3.is_true(model.eval(self._formula, model_completion=True)))
         return self._answer(model, deadline) is None
-
-    def _find_symbols(self) -> None:
-        for term in subterms(self._formula):
-            if term.decl().kind() == z3.Z3_OP_UNINTERPRETED:
-                self._symbols[term.get_id()] = term
-
-    def _first_guess(self) -> Guess:
-        """The source chooses as the target did, in the same order."""
-        guess: Guess = []
-        seen: Counter[Hashable] = Counter()
-        for choice in self.choices:
-            alike = [each for each in self._alike[choice.origin] if each.look == choice.look]
-            place = seen[choice.origin, choice.look]
-            seen[choice.origin, choice.look] += 1
-            term = alike[min(place, len(alike) - 1)].variable if alike else choice.default
-            guess.append((choice.variable, term))
-        return guess
 
     def _answer(self, model: Model, deadline: Deadline) -> Guess | None:
         """Choices with which the source escapes this model, as terms that may suit others too."""
@@ -154,26 +126,40 @@ class Search:
                 raise OutOfTime
             return None
         escape = negate(self._under(model))
-        self._candidates = self._candidates or self._list_candidates()
+        if self._has_inputs:
+            odd = self._odd_guess()
+            if z3.is_false(model.eval(substitute(self._formula, odd), model_completion=True)):
+                return odd
+            guess = self._escape(model, escape, deadline, members_only=True)
+            if guess is not None or self._members_only:
+                return guess
+            self.follows_inputs = False
+        return self._escape(model, escape, deadline, members_only=False)
+
+    def _odd_guess(self) -> Guess:
+        return [
+            (variable, term if each.member is None else odd_member(each, self._alike[each.origin]))
+            for each, (variable, term) in zip(self.choices, self.guesses[0], strict=True)
+        ]
+
+    def _escape(
+        self, model: Model, escape: Term, deadline: Deadline, *, members_only: bool
+    ) -> Guess | None:
+        if members_only not in self._candidates:
+            self._candidates[members_only] = self._list_candidates(members_only)
         options = [
             [(term, model.eval(term, model_completion=True)) for term in terms]
-            for terms in self._candidates
+            for terms in self._candidates[members_only]
         ]
         limits = [
             any_of(choice.variable == value for _, value in pairs)
             for choice, pairs in zip(self.choices, options, strict=True)
         ]
-        # An answer that leaves the uses of inputs as they were first guessed is the most general.
-        first = {i: self.guesses[0][i] for i in self._inputs}
-        same = [v == model.eval(term, model_completion=True) for v, term in first.values()]
-        answer = None
-        if 0 < len(same) < len(self.choices):
-            answer = satisfy(both(escape, *limits, *same), deadline)
-        if answer is None:
-            first, answer = {}, satisfy(both(escape, *limits), deadline)
-        if answer is None:
+        answer = satisfy(both(escape, *limits), deadline)
+        is_last_resort = self._members_only or not members_only
+        if answer is None and is_last_resort:
             needed = zip(self.choices, limits, strict=True)
-            kept = [limit for choice, limit in needed if self._is_limited(choice)]
+            kept = [limit for c, limit in needed if members_only and c.member is not None]
             answer = satisfy(both(escape, *kept), deadline)
         if answer is None:
             return None
@@ -181,7 +167,7 @@ class Search:
         for choice, pairs in zip(self.choices, options, strict=True):
             value = answer.eval(choice.variable, model_completion=True)
             guess.append((choice.variable, next((t for t, v in pairs if v.eq(value)), value)))
-        return [first.get(place, pair) for place, pair in enumerate(guess)]
+        return guess
 
     def _under(self, model: Model) -> Term:
         """The formula with all but the source's choices fixed as in the model."""
@@ -196,16 +182,13 @@ class Search:
         tables = [(function, _table(model, function)) for function in functions.values()]
         return z3.substitute_funs(formula, *tables) if tables else formula
 
-    def _is_limited(self, choice: Choice) -> bool:
-        return self._members_only and choice.member is not None
-
-    def _list_candidates(self) -> list[list[Term]]:
+    def _list_candidates(self, members_only: bool) -> list[list[Term]]:
         first = self.guesses[0]
-        solved = _solve_for_variables(self._goals)
+        solved = solve_for_variables(self._goals)
         found = []
         for choice, (variable, guessed) in zip(self.choices, first, strict=True):
             terms = [guessed, choice.default, *(c.variable for c in self._alike[choice.origin])]
-            if not self._is_limited(choice):
+            if not members_only or choice.member is None:
                 width = variable.size()
                 # What was solved for comes first: it suits the most inputs.
                 terms[:0] = [substitute(term, first) for term in solved[variable.get_id()]]
@@ -227,52 +210,3 @@ def _table(model: Model, function: Any) -> Term:
 
 def _blank(sort: Any) -> Term:
     return NO if sort == z3.BoolSort() else number(0, sort.size())
-
-
-def _solve_for_variables(goals: Sequence[tuple[Term, Term]]) -> dict[int, list[Term]]:
-    """For variables inside the first term of each pair, values likely to make it the second."""
-    solved: dict[int, list[Term]] = defaultdict(list)
-    for goal in goals:
-        pending = [goal]
-        for term, wanted in pending:
-            if term.num_args() == 0:
-                solved[term.get_id()].append(wanted)
-            elif len(pending) < 100:
-                pending += _invert(term, wanted)
-    return solved
-
-
-def _invert(term: Term, wanted: Term) -> list[tuple[Term, Term]]:
-    kind, parts = term.decl().kind(), term.children()
-    if kind == z3.Z3_OP_ITE:
-        return [(parts[1], wanted), (parts[2], wanted)]
-    if kind in (z3.Z3_OP_ZERO_EXT, z3.Z3_OP_SIGN_EXT):
-        return [(parts[0], resize(wanted, parts[0].size()))]
-    if kind == z3.Z3_OP_EXTRACT:
-        return [(parts[0], resize(wanted, parts[0].size()) << term.params()[1])]
-    if kind == z3.Z3_OP_CONCAT:
-        pieces, top = [], term.size()
-        for part in parts:
-            pieces.append((part, z3.Extract(top - 1, top - part.size(), wanted)))
-            top -= part.size()
-        return pieces
-    if kind in (z3.Z3_OP_BNOT, z3.Z3_OP_BNEG):
-        return [(parts[0], term.decl()(wanted))]
-    if len(parts) != 2 or not z3.is_bv(parts[0]):
-        return []
-    left, right = parts
-    if kind == z3.Z3_OP_BADD:
-        return [(left, wanted - right), (right, wanted - left)]
-    if kind == z3.Z3_OP_BSUB:
-        return [(left, wanted + right), (right, left - wanted)]
-    if kind == z3.Z3_OP_BXOR:
-        return [(left, wanted ^ right), (right, wanted ^ left)]
-    if kind in (z3.Z3_OP_BAND, z3.Z3_OP_BOR, z3.Z3_OP_BUREM, z3.Z3_OP_BSREM):
-        return [(left, wanted), (right, wanted)]
-    if kind == z3.Z3_OP_BSHL:
-        return [(left, z3.LShR(wanted, right))]
-    if kind in (z3.Z3_OP_BLSHR, z3.Z3_OP_BASHR):
-        return [(left, wanted << right)]
-    if kind in (z3.Z3_OP_BUDIV, z3.Z3_OP_BSDIV):
-        return [(left, wanted * right)]
-    return []

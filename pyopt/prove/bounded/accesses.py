@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import z3
 
 from pyopt.diagnostics import shorten
-from pyopt.ir import I8, ConstantInt, GlobalVariable, StructType, Type, Undef
+from pyopt.ir import I8, GlobalVariable, StructType, Type, Undef
+from pyopt.prove.bounded.calls import has_copied_arguments
 from pyopt.prove.bounded.contract import Contract
 from pyopt.prove.bounded.environment import Environment
+from pyopt.prove.bounded.footprint import TAGS, Access, Footprint, Kind
 from pyopt.prove.bounded.memory import Copy, Entry, Fill, Memory, Scalar, Write
 from pyopt.prove.origins import Origins
 from pyopt.prove.semantics import operations, pointers, promises
@@ -24,7 +25,7 @@ from pyopt.prove.semantics.objects import (
     block_of,
     is_local,
 )
-from pyopt.prove.snapshot import Attachment, Node, Operand
+from pyopt.prove.snapshot import Body, Node, Operand
 from pyopt.prove.terms import (
     NO,
     YES,
@@ -49,22 +50,6 @@ from pyopt.prove.verdict import NotModelled
 _MAX_ALLOCAS = 500
 # So many bytes are taken to fit any stack.
 _SMALL_ALLOCA = 1024
-_ALIASING = ("tbaa", "tbaa.struct", "alias.scope", "noalias")
-
-
-class Access(NamedTuple):
-    guard: Term
-    block: Term
-    address: Term
-    size: Term
-    # The metadata that says what this may overlap.
-    aliasing: frozenset[Attachment]
-
-
-def _is_immutable(attachment: Attachment) -> bool:
-    """Whether this may be a `!tbaa` tag whose last field says that the memory never changes."""
-    kind, fields = attachment
-    return kind == "tbaa" and any(isinstance(n, ConstantInt) and n.value == 1 for n in fields[-1:])
 
 
 def _has_loose_bytes(value: Operand) -> bool:
@@ -76,16 +61,16 @@ def _has_loose_bytes(value: Operand) -> bool:
 
 class Accesses:
     def __init__(
-        self, machine: Machine, environment: Environment, origins: Origins, contract: Contract
+        self, machine: Machine, environment: Environment, origins: Origins, other: Body
     ) -> None:
-        self._machine, self._origins, self._contract = machine, origins, contract
+        self._machine, self._origins = machine, origins
+        self.contract, self.footprint = Contract(machine, origins, other), Footprint(machine, other)
         self.memory = Memory(machine, environment)
         # The bit of the current run of a block, and the bits of all that are sure to precede it.
         self.visit = self.visits = 0
         # The size and alignment of each alloca that escapes. The n-th is one block on both sides.
         self.escaping: list[tuple[Term, int]] = []
         self._aligns: dict[int, int] = {}
-        self._accesses: list[Access] = []
         self._initializers: dict[GlobalVariable, list[Entry]] = {}
         # The most bytes that one stored value has which depend on undef together.
         self.widest_varying = 1
@@ -110,7 +95,7 @@ class Accesses:
             machine.approximate("an alloca of variable size may not fit the stack", is_large)
         size = z3.simplify(resize(bits, width) * stride)
         align = node.details.align or world.layout.preferred_align(type)
-        if node in self._origins.escaping or node in self._origins.returned:
+        if not self._origins.is_private(node):
             block = FIRST_ESCAPING + len(self.escaping)
             self.escaping.append((size, align))
         else:
@@ -124,8 +109,9 @@ class Accesses:
     def mark_lifetime(self, call: Node, operands: list[Lanes]) -> None:
         machine, (start, poison) = self._machine, operands[-1][0]
         block = known_value(block_of(start))
-        if block not in machine.local_sizes or poison is not NO:
+        if block not in machine.local_sizes:
             raise NotModelled("a lifetime marker is not on an alloca")
+        machine.risk("a lifetime marker is on poison", poison)
         size = machine.local_sizes[block]
         stated = known_value(operands[0][0].bits) if len(operands) > 1 else known_value(size)
         offset = known_value(address_of(start) - machine.world.objects.base(block_of(start)))
@@ -192,12 +178,10 @@ class Accesses:
         return Fill(choose_lane(machine.leeway(), byte[0], once))
 
     def _check(
-        self, kind: str, node: Node, operand: Operand, lanes: Lanes, size: Term, type: Type
+        self, kind: Kind, node: Node, operand: Operand, lanes: Lanes, size: Term, type: Type
     ) -> Term:
         """The pointer of an access, after noting when the access is undefined."""
         machine, objects = self._machine, self._machine.world.objects
-        if node.details.flags and not node.is_call:
-            raise NotModelled(f"{min(node.details.flags)} accesses are not modelled")
         pointers.require_plain(machine, operand.type)
         start = machine.require_defined(lanes)[0].bits
         block, address = block_of(start), address_of(start)
@@ -208,33 +192,19 @@ class Accesses:
         if node.is_call and node.details.tail:
             # A tail call does not access its caller's allocas.
             is_valid = both(is_valid, negate(is_local(block)))
+            if has_copied_arguments(machine.body):
+                machine.risk("a tail call may access an argument that was passed by value")
         machine.undefined_if(negate(is_valid))
         is_loose = any_of(block == each for each, own in self._aligns.items() if own < align)
         machine.risk("an access is more aligned than its alloca", decide(is_loose))
-        self._contract.access(kind, self._origins.roots(operand), block)
-        aliasing = frozenset(each for each in node.metadata if each[0] in _ALIASING)
-        for name, _ in node.metadata - aliasing:
+        self.contract.access(kind, self._origins.roots(operand), block)
+        tags = frozenset(each for each in node.metadata if each[0] in TAGS)
+        for name, _ in node.metadata - tags:
             if name not in promises.NAMES or node.opcode != "load":
                 machine.risk(f"the metadata '!{name}' is not modelled")
-        self._note_aliasing(Access(machine.reach, block, address, size, aliasing))
+        when = machine.reach, machine.call_count
+        self.footprint.add(Access(kind, *when, block, address, size, tags))
         return start
-
-    def _note_aliasing(self, new: Access) -> None:
-        """Alias metadata can only be wrong about accesses that overlap, or about a callee's."""
-        machine, reason = self._machine, "alias metadata such as '!tbaa' is not modelled"
-        if any(map(_is_immutable, new.aliasing)):
-            machine.risk(reason)
-        if new.aliasing and machine.side == "target":
-            # The caller's own accesses are out of sight.
-            machine.risk(reason)
-        elif machine.side == "source":
-            for old in self._accesses:
-                is_alike = old.aliasing == new.aliasing and len(new.aliasing) <= 1
-                if not is_alike and old.aliasing and new.aliasing:
-                    gap = new.address - old.address
-                    is_near = either(z3.ULT(gap, old.size), z3.ULT(-gap, new.size))
-                    machine.risk(reason, decide(both(old.guard, old.block == new.block, is_near)))
-            self._accesses += [new] if new.aliasing else []
 
     def _history(self, operand: Operand, block: Term) -> list[Entry]:
         """The writes so far, after the initializers of the constants that may be read."""
@@ -249,7 +219,8 @@ class Accesses:
         is_constant = z3.ULT(block - FIRST_CONSTANT, FIRST_HEAP - FIRST_CONSTANT)
         is_unknown = decide(all_of([is_constant, *(block != each for each in known)]))
         machine.approximate("the contents of a constant are not modelled", is_unknown)
-        return history + self.memory.history
+        is_private = self._origins.may_be_private(operand)
+        return history + (self.memory.history if is_private else self.memory.shared())
 
     def _initializer(self, variable: GlobalVariable, start: Term) -> list[Entry]:
         if variable.initializer is None or not variable.has_final_initializer:
@@ -265,17 +236,21 @@ class Accesses:
     ) -> list[Entry]:
         block, base, layout = block_of(start), address_of(start), self._machine.world.layout
         writes: list[Entry] = []
+        is_private = self._machine.sees_private
         if sum(map(layout.store_size, scalars(type))) != layout.store_size(type):
             padding = Fill(operations.constant(self._machine, Undef(I8))[0])
-            writes.append(Write(guard, visit, block, base, self._size(type), padding))
+            writes.append(Write(guard, visit, block, base, self._size(type), padding, is_private))
         for (offset, scalar), lane in zip(self._places(type), lanes, strict=True):
             content, address = self.memory.scalar(lane, scalar), z3.simplify(base + offset)
-            writes.append(Write(guard, visit, block, address, self._size(scalar), content))
+            writes.append(
+                Write(guard, visit, block, address, self._size(scalar), content, is_private)
+            )
         return writes
 
     def _write(self, start: Term, size: Term, content: Scalar | Fill | Copy) -> None:
-        place = block_of(start), address_of(start)
-        self.memory.history.append(Write(self._machine.reach, self.visit, *place, size, content))
+        machine, place = self._machine, (block_of(start), address_of(start), size)
+        write = Write(machine.reach, self.visit, *place, content, machine.sees_private)
+        self.memory.history.append(write)
 
     def _forget(self, start: Term, size: Term) -> None:
         self._write(start, size, Fill(operations.constant(self._machine, Undef(I8))[0]))

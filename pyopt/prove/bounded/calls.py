@@ -1,4 +1,4 @@
-"""Calls to functions whose bodies are not looked at."""
+"""Calls to functions whose bodies are not looked at, and what is treated as such a call."""
 
 from __future__ import annotations
 
@@ -19,13 +19,18 @@ from pyopt.prove.semantics.attributes import (
     not_modelled,
 )
 from pyopt.prove.semantics.machine import Machine
-from pyopt.prove.snapshot import Body, Node
+from pyopt.prove.snapshot import BasicBlock, Body, Node
 from pyopt.prove.terms import Lanes, Term
 from pyopt.prove.verdict import NotModelled
 
 # Intrinsics that behave as any other function might.
 TRAPS = ("llvm.trap", "llvm.ubsantrap")
-_ORDINARY = (*TRAPS, "llvm.debugtrap", "llvm.sideeffect")
+_UNPREDICTABLE = (*TRAPS, "llvm.debugtrap")
+# These do too, but an optimizer knows what they do.
+_PREDICTABLE = (
+    *("llvm.sideeffect", "llvm.prefetch", "llvm.threadlocal.address", "llvm.eh.typeid.for"),
+    *("llvm.va_start", "llvm.va_copy", "llvm.va_end"),
+)
 # An optimizer may know what these do: the C library, and the names reserved to implementations.
 _LIBRARY = re.compile(
     r"""_[_A-Y].* | _Z(n[wa]|d[la]|N?K?St|\d+__).* | (str|stp|mem|wcs|wmem)[a-z_]+
@@ -58,34 +63,71 @@ class Call(NamedTuple):
     # How many conditions for undefined behaviour had been noted.
     undefined: int
 
+    def unlikeness(self, other: Call) -> tuple[bool, bool]:
+        callee, other_callee = (call.operands[-1][0][0].bits for call in (self, other))
+        return not callee.eq(other_callee), not self.guard.eq(other.guard)
+
+
+def is_opaque(node: Node) -> bool:
+    """Whether this is an instruction that the environment answers, as it does a call."""
+    if node.opcode in ("load", "store"):
+        return bool(node.details.flags)
+    return node.opcode in ("atomicrmw", "cmpxchg", "fence", "resume")
+
 
 def function_attributes(call: Node) -> frozenset[Attribute]:
     declared = call.callee.attributes if call.callee else ()
     return meaningful([*call.details.attributes, *declared])
 
 
+def has_copied_arguments(body: Body) -> bool:
+    return any(name in each for each in body.details.parameter_attributes for name in COPIED)
+
+
+def may_catch(call: Node, body: Body) -> bool:
+    """Whether this is an `invoke` that can do more with an exception than a `call` does."""
+    if call.opcode != "invoke" or any(a.name == "nounwind" for a in function_attributes(call)):
+        return False
+    block = _unwind_block(call, body)
+    pad, *rest = (node for node in block.nodes if node.opcode != "extractvalue")
+    passes_on = [(node.opcode, node.operands) for node in rest] == [("resume", [pad])]
+    return bool(pad.operands) or not passes_on
+
+
+def _unwind_block(invoke: Node, body: Body) -> BasicBlock:
+    return body.blocks[body.blocks[invoke.block].successors[1]]
+
+
 def shares_frame(body: Body, origins: Origins) -> bool:
     """Whether a callee could get at the function's stack, which a tail call promises not to."""
-    written = body.details.parameter_attributes
     return (
         body.type.is_vararg
-        or any(name in each for each in written for name in COPIED)
+        or has_copied_arguments(body)
         or any(isinstance(root, Node) and root.opcode == "alloca" for root in origins.escaping)
     )
 
 
-def signature(call: Node, is_frame_shared: bool) -> Hashable:
+def signature(call: Node, body: Body, is_frame_shared: bool) -> Hashable:
     details = call.details
     tail = "" if details.tail == "tail" and not is_frame_shared else details.tail
     metadata = frozenset(each for each in call.metadata if each[0] not in promises.NAMES)
     kind = details.source_type, details.calling_convention, tail, details.flags
-    return kind, details.bundles, binding(details.attributes), _value_attributes(call), metadata
+    written = binding(details.attributes), _value_attributes(call)
+    return kind, details.bundles, written, metadata, may_catch(call, body) and _handler(call, body)
+
+
+def _handler(invoke: Node, body: Body) -> Hashable:
+    """All that decides which exceptions an `invoke` stops for, and what it is told of them."""
+    pad = _unwind_block(invoke, body).nodes[0]
+    if pad.opcode != "landingpad":
+        raise NotModelled(f"'{pad.opcode}' is not modelled")
+    return body.header_constants.get("personality"), pad.type, pad.details, *pad.operands
 
 
 def note_limits(machine: Machine, call: Node) -> None:
     """Say so unless the callee could be any function at all, as the environment takes it to be."""
     callee, names = call.callee, {each.name for each in function_attributes(call)}
-    if call.intrinsic and call.intrinsic not in _ORDINARY:
+    if call.intrinsic and call.intrinsic not in (*_UNPREDICTABLE, *_PREDICTABLE):
         raise NotModelled(f"the intrinsic '{shorten(call.intrinsic)}' is not modelled")
     if special := names & {"convergent", "returns_twice"}:
         raise NotModelled(not_modelled(min(special)))
@@ -114,7 +156,7 @@ def returned_argument(call: Node) -> int | None:
 
 
 def _is_library(callee: Function) -> bool:
-    return callee.intrinsic == "llvm.sideeffect" or _LIBRARY.fullmatch(callee.name) is not None
+    return callee.intrinsic in _PREDICTABLE or _LIBRARY.fullmatch(callee.name) is not None
 
 
 def _value_attributes(call: Node) -> tuple[frozenset[Attribute], ...]:

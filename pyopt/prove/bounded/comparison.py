@@ -8,12 +8,14 @@ from pyopt.ir import Type
 from pyopt.prove.bounded.calls import Call
 from pyopt.prove.bounded.environment import Byte
 from pyopt.prove.bounded.execution import Execution
-from pyopt.prove.bounded.memory import Write
+from pyopt.prove.bounded.footprint import Probe
+from pyopt.prove.bounded.memory import STRAY_TAG, Write
 from pyopt.prove.refinement import Look
 from pyopt.prove.semantics import pointers
 from pyopt.prove.semantics.machine import Doubt
 from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
+    COUNT_BITS,
     address_of,
     block_of,
     is_local,
@@ -58,12 +60,14 @@ class Comparison:
         self._new: Lanes = []
         self._looks = 0
         self._has_writes = any(
-            isinstance(entry, Write) and is_private(entry.block) is not YES
+            isinstance(entry, Write)
             for side in (source, target)
-            for entry in side.accesses.memory.history
+            for entry in side.accesses.memory.shared()
         )
         # The byte that the current look is at.
         self._block = self._address = NO
+        # For each look: whether the target's accesses may break a promise that the source's keep.
+        self.excesses: list[Term] = []
 
     def look(self) -> Look:
         source, target = self._source, self._target
@@ -71,6 +75,7 @@ class Comparison:
         self._old, self._new, self._looks = [], [], self._looks + 1
         self._block = z3.BitVec(f"seen block {self._looks}", BLOCK_BITS)
         self._address = z3.BitVec(f"seen address {self._looks}", source.machine.world.objects.width)
+        probe = Probe(self._block, self._address, z3.BitVec(f"seen time {self._looks}", COUNT_BITS))
         self._compare_values(
             source.returns, source.result, target.result, source.machine.body.type.result
         )
@@ -82,12 +87,13 @@ class Comparison:
             self._match_call(old)
         if self._has_writes:
             self._compare_final_memory()
+        self._compare_footprints(probe)
         for (size, align), (other, other_align) in zip(
             source.accesses.escaping, target.accesses.escaping, strict=False
         ):
-            is_changed = YES if align != other_align else differ(size, other)
+            is_changed = YES if other_align < align else differ(size, other)
             self._confusion(is_changed, "an alloca that escapes has changed")
-        place = (self._block, self._address) if self._has_writes else ()
+        place = tuple(probe) if self._has_writes or self.excesses else ()
         return Look(self._found_since(*firsts), self._old, self._new, place)
 
     def _found_since(self, certain: int, doubts: int) -> Term:
@@ -95,7 +101,8 @@ class Comparison:
 
     def _match_call(self, old: Call) -> None:
         machine, firsts = self._source.machine, (len(self.certain), len(self.doubts))
-        for new in self._target.calls:
+        # The likeliest partner comes first, because the first guess follows the order of values.
+        for new in sorted(self._target.calls, key=old.unlikeness):
             machine.world.deadline.check()
             if (is_same := decide(old.number == new.number)) is not NO:
                 self._compare_calls(both(old.guard, new.guard, is_same), old, new)
@@ -160,12 +167,15 @@ class Comparison:
 
     def _compare_final_memory(self) -> None:
         old, new = self._source.accesses.memory, self._target.accesses.memory
-        is_shared, place = negate(is_local(self._block)), (self._block, self._address)
-        self._compare_memory(
-            both(self._source.returns, is_shared), YES, len(old.history), len(new.history)
-        )
-        is_added = both(is_shared, new.is_written(*place), negate(old.is_written(*place)))
-        self._doubt(is_added, "a new store could race with another thread")
+        is_seen = both(self._source.returns, negate(is_local(self._block)))
+        self._compare_memory(is_seen, YES, len(old.history), len(new.history))
+
+    def _compare_footprints(self, probe: Probe) -> None:
+        old, accesses = self._source.accesses.footprint, self._target.accesses
+        new, tagged_only = accesses.footprint, not accesses.contract.is_about_all_accesses
+        self._doubt(new.adds_store(old, probe), "a new store could race with another thread")
+        if self._target.machine.inherited_risks:
+            self.excesses.append(new.exceeds(old, probe, tagged_only=tagged_only))
 
     def _compare_memory(self, guard: Term, is_reached: Term, *moments: int) -> None:
         addresses = [self._address, *(self._address + n for n in range(1, self._window))]
@@ -179,7 +189,8 @@ class Comparison:
         memory, choices = side.accesses.memory, side.machine.choices
         # These choices are a byte's own, so a stored value of several bytes cannot imitate them.
         with choices.set_apart("byte"):
-            found = [memory.byte(self._block, at, memory.history[:moment]) for at in addresses]
+            history = memory.shared(moment)
+            found = [memory.byte(self._block, address, history) for address in addresses]
         values = [Lane(each.bits, each.poison) for each in found]
         lanes = choices.renew([*values, *(Lane(each.tag) for each in found)])
         pairs = zip(lanes, lanes[len(found) :], strict=False)
@@ -192,7 +203,9 @@ class Comparison:
         self._old.append(before)
         self._new.append(after)
         matters, differs = both(guard, negate(before.poison)), differ(before.bits, after.bits)
-        self._doubt(both(matters, old.tag != 0, differ(old.tag, new.tag)), _PROVENANCE)
+        self._doubt(
+            both(matters, old.tag != 0, old.tag != STRAY_TAG, differ(old.tag, new.tag)), _PROVENANCE
+        )
         self._doubt(
             both(matters, either(after.poison, differs)), "memory differs that a callee may not see"
         )

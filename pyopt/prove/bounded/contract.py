@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from pyopt.ir import Attribute, AttributeSet, GlobalVariable
 from pyopt.ir.details import attributes_at
@@ -17,7 +17,7 @@ from pyopt.prove.semantics.attributes import (
     not_modelled,
 )
 from pyopt.prove.semantics.machine import Machine
-from pyopt.prove.semantics.objects import address_of, block_of
+from pyopt.prove.semantics.objects import address_of, block_of, is_local
 from pyopt.prove.snapshot import Body, Node
 from pyopt.prove.terms import YES, Lanes, Term, all_of, negate
 from pyopt.prove.verdict import NotModelled
@@ -30,6 +30,8 @@ _ON_ARGUMENTS = frozenset(
 _ON_FUNCTIONS = ABOUT_CALLS | ABOUT_MEMORY | {"noreturn"}
 # Harmless as long as both sides have them.
 _KEPT = frozenset({"convergent", "speculatable", "strictfp", "null_pointer_is_valid"})
+# What the caller has set up, or will not look at. These never change, and bind no target.
+_ABOUT_CALLERS = frozenset({"sret", "byval", "writable", "dead_on_unwind", "dead_on_return"})
 
 
 def check_headers(source: Body, target: Body) -> None:
@@ -61,6 +63,11 @@ def _value_attributes(body: Body) -> list[AttributeSet]:
     ]
 
 
+def _returned_bytes(body: Body) -> int:
+    promised = promises.read_promises(body.details.return_attributes)
+    return max(promised.dereferenceable, promised.dereferenceable_or_null)
+
+
 class Contract:
     def __init__(self, machine: Machine, origins: Origins, other: Body) -> None:
         self._machine, self._origins = machine, origins
@@ -71,27 +78,20 @@ class Contract:
         # The arguments that `initializes` is on, and their values.
         self._initialized: dict[Node, Term] = {}
         self._writes = any(node.opcode == "store" or node.is_call for node in body.nodes)
-        added = meaningful(self._attributes) - meaningful(other.details.attributes)
-        # What a callee could break. A promise that both sides make is broken on both or neither.
-        self._about_callees = sorted(
-            {each.name for each in added}
-            | {each.name for each in self._attributes if each.name in ABOUT_MEMORY}
-            | {
-                each.name
-                for argument, written in self._arguments.items()
-                for each in written
-                if argument in origins.escaping or each.name in ("noalias", "nofree", "initializes")
-            }
-            & _ON_ARGUMENTS
-        )
+        self._other = other
+        self._others = dict(zip(body.arguments, _value_attributes(other)[1:], strict=True))
+        # Whether the promises that both sides make bear on accesses without metadata.
+        self.is_about_all_accesses = any(map(self._is_unaliased_in_both, body.arguments))
+        self._about_callees = sorted(self._promises_about_callees())
 
     def enter(self, values: list[Lanes]) -> None:
+        harmless = _ABOUT_CALLERS if self._machine.side == "target" else frozenset()
         keywords = [each for each in self._attributes if not each.is_string]
         self._risk_others(keywords, _ON_FUNCTIONS | _KEPT)
         known = promises.NAMES | attributes.PASSING
         self._risk_others(self._machine.body.details.return_attributes, known)
         for (argument, written), lanes in zip(self._arguments.items(), values, strict=True):
-            self._risk_others(written, known | _ON_ARGUMENTS)
+            self._risk_others(written, known | _ON_ARGUMENTS | harmless)
             if "noalias" in written and self._writes:
                 self._unaliased[argument] = block_of(lanes[0].bits)
             if "initializes" in written:
@@ -110,13 +110,20 @@ class Contract:
             self._machine.risk(f"a {kind} may go against the function's attributes")
         for argument, own_block in self._unaliased.items():
             if roots != [argument]:
-                self._machine.risk(not_modelled("noalias"), block == own_block)
+                in_both = self._is_unaliased_in_both(argument)
+                self._machine.risk(
+                    not_modelled("noalias"), block == own_block, is_inherited=in_both
+                )
         for argument, start in self._initialized.items():
             if kind == "read" or roots != [argument]:
                 self._machine.risk(not_modelled("initializes"), block == block_of(start))
 
-    def leave(self, is_written: Callable[[Term, Term], Term]) -> None:
+    def leave(self, result: Lanes, is_written: Callable[[Term, Term], Term]) -> None:
         """The function returns. `is_written` tells of a block and an address."""
+        size, other = (_returned_bytes(body) for body in (self._machine.body, self._other))
+        if size > (other if self._machine.side == "target" else 0):
+            is_gone = is_local(block_of(result[0].bits))
+            self._machine.risk("an alloca is returned as dereferenceable", is_gone)
         for argument, start in self._initialized.items():
             ends = [
                 int(n)
@@ -129,8 +136,28 @@ class Contract:
             self._machine.risk(not_modelled("initializes"), negate(is_done))
 
     def call(self) -> None:
-        if self._about_callees:
-            self._machine.risk(f"a call may go against the attribute '{self._about_callees[0]}'")
+        for is_inherited, name in self._about_callees[:1]:
+            reason = f"a call may go against the attribute '{name}'"
+            self._machine.risk(reason, is_inherited=is_inherited)
+
+    def _promises_about_callees(self) -> Iterator[tuple[bool, str]]:
+        """What a callee could break, and whether the other side would then break it too."""
+        for each in meaningful(self._attributes):
+            if each not in meaningful(self._other.details.attributes):
+                yield False, each.name
+            elif each.name in ABOUT_MEMORY:
+                # Equal pointers may differ in which argument they are derived from.
+                yield "argmem" not in f"{each.name} {each.value}", each.name
+        for argument, written in self._arguments.items():
+            names = {"noalias", "nofree", "initializes"}
+            names |= {*_FORBIDS} if argument in self._origins.escaping else set()
+            for name in (name for name in names if name in written):
+                in_both = name in self._others[argument] and self._is_unaliased_in_both(argument)
+                yield in_both and name != "initializes", name
+
+    def _is_unaliased_in_both(self, argument: Node) -> bool:
+        """Such an argument acts as if it had its own block, which tells what derives from it."""
+        return "noalias" in self._arguments[argument] and "noalias" in self._others[argument]
 
     def _risk_others(self, written: Iterable[Attribute], known: frozenset[str]) -> None:
         if unknown := {each.name for each in meaningful(written)} - known:
@@ -142,7 +169,7 @@ class Contract:
         origins, allowed = self._origins, str(written.get("captures"))
         anywhere, _, by_returning = allowed.partition("ret:")
         return (
-            argument in origins.escaping
+            argument in origins.captured
             or (
                 argument in origins.compared and "address" not in anywhere.replace(",", " ").split()
             )

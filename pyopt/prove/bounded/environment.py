@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import z3
 
-from pyopt.ir import Type
+from pyopt.ir import Type, Value
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
@@ -23,8 +23,9 @@ from pyopt.prove.semantics.objects import (
     pointer,
     visible,
 )
-from pyopt.prove.terms import NO, Lane, Lanes, Term, both, choose, scalars
+from pyopt.prove.terms import NO, Lane, Lanes, Term, both, choose, resize, scalars
 
+TAG_BITS = BLOCK_BITS + 1
 _ESCAPED = "which pointers a callee has kept is not modelled"
 
 
@@ -59,6 +60,7 @@ class Environment:
         # Whether anything was asked for that depends on `undefs`.
         self.could_have_undef = False
         self.arguments: dict[int, list[Input]] = {}
+        self._symbols: dict[Value, int] = {}
         # Whether an input is undef or poison, for each that was asked for.
         self.oddities: list[Term] = []
         # Whether an input is undef in only some of its bits, for each that can be.
@@ -76,17 +78,26 @@ class Environment:
         inputs = enumerate(self.arguments[index])
         return [self._use(machine, ("argument", index, place), each) for place, each in inputs]
 
-    def result(self, machine: Machine, count: Term, type: Type) -> Lanes:
+    def result(self, machine: Machine, count: Term, type: Type, name: str = "result") -> Lanes:
         lanes = []
         for place, scalar in enumerate(scalars(type)):
-            given = self._input(f"result {place}: {scalar}", (count,), machine, scalar, False)
+            given = self._input(f"{name} {place}: {scalar}", (count,), machine, scalar, False)
             if scalar.is_pointer:
                 machine.approximate(_ESCAPED, is_local(block_of(given.bits)))
-            lanes.append(self._use(machine, ("result", place), given))
+            lanes.append(self._use(machine, (name, place, count.hash()), given))
         return lanes
 
     def returns(self, count: Term) -> Term:
         return _unknown("returns", (count,))
+
+    def unwinds(self, count: Term) -> Term:
+        """Whether a call that does not return goes to its landing pad."""
+        return _unknown("unwinds", (count,))
+
+    def symbol(self, machine: Machine, pointer: Value) -> Lanes:
+        """A constant pointer of which nothing is known, but that it is the same on both sides."""
+        name = f"symbol {self._symbols.setdefault(pointer, len(self._symbols))}"
+        return [self._use(machine, name, self._input(name, (), machine, pointer.type, False))]
 
     def overwrites(self, count: Term, block: Term) -> Term:
         return _unknown("overwrites", (count, block))
@@ -95,14 +106,14 @@ class Environment:
         """What memory holds on entry, or what the call numbered `count` wrote there."""
         name, where = "memory", (block, address)
         if count is None:
-            tag = z3.ZeroExt(1, _unknown("tag", where, BLOCK_BITS - 1))
+            tag = _unknown("tag", where, BLOCK_BITS - 1)
         else:
             name, where = "written", (block, address, count)  # type: ignore[assignment]
             tag = visible(_unknown("written tag", where, BLOCK_BITS))
             machine.approximate(_ESCAPED, z3.UGE(tag, FIRST_ESCAPING))
         given = self._flagged(name, where, _unknown(name, where, 8))
-        origin = name, block.hash(), z3.simplify(address).hash()
-        return Byte(*self._use(machine, origin, given), tag)
+        origin = name, *(z3.simplify(each).hash() for each in where)
+        return Byte(*self._use(machine, origin, given), resize(tag, TAG_BITS))
 
     def _input(
         self, name: str, where: tuple[Term, ...], machine: Machine, scalar: Type, is_defined: bool

@@ -6,20 +6,30 @@ import functools
 import heapq
 import operator
 from collections import defaultdict
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import z3
 
-from pyopt.ir import GlobalVariable, Type
+from pyopt.analysis.effects import LIFETIME_MARKERS
+from pyopt.ir import (
+    PTR,
+    ConstantExpr,
+    ConstantInt,
+    GlobalValue,
+    GlobalVariable,
+    InlineAsm,
+    Type,
+    Value,
+)
 from pyopt.ir.details import attributes_at
 from pyopt.prove.bounded import calls
 from pyopt.prove.bounded.accesses import Accesses
 from pyopt.prove.bounded.calls import Call
-from pyopt.prove.bounded.contract import Contract
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.memory import Clobber, Write
 from pyopt.prove.choices import Register
-from pyopt.prove.origins import FILLS, LIFETIMES, TRANSFERS, Origins
+from pyopt.prove.origins import FILLS, TRANSFERS, Origins
 from pyopt.prove.semantics import operations, promises
 from pyopt.prove.semantics.attributes import meaningful, not_modelled
 from pyopt.prove.semantics.machine import Doubt, Machine
@@ -79,9 +89,9 @@ class Execution:
 
     def __init__(self, machine: Machine, environment: Environment, other: Body) -> None:
         self.machine, self._environment, self._body = machine, environment, machine.body
-        origins = Origins(self._body)
-        self._contract = Contract(machine, origins, other)
-        self.accesses = Accesses(machine, environment, origins, self._contract)
+        origins = self._origins = Origins(self._body)
+        self.accesses = Accesses(machine, environment, origins, other)
+        self._contract = self.accesses.contract
         self._shares_frame = calls.shares_frame(self._body, origins)
         self.calls: list[Call] = []
         self.returns: Term = NO
@@ -156,7 +166,7 @@ class Execution:
 
     def _use(self, operand: Operand) -> Lanes:
         if not isinstance(operand, Node):
-            return operations.constant(self.machine, operand)
+            return self._constant(operand)
         # The latest definition that ran. The search ends at one that is sure to have.
         candidates = []
         for definition in reversed(self._definitions[operand]):
@@ -168,19 +178,39 @@ class Execution:
             lanes = choose_lanes(guard, register.use(self.machine.choices), lanes)
         return lanes
 
+    def _constant(self, value: Value) -> Lanes:
+        try:
+            return operations.constant(self.machine, value)
+        except NotModelled as error:
+            parts = value.operands if isinstance(value, ConstantExpr) else [value]
+            is_fixed = all(isinstance(p, GlobalValue | InlineAsm | ConstantInt) for p in parts)
+            if not (is_fixed and value.type.is_pointer):
+                raise
+            self.machine.approximate(str(error))
+            return self._environment.symbol(self.machine, value)
+
+    def _begin(self, node: Node) -> None:
+        self.machine.world.deadline.check()
+        self.machine.sees_private = any(map(self._origins.may_be_private, [node, *node.operands]))
+
     def _execute(self, node: Node) -> Lanes:
         machine = self.machine
-        machine.world.deadline.check()
+        self._begin(node)
         if node.intrinsic == "llvm.experimental.noalias.scope.decl":
             return []
         if operations.is_computation(node):
             operands = [self._use(each) for each in operations.value_operands(node)]
             return operations.evaluate(machine, node, operands)
-        if node.intrinsic in (*TRANSFERS, *FILLS, *LIFETIMES):
+        if node.intrinsic in (*TRANSFERS, *FILLS, *LIFETIME_MARKERS):
             self._memory_intrinsic(node)
             return []
         if node.is_call:
             return self._call(node)
+        if calls.is_opaque(node):
+            return self._opaque(node)
+        if node.opcode == "landingpad":
+            machine.approximate("what a callee throws is not modelled")
+            return self._environment.result(machine, machine.call_count, node.type, "exception")
         if node.opcode not in ("alloca", "load", "store"):
             raise NotModelled(f"'{node.opcode}' is not modelled")
         operands = [self._use(each) for each in node.operands]
@@ -216,7 +246,7 @@ class Execution:
             self.machine.risk(f"the attributes of a call to '{call.intrinsic}' are not modelled")
         values = self._arguments(call)
         operands = [lanes for lanes, _ in values]
-        if call.intrinsic in LIFETIMES:
+        if call.intrinsic in LIFETIME_MARKERS:
             self.accesses.mark_lifetime(call, operands)
         else:
             self.accesses.fill_or_copy(call, operands)
@@ -225,7 +255,6 @@ class Execution:
     def _call(self, node: Node) -> Lanes:
         machine, history = self.machine, self.accesses.memory.history
         calls.note_limits(machine, node)
-        self._contract.call()
         if node.intrinsic in calls.TRAPS and any(isinstance(each, Write) for each in history):
             machine.approximate("whether memory can be seen after a trap is not modelled")
         values, callee = self._arguments(node), node.operands[-1]
@@ -243,14 +272,10 @@ class Execution:
             is_handed = any_of(is_local(block_of(lane.bits)) for lane in pointers)
             machine.risk("a tail call is given an alloca", is_handed)
         values.append((machine.require_defined(self._use(callee)), callee.type))
-        count, lives = machine.call_count, dict(machine.local_lives)
-        signature = calls.signature(node, self._shares_frame)
-        state = len(history), lives, given, len(machine.undefined)
-        self.calls.append(Call(machine.reach, count, signature, values, *state))
+        count = self._hand_over(
+            calls.signature(node, self._body, self._shares_frame), values, given
+        )
         self.outputs.append(Step(machine.reach, node, values))
-        history.append(Clobber(machine.reach, count, given))
-        machine.call_count = z3.simplify(count + 1)
-        self.final_count = choose(machine.reach, machine.call_count, self.final_count)
         self._come_back(node, count)
         place = calls.returned_argument(node)
         if place is None:
@@ -261,14 +286,40 @@ class Execution:
         self.inputs += [Step(machine.reach, node, [(lanes, node.type)])] if lanes else []
         return lanes
 
+    def _opaque(self, node: Node) -> Lanes:
+        """An atomic or volatile access, or `resume`: anything that a callee could do."""
+        machine, what = self.machine, " ".join([*sorted(node.details.flags), node.opcode])
+        machine.approximate(f"what '{what}' does is not modelled")
+        values = [(self._use(each), each.type) for each in node.operands]
+        values.append(([Lane(number(0, machine.world.width(PTR)))], PTR))
+        metadata = frozenset(each for each in node.metadata if each[0] not in promises.NAMES)
+        count = self._hand_over((node.opcode, node.type, node.details, metadata), values, [])
+        machine.reach = both(machine.reach, self._environment.returns(count))
+        lanes = self._environment.result(machine, count, node.type)
+        return promises.apply_promises(machine, promises.result_promises(node), lanes, node.type)
+
+    def _hand_over(
+        self, signature: Hashable, values: list[tuple[Lanes, Type]], given: list[Term]
+    ) -> Term:
+        """Let the environment run, and return the number of this call."""
+        machine, history = self.machine, self.accesses.memory.history
+        self._contract.call()
+        count = machine.call_count
+        state = len(history), dict(machine.local_lives), given, len(machine.undefined)
+        self.calls.append(Call(machine.reach, count, signature, values, *state))
+        history.append(Clobber(machine.reach, count, given))
+        machine.call_count = z3.simplify(count + 1)
+        self.final_count = choose(machine.reach, machine.call_count, self.final_count)
+        return count
+
     def _come_back(self, call: Node, count: Term) -> None:
         """Go on with the paths on which the callee returns."""
         machine = self.machine
         names = {each.name for each in calls.function_attributes(call)}
         returns = YES if names >= {"willreturn", "nounwind"} else self._environment.returns(count)
-        if call.opcode == "invoke" and "nounwind" not in names:
-            stops = both(machine.reach, negate(returns))
-            self.unfinished.append(Doubt(stops, "exceptions are not modelled"))
+        if calls.may_catch(call, self._body):
+            block, unwinds = self._body.blocks[call.block], self._environment.unwinds(count)
+            self._jump(block, block.successors[1], both(negate(returns), unwinds))
         if "willreturn" in names or "willreturn" in self._body.details.attributes:
             machine.approximate(not_modelled("willreturn"), negate(returns))
         machine.reach = both(machine.reach, returns)
@@ -276,6 +327,7 @@ class Execution:
 
     def _leave(self, block: BasicBlock, node: Node) -> None:
         machine = self.machine
+        self._begin(node)
         for kind, _ in node.metadata if not node.is_call else ():
             if kind != "llvm.loop":
                 machine.risk(f"the metadata '!{kind}' is not modelled")
@@ -283,6 +335,8 @@ class Execution:
             machine.undefined_if(YES)
         elif node.opcode == "ret":
             self._return(node)
+        elif node.opcode == "resume":
+            self._opaque(node)
         elif node.opcode == "invoke":
             self._define(node, self._call(node))
             self._jump(block, block.successors[0], YES)
@@ -297,13 +351,9 @@ class Execution:
         machine, details = self.machine, self._body.details
         lanes = self._use(node.operands[0]) if node.operands else []
         machine.undefined_if(YES if "noreturn" in details.attributes else NO)
-        self._contract.leave(self.accesses.memory.is_written)
+        self._contract.leave(lanes, self.accesses.memory.is_written)
         promised = promises.read_promises(details.return_attributes)
         lanes = promises.apply_promises(machine, promised, lanes, self._body.type.result)
-        if promised.dereferenceable or promised.dereferenceable_or_null:
-            machine.risk(
-                "an alloca is returned as dereferenceable", is_local(block_of(lanes[0].bits))
-            )
         for argument, written in zip(
             self._body.arguments, details.parameter_attributes, strict=False
         ):

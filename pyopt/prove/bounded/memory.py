@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import z3
 
 from pyopt.ir import Type
-from pyopt.prove.bounded.environment import Byte, Environment
+from pyopt.prove.bounded.environment import TAG_BITS, Byte, Environment
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
@@ -38,7 +38,9 @@ from pyopt.prove.terms import (
     resize,
 )
 
-_NO_TAG = number(0, BLOCK_BITS)
+_NO_TAG = number(0, TAG_BITS)
+# Marks a stored pointer that is into no block, which is not the same as a stored integer.
+STRAY_TAG = number(1 << BLOCK_BITS, TAG_BITS)
 
 
 class Scalar(NamedTuple):
@@ -47,6 +49,7 @@ class Scalar(NamedTuple):
     lane: Lane
     type: Type
     padded: Term
+    tag: Term
 
 
 class Fill(NamedTuple):
@@ -67,6 +70,12 @@ class Write(NamedTuple):
     address: Term
     size: Term
     content: Scalar | Fill | Copy
+    # False if this is known to miss the allocas that do not escape, whatever `block` looks like.
+    may_be_private: bool = False
+
+    @property
+    def is_private(self) -> bool:
+        return self.may_be_private and is_private(self.block) is YES
 
 
 class Clobber(NamedTuple):
@@ -91,7 +100,11 @@ class Memory:
         if spare := -bits.size() % 8:
             self._machine.approximate(f"the padding of a stored '{type}' is unspecified")
             bits = z3.Concat(self._machine.choices.make("frozen", "padding", spare), bits)
-        return Scalar(lane, type, bits)
+        tag = _NO_TAG
+        if type.is_pointer:
+            block = resize(block_of(lane.bits), TAG_BITS)
+            tag = choose(decide(both(block == 0, address_of(lane.bits) != 0)), STRAY_TAG, block)
+        return Scalar(lane, type, bits, tag)
 
     def read(
         self, block: Term, address: Term, type: Type, history: Sequence[Entry], visits: int
@@ -126,12 +139,15 @@ class Memory:
     def byte(self, block: Term, address: Term, history: Sequence[Entry], visits: int = 0) -> Byte:
         self._machine.world.deadline.check()
         layers: list[tuple[Term, Byte]] = []
+        is_hidden = is_private(block) is YES
         for entry in reversed(history):
             if isinstance(entry, Clobber):
                 if (hit := self._is_clobbered(entry, block)) is not NO:
                     layers.append(
                         (hit, self._environment.byte(self._machine, block, address, entry.number))
                     )
+                continue
+            if is_hidden and not entry.may_be_private:
                 continue
             if (hit := _covers(entry, block, address)) is NO:
                 continue
@@ -148,6 +164,14 @@ class Memory:
             result = Byte(*(choose(hit, *pair) for pair in zip(content, result, strict=True)))
         return result
 
+    def shared(self, moment: int | None = None) -> list[Entry]:
+        """The history up to a moment, without the writes that only this function can see."""
+        return [
+            entry
+            for entry in self.history[:moment]
+            if isinstance(entry, Clobber) or not entry.is_private
+        ]
+
     def is_written(self, block: Term, address: Term) -> Term:
         writes = (entry for entry in self.history if isinstance(entry, Write))
         return any_of(both(write.guard, _covers(write, block, address)) for write in writes)
@@ -163,7 +187,7 @@ class Memory:
                 kept += [] if is_hidden else [entry]
             elif known is not None and z3.is_bv_value(entry.block) and not entry.block.eq(block):
                 continue
-            else:
+            elif entry.may_be_private or not is_hidden:
                 apart = both(
                     z3.UGE(address - entry.address, entry.size),
                     z3.UGE(entry.address - address, size),
@@ -196,8 +220,7 @@ class Memory:
         bits = parts[min(known or 0, len(parts) - 1)]
         for place in range(1, len(parts)) if known is None else ():
             bits = choose(offset == place, parts[place], bits)
-        tag = block_of(content.lane.bits) if content.type.is_pointer else _NO_TAG
-        return Byte(bits, content.lane.poison, tag)
+        return Byte(bits, content.lane.poison, content.tag)
 
     def _assemble(self, pieces: list[Byte], type: Type, is_used: Term) -> Lane:
         machine, tag = self._machine, pieces[0].tag
@@ -208,9 +231,8 @@ class Memory:
             is_forged = both(is_used, negate(is_whole), negate(poison), bits != 0)
             machine.approximate("reading an integer as a pointer is not modelled", is_forged)
             machine.world.objects.realism.append(either(negate(both(is_used, is_whole)), bits != 0))
-            return Lane(
-                pointer(choose(is_whole, tag, machine.world.objects.exposed(bits)), bits), poison
-            )
+            block = choose(is_whole, resize(tag, BLOCK_BITS), machine.world.objects.exposed(bits))
+            return Lane(pointer(block, bits), poison)
         machine.approximate(
             LOCAL_ADDRESS, both(is_used, any_of(is_local(each.tag) for each in pieces))
         )

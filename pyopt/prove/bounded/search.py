@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import contextlib
 
+import z3
+
 from pyopt.ir import Module
 from pyopt.prove.bounded.comparison import Comparison
 from pyopt.prove.bounded.contract import check_headers
@@ -97,10 +99,10 @@ class _Attempt:
         self._against_proof = [*unfinished, *new.risks]
         self._against_refutation = [
             *unfinished,
+            *self._comparison.confusions,
             *old.risks,
             *old.approximations,
             *new.approximations,
-            *self._comparison.confusions,
             Doubt(any_of(environment.partly_undef), _PARTLY_UNDEF),
         ]
 
@@ -119,7 +121,7 @@ class _Attempt:
         # calls with them, would have got other answers, so these cannot make it undefined.
         counts = either(negate(self._is_excused), *self._comparison.strays)
         given = both(self._facts, counts, leeway_for_proof(old, new))
-        model = self._refinement.violation(given, failure, deadline)
+        model = self._violation(given, failure, deadline)
         if model is None:
             return _PROVED
         certain = both(
@@ -140,8 +142,18 @@ class _Attempt:
             "refuted", self._describe(search, self._plainer(model, certain, search, deadline))
         )
 
+    def _violation(self, given: Term, failure: Term, deadline: Deadline) -> Model | None:
+        """Inherited risks are harmless if the target adds no access, or else if it runs none."""
+        excess = any_of(self._comparison.excesses)
+        model = self._refinement.violation(given, either(failure, excess), deadline)
+        if model is None or not z3.is_true(model.eval(excess, model_completion=True)):
+            return model
+        risk = _any(self._target.machine.inherited_risks)
+        return self._refinement.violation(given, either(failure, risk), deadline)
+
     def _reason(self, example: Counterexample) -> str:
         doubts = [*self._against_proof, *self._against_refutation, *self._comparison.doubts]
+        doubts += self._target.machine.inherited_risks
         doubts.append(
             Doubt(self._is_excused, "the answer depends on what a callee makes of a freeze")
         )

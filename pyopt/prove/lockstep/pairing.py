@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pyopt.prove.origins import LIFETIMES
+from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.prove.semantics import promises
 from pyopt.prove.semantics.attributes import COPIED, binding, meaningful
 from pyopt.prove.semantics.integers import DIVISIONS
@@ -108,7 +108,9 @@ class Pairing:
                 raise Mismatch
 
     def _may_drop(self, node: Node) -> bool:
-        if node.intrinsic in LIFETIMES or (node.opcode == "store" and not node.details.flags):
+        if node.intrinsic in LIFETIME_MARKERS or (
+            node.opcode == "store" and not node.details.flags
+        ):
             slot = node.arguments[-1]
             return isinstance(slot, Node) and slot.opcode == "alloca" and slot not in self.partners
         return memory_use(node) != "write"

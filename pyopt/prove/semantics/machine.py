@@ -12,7 +12,7 @@ from pyopt.diagnostics import shorten
 from pyopt.ir import FloatType, IntType, Module, PointerType, Type
 from pyopt.ir.data_layout import data_layout
 from pyopt.prove.choices import Choices
-from pyopt.prove.semantics.objects import BLOCK_BITS, COUNT_BITS, Objects
+from pyopt.prove.semantics.objects import BLOCK_BITS, COUNT_BITS, FIRST_PRIVATE, Objects
 from pyopt.prove.snapshot import Body
 from pyopt.prove.terms import (
     NO,
@@ -71,13 +71,23 @@ class Machine:
         # Behaviour that may be undefined. In the source it rules out a refutation, and in the
         # target a proof.
         self.risks: list[Doubt] = []
+        # The target's risks that are the source's too, if the target makes no further accesses.
+        self.inherited_risks: list[Doubt] = []
         # Behaviour that is modelled with more possibilities than it has: no refutation.
         self.approximations: list[Doubt] = []
         self.has_leeway = False
         # For this side's allocas, by block: the size, and whether its lifetime is under way.
         self.local_sizes: dict[int, Term] = {}
         self.local_lives: dict[int, Term] = {}
+        # Whether the current instruction may have a pointer into an alloca that does not escape.
+        self.sees_private = True
         self.call_count: Term = number(0, COUNT_BITS)
+
+    def in_sight(self, by_block: dict[int, Term]) -> dict[int, Term]:
+        """The entries for the allocas that the current instruction may have pointers into."""
+        if self.sees_private:
+            return by_block
+        return {block: term for block, term in by_block.items() if block < FIRST_PRIVATE}
 
     def leeway(self) -> Term:
         """Whether a freedom applies that only some versions of LLVM, or some targets, give.
@@ -100,9 +110,10 @@ class Machine:
         if condition is not NO:
             self.undefined.append(both(self.reach, condition))
 
-    def risk(self, reason: str, condition: Term = YES) -> None:
+    def risk(self, reason: str, condition: Term = YES, *, is_inherited: bool = False) -> None:
+        risks = self.inherited_risks if is_inherited and self.side == "target" else self.risks
         if condition is not NO:
-            self.risks.append(Doubt(both(self.reach, condition), reason))
+            risks.append(Doubt(both(self.reach, condition), reason))
 
     def approximate(self, reason: str, condition: Term = YES) -> None:
         if condition is not NO:

@@ -54,7 +54,7 @@ def holds(machine: Machine, bits: Term, size: int | Term) -> Term:
     objects, block = machine.world.objects, block_of(bits)
     if isinstance(size, int):
         size = number(min(size, (1 << objects.width) - 1), objects.width)
-    room = objects.size(block, machine.local_sizes)
+    room = objects.size(block, machine.in_sight(machine.local_sizes))
     if is_local(block) is not NO and known_value(block) is None:
         machine.approximate(
             "which alloca a pointer is into is not known", _is_stray(machine, block)
@@ -68,7 +68,8 @@ def can_access(machine: Machine, bits: Term, size: int | Term) -> Term:
     block = block_of(bits)
     is_freed = machine.world.objects.is_freed(block, machine.call_count)
     machine.approximate("which calls free memory is not modelled", is_freed)
-    machine.risk("an alloca is used outside its lifetime", is_dead(machine.local_lives, block))
+    lives = machine.in_sight(machine.local_lives)
+    machine.risk("an alloca is used outside its lifetime", is_dead(lives, block))
     return both(holds(machine, bits, size), negate(is_freed))
 
 
@@ -80,7 +81,8 @@ def is_dead(lives: dict[int, Term], block: Term) -> Term:
 
 
 def _is_stray(machine: Machine, block: Term) -> Term:
-    return both(is_local(block), *(block != local for local in machine.local_sizes))
+    known = machine.in_sight(machine.local_sizes)
+    return both(is_local(block), *(block != local for local in known))
 
 
 def element_pointer(
