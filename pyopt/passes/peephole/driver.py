@@ -17,6 +17,7 @@ from pyopt.passes.peephole.patterns import Pattern, Patterns, Rule
 # How often one instruction, and what it is turned into, may be rewritten.
 MOST_REWRITES = 1000
 _LONGEST_WRAPPER = 32
+_WIDE_PHI = 64
 
 
 def rewrite(
@@ -71,8 +72,9 @@ class _Driver:
             self.unreachable, blocks = set(blocks).difference(order), order
         self.queue = deque([each for block in blocks for each in block.instructions[:]])
         self.queued = set(self.queue)
-        # A phi may be very wide, so it is looked at again only once all else has settled.
+        # A phi is looked at again only once all else has settled, and a wide one after the others.
         self.waiting_phis: list[Instruction] = []
+        self.wide_phis: list[Instruction] = []
         # How many rewrites led to each instruction, and the rules that made the last few.
         self.history: dict[Instruction, tuple[int, tuple[str, ...]]] = {}
 
@@ -87,8 +89,9 @@ class _Driver:
                 elif patterns := matching(instruction):
                     self._try(instruction, patterns)
             if not queue:
-                queue += self.waiting_phis
-                self.waiting_phis.clear()
+                waiting = self.waiting_phis or self.wide_phis
+                queue += waiting
+                waiting.clear()
 
     def _try(self, instruction: Instruction, patterns: list[Pattern]) -> None:
         function, block = self.function, instruction.block
@@ -176,8 +179,12 @@ class _Driver:
     def _enqueue(self, instruction: Instruction) -> None:
         if instruction not in self.queued and instruction.parent not in self.unreachable:
             self.queued.add(instruction)
-            is_phi = instruction.opcode == "phi"
-            (self.waiting_phis if is_phi else self.queue).append(instruction)
+            if instruction.opcode != "phi":
+                self.queue.append(instruction)
+            elif len(instruction.operands) < _WIDE_PHI:
+                self.waiting_phis.append(instruction)
+            else:
+                self.wide_phis.append(instruction)
 
 
 def _made_from(result: Value, original: Instruction) -> set[Value]:
