@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from pyopt.ir import AttributeSet, Function, Instruction, Type, Value
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.stack import allocated_bytes, is_static_alloca, stack_pointer_type
@@ -152,5 +154,6 @@ def _can_copy(type: Type, pointer: Type, callee: Function) -> bool:
     return data_layout(module).has_fixed_size(type) and pointer is stack_pointer_type(module)
 
 
-def _must_match(attributes: AttributeSet) -> set[object]:
-    return {each for each in attributes if each.name.startswith(_MUST_MATCH)}
+@lru_cache(maxsize=256)
+def _must_match(attributes: AttributeSet) -> frozenset[object]:
+    return frozenset(each for each in attributes if each.name.startswith(_MUST_MATCH))

@@ -35,7 +35,8 @@ def splice(call: Instruction) -> list[Instruction]:
     caller, callee = call.function, call.called_function
     assert callee is not None
     caller.attributes = merge_attributes(caller.attributes, callee.attributes)
-    caller.personality = caller.personality or callee.personality
+    if (personality := callee.personality) and not caller.personality:
+        caller.personality = personality
     outer_pad = OuterPad(call) if call.opcode == "invoke" else None
     # Straight-line code goes in the call's place, and needs no block to return to.
     is_straight = len(callee.blocks) == 1 and callee.entry.terminator.opcode == "ret"
