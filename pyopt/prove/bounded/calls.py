@@ -31,6 +31,7 @@ _PREDICTABLE = (
     *("llvm.sideeffect", "llvm.prefetch", "llvm.threadlocal.address", "llvm.eh.typeid.for"),
     *("llvm.va_start", "llvm.va_copy", "llvm.va_end"),
 )
+_NOUNWIND = Attribute("nounwind")
 # An optimizer may know what these do: the C library, and the names reserved to implementations.
 _LIBRARY = re.compile(
     r"""_[_A-Y].* | _Z(n[wa]|d[la]|N?K?St|\d+__).* | (str|stp|mem|wcs|wmem)[a-z_]+
@@ -62,6 +63,8 @@ class Call(NamedTuple):
     given: list[Term]
     # How many conditions for undefined behaviour had been noted.
     undefined: int
+    # Whether it is undefined for this to throw.
+    never_unwinds: bool
 
     def unlikeness(self, other: Call) -> tuple[bool, bool]:
         callee, other_callee = (call.operands[-1][0][0].bits for call in (self, other))
@@ -84,9 +87,13 @@ def has_copied_arguments(body: Body) -> bool:
     return any(name in each for each in body.details.parameter_attributes for name in COPIED)
 
 
+def never_unwinds(node: Node, body: Body) -> bool:
+    return node.is_call and _NOUNWIND in (*function_attributes(node), *body.details.attributes)
+
+
 def may_catch(call: Node, body: Body) -> bool:
     """Whether this is an `invoke` that can do more with an exception than a `call` does."""
-    if call.opcode != "invoke" or any(a.name == "nounwind" for a in function_attributes(call)):
+    if call.opcode != "invoke" or _NOUNWIND in function_attributes(call):
         return False
     block = _unwind_block(call, body)
     pad, *rest = (node for node in block.nodes if node.opcode != "extractvalue")
@@ -112,7 +119,8 @@ def signature(call: Node, body: Body, is_frame_shared: bool) -> Hashable:
     tail = "" if details.tail == "tail" and not is_frame_shared else details.tail
     metadata = frozenset(each for each in call.metadata if each[0] not in promises.NAMES)
     kind = details.source_type, details.calling_convention, tail, details.flags
-    written = binding(details.attributes), _value_attributes(call)
+    own = frozenset(each for each in binding(details.attributes) if each != _NOUNWIND)
+    written = own, _value_attributes(call)
     return kind, details.bundles, written, metadata, may_catch(call, body) and _handler(call, body)
 
 

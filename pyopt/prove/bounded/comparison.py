@@ -144,7 +144,7 @@ class Comparison:
 
     def _compare_calls(self, guard: Term, old: Call, new: Call) -> None:
         is_same_callee = both(guard, old.operands[-1][0][0].bits == new.operands[-1][0][0].bits)
-        if old.signature != new.signature:
+        if old.signature != new.signature or new.never_unwinds > old.never_unwinds:
             self._confusion(is_same_callee, "the attributes of a call have changed")
         if [type for _, type in old.operands] != [type for _, type in new.operands]:
             self._confusion(is_same_callee, "the arguments of a call have changed their types")

@@ -273,7 +273,7 @@ class Execution:
             machine.risk("a tail call is given an alloca", is_handed)
         values.append((machine.require_defined(self._use(callee)), callee.type))
         count = self._hand_over(
-            calls.signature(node, self._body, self._shares_frame), values, given
+            node, calls.signature(node, self._body, self._shares_frame), values, given
         )
         self.outputs.append(Step(machine.reach, node, values))
         self._come_back(node, count)
@@ -293,20 +293,21 @@ class Execution:
         values = [(self._use(each), each.type) for each in node.operands]
         values.append(([Lane(number(0, machine.world.width(PTR)))], PTR))
         metadata = frozenset(each for each in node.metadata if each[0] not in promises.NAMES)
-        count = self._hand_over((node.opcode, node.type, node.details, metadata), values, [])
+        count = self._hand_over(node, (node.opcode, node.type, node.details, metadata), values, [])
         machine.reach = both(machine.reach, self._environment.returns(count))
         lanes = self._environment.result(machine, count, node.type)
         return promises.apply_promises(machine, promises.result_promises(node), lanes, node.type)
 
     def _hand_over(
-        self, signature: Hashable, values: list[tuple[Lanes, Type]], given: list[Term]
+        self, node: Node, signature: Hashable, values: list[tuple[Lanes, Type]], given: list[Term]
     ) -> Term:
         """Let the environment run, and return the number of this call."""
         machine, history = self.machine, self.accesses.memory.history
         self._contract.call()
         count = machine.call_count
         state = len(history), dict(machine.local_lives), given, len(machine.undefined)
-        self.calls.append(Call(machine.reach, count, signature, values, *state))
+        never_unwinds = calls.never_unwinds(node, self._body)
+        self.calls.append(Call(machine.reach, count, signature, values, *state, never_unwinds))
         history.append(Clobber(machine.reach, count, given))
         machine.call_count = z3.simplify(count + 1)
         self.final_count = choose(machine.reach, machine.call_count, self.final_count)

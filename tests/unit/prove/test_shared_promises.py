@@ -132,6 +132,7 @@ def invoke(handler="", clauses="cleanup", result="0"):
 
 
 THROWS, PLAIN = "i8 () personality ptr @personality", "call void @use(i8 0); ret i8 0"
+NEVER_THROWS = PLAIN.replace(");", ") nounwind;")
 EXCEPTIONS = [
     ("proved", THROWS, invoke(STORE), invoke(STORE)),
     ("refuted", THROWS, invoke(STORE), invoke(STORE, result="1")),
@@ -142,6 +143,10 @@ EXCEPTIONS = [
     ("unknown", THROWS, invoke(STORE), PLAIN),
     ("unknown", THROWS, invoke("", "filter [0 x ptr] zeroinitializer"), PLAIN),
     ("proved", THROWS, invoke(), PLAIN),
+    ("unknown", THROWS, PLAIN, NEVER_THROWS),
+    ("proved", THROWS, NEVER_THROWS, PLAIN),
+    ("proved", "i8 () nounwind", PLAIN, NEVER_THROWS),
+    ("unknown", THROWS.replace("()", "() nounwind"), invoke("unreachable; x:"), PLAIN),
 ]
 
 
