@@ -9,12 +9,12 @@ Arguments and phis come first, then operations, then constants; `keys.py` has th
 
 from __future__ import annotations
 
-from functools import cmp_to_key
+from functools import cache, cmp_to_key
 from itertools import chain
 from typing import Literal
 
 from pyopt.analysis.cfg import control_flow
-from pyopt.ir import Function, Instruction
+from pyopt.ir import Function, FunctionType, Instruction
 from pyopt.ir.opcodes import COMMUTATIVE_INTRINSICS, OPCODES
 from pyopt.passes import report
 from pyopt.passes.definition import function_pass
@@ -37,7 +37,8 @@ def sort_commutative(function: Function, *, ties: Literal["keep", "position"] = 
     candidates = [
         instruction
         for instruction in function.find(*_OPCODES)
-        if not instruction.opcode.is_call or _commuting_arguments(instruction) > 1
+        if not instruction.opcode.is_call
+        or (_starts_alike(instruction.function_type) and _commuting_arguments(instruction) > 1)
     ]
     if not candidates:
         return
@@ -57,10 +58,15 @@ def sort_commutative(function: Function, *, ties: Literal["keep", "position"] = 
     report.count("instructions reordered", changed)
 
 
+@cache
+def _starts_alike(signature: FunctionType) -> bool:
+    """Whether a call's first two arguments may have one type. Most are ruled out here."""
+    first_two = signature.parameters[:2]
+    return signature.is_vararg if len(first_two) < 2 else first_two[0] is first_two[1]
+
+
 def _commuting_arguments(call: Instruction) -> int:
     """How many leading arguments of a call may be put in any order."""
-    if len(call.operands) < 3:
-        return 0
     callee = call.called_function
     if call.attributes.get_string("commutative") is not None or (
         callee is not None and callee.attributes.get_string("commutative") is not None

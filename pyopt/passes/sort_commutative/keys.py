@@ -63,25 +63,25 @@ class OperandOrder:
             return 0
         if isinstance(first, Constant) != isinstance(second, Constant):
             return 1 if isinstance(first, Constant) else -1
-        left, right = _describe(first)[0], _describe(second)[0]
-        if left != right:
-            return -1 if left < right else 1
-        result = self._compare_shapes(self._shape(first), self._shape(second)) if left[2] else 0
+        result = self._compare_keys(first, second)
         if result or not self._break_ties:
             return result
         here, there = self._position(first), self._position(second)
         return (here > there) - (here < there)
 
-    def _compare_shapes(self, first: Shape, second: Shape) -> int:
-        if first is second:
-            return 0
-        pairs = [(first, second)]
+    def _compare_keys(self, first: Value, second: Value) -> int:
+        pairs, is_whole = [(first, second)], True
         for left, right in pairs:
-            if left.label != right.label:
-                return -1 if left.label < right.label else 1
-            if len(pairs) < _PEEK:
-                pairs += zip(left.operands[: _PEEK - len(pairs)], right.operands, strict=False)
-        return self._index.compare(first, second)
+            if left is not right:
+                (ours, our_operands), (theirs, their_operands) = _describe(left), _describe(right)
+                if ours != theirs:
+                    return -1 if ours < theirs else 1
+                is_whole = is_whole and len(pairs) + len(our_operands) <= _PEEK
+                if is_whole and our_operands:
+                    pairs += zip(our_operands, their_operands, strict=True)
+        if is_whole or self._shape(first) is self._shape(second):
+            return 0
+        return self._index.compare(self._shape(first), self._shape(second))
 
     @cached_property
     def _index(self) -> ShapeIndex:

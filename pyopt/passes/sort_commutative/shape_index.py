@@ -35,9 +35,14 @@ class Shape:
 
 
 def _gap(first: Shape, second: Shape) -> int:
-    shared_path = _RANK_BITS - (first.rank ^ second.rank).bit_length()
-    ancestor = min(shared_path, len(first.gaps) - 1, len(second.gaps) - 1)
-    return min(first.gaps[ancestor], second.gaps[ancestor])
+    ours, theirs = first.gaps, second.gaps
+    if len(ours) > len(theirs):
+        ours, theirs = theirs, ours
+    # Their ranks may agree for longer than the shorter path is.
+    ancestor = _RANK_BITS - (first.rank ^ second.rank).bit_length()
+    if ancestor >= len(ours):
+        ancestor = len(ours) - 1
+    return ours[ancestor] if ours[ancestor] < theirs[ancestor] else theirs[ancestor]
 
 
 def _measure(new: Shape, known: Shape) -> tuple[int, bool]:
@@ -75,10 +80,12 @@ class ShapeIndex:
     def _insert(self, shape: Shape) -> None:
         path: list[Shape] = []
         node, rank, is_less = self._root, 1 << _RANK_BITS - 1, False
+        step = _step(0)
         while node is not None:
             gap, is_less = _measure(shape, node)
             shape.gaps.append(gap)
-            rank += -_step(len(path)) if is_less else _step(len(path))
+            rank += -step if is_less else step
+            step >>= 1
             path.append(node)
             node.size += 1
             node = node.left if is_less else node.right
@@ -97,7 +104,8 @@ class ShapeIndex:
             parent.right = shape
 
     def _rebalance(self, path: list[Shape]) -> None:
-        depths = range(len(path) - 2, -1, -1)
+        # The highest lopsided subtree: keys often come in order, and would soon tip it anyway.
+        depths = range(len(path) - 1)
         depth = next(d for d in depths if path[d + 1].size > _LOPSIDED * path[d].size)
         shapes, rank = [path[depth]], path[depth].rank
         for shape in shapes:
@@ -113,17 +121,20 @@ class ShapeIndex:
             middle = (low + high) // 2
             gap = _NO_GAP
             for index in range(middle - 1, low - 1, -1):
-                gap = min(gap, between[index])
+                if between[index] < gap:
+                    gap = between[index]
                 shapes[index].gaps.append(gap)
             gap = _NO_GAP
             for index in range(middle + 1, high):
-                gap = min(gap, between[index - 1])
+                if between[index - 1] < gap:
+                    gap = between[index - 1]
                 shapes[index].gaps.append(gap)
             top = shapes[middle]
             top.gaps.append(_NO_GAP)
             top.rank, top.size = rank, high - low
-            top.left = build(low, middle, rank - _step(depth), depth + 1)
-            top.right = build(middle + 1, high, rank + _step(depth), depth + 1)
+            step = _step(depth)
+            top.left = build(low, middle, rank - step, depth + 1)
+            top.right = build(middle + 1, high, rank + step, depth + 1)
             return top
 
         top = build(0, len(shapes), rank, depth)
