@@ -18,7 +18,7 @@ class ControlFlow:
         self.successors: dict[Block, list[Block]] = {}
         for block in blocks:
             last = block.instructions.last
-            successors = self.successors[block] = last.successors if last else []
+            successors = self.successors[block] = [] if last is None else last.successors
             for successor in successors:
                 predecessors[successor].append(block)
         # A depth-first search from the entry: each reachable block's parent, in pre-order.
@@ -28,20 +28,21 @@ class ControlFlow:
             self._search(function.entry)
 
     def _search(self, entry: Block) -> None:
-        parents, successors = self.search_parents, self.successors
+        parents, successors, order = self.search_parents, self.successors, self.reverse_postorder
         parents[entry] = None
-        stack = [(entry, iter(successors[entry]))]
-        while stack:
-            block, rest = stack[-1]
+        block: Block | None = entry
+        rest, suspended = iter(successors[entry]), [iter(successors[entry])]
+        while block is not None:
             for successor in rest:
                 if successor not in parents:
                     parents[successor] = block
-                    stack.append((successor, iter(successors[successor])))
+                    suspended.append(rest)
+                    block, rest = successor, iter(successors[successor])
                     break
             else:
-                self.reverse_postorder.append(block)
-                stack.pop()
-        self.reverse_postorder.reverse()
+                order.append(block)
+                block, rest = parents[block], suspended.pop()
+        order.reverse()
 
     def __repr__(self) -> str:
         return f"<ControlFlow {len(self.successors)} blocks, {len(self.search_parents)} reachable>"

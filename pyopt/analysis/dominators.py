@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import repeat
 
-from pyopt.analysis.cfg import control_flow
+from pyopt.analysis.cfg import ControlFlow, control_flow
 from pyopt.ir import Block, Function, Instruction, Value
 
 
@@ -13,18 +14,9 @@ class DominatorTree:
 
     def __init__(self, function: Function) -> None:
         self._flow = flow = control_flow(function)
-        blocks = list(flow.search_parents)
-        number = dict(zip(blocks, range(len(blocks)), strict=True))
-        parents = [number[parent] if parent else 0 for parent in flow.search_parents.values()]
-        joins = {
-            number[block]: [number[source] for source in sources if source in number]
-            for block, sources in flow.predecessors.items()
-            if len(sources) > 1 and block in number
-        }
-        immediate = _immediate_dominators(parents, joins)
-        # Each reachable block's immediate dominator; None for the entry.
-        self.parent: dict[Block, Block | None] = dict.fromkeys(blocks[:1])
-        self.parent.update(zip(blocks[1:], map(blocks.__getitem__, immediate[1:]), strict=True))
+        blocks = self._blocks = list(flow.search_parents)
+        number = self._numbers = dict(zip(blocks, range(len(blocks)), strict=True))
+        immediate = self._immediate = _immediate_dominators(flow, number)
         # A block dominates those whose start lies in its own interval.
         sizes = [1] * len(blocks)
         for node in range(len(blocks) - 1, 0, -1):
@@ -34,12 +26,18 @@ class DominatorTree:
             above = immediate[node]
             start = starts[node] = free[above]
             free[above], free[node] = start + sizes[node], start + 1
-        self._intervals = dict(zip(blocks, zip(starts, free, strict=True), strict=True))
+        self._starts, self._ends = starts, free
         # The edges into a block that are not back edges.
         self._entries: dict[Block, list[Block]] = {}
 
     def __repr__(self) -> str:
-        return f"<DominatorTree of {len(self.parent)} blocks>"
+        return f"<DominatorTree of {len(self._blocks)} blocks>"
+
+    @cached_property
+    def parent(self) -> dict[Block, Block | None]:
+        """Each reachable block's immediate dominator; None for the entry."""
+        above = [None, *map(self._blocks.__getitem__, self._immediate[1:])]
+        return dict(zip(self._blocks, above, strict=False))
 
     @cached_property
     def children(self) -> dict[Block, list[Block]]:
@@ -61,8 +59,10 @@ class DominatorTree:
 
     def dominates(self, first: Block, second: Block) -> bool:
         """Whether every path from the entry to `second` passes `first`, or they are the same."""
-        inner, outer = self._intervals.get(second), self._intervals.get(first)
-        return inner is None or (outer is not None and outer[0] <= inner[0] < outer[1])
+        inner, outer, starts = self._numbers.get(second), self._numbers.get(first), self._starts
+        if inner is None or outer is None:
+            return inner is None
+        return starts[outer] <= starts[inner] < self._ends[outer]
 
     def edge_dominates(self, source: Block, target: Block, block: Block) -> bool:
         """Whether every path to `block` takes the one edge from `source` to `target`."""
@@ -78,7 +78,7 @@ class DominatorTree:
     def is_available(self, value: Value, user: Instruction) -> bool:
         """Whether `value` is defined on every path to `user`, which is not a phi."""
         block = user.parent or user.block
-        if not isinstance(value, Instruction) or block not in self.parent:
+        if not isinstance(value, Instruction) or block not in self._numbers:
             return True
         home = value.parent or value.block
         if value.next is None and value.opcode.is_terminator and value.opcode.is_call:
@@ -102,14 +102,14 @@ def dominator_tree(function: Function) -> DominatorTree:
     return function.cached(DominatorTree, flow_only=True)
 
 
-def _immediate_dominators(parents: list[int], joins: dict[int, list[int]]) -> list[int]:
-    """For nodes numbered in depth-first pre-order, given their parents in that search.
-
-    `joins` has the predecessors of the nodes that have more than one.
-    """
+def _immediate_dominators(flow: ControlFlow, number: dict[Block, int]) -> list[int]:
+    """By number; the reachable blocks are numbered in depth-first pre-order."""
+    parents: list[int] = list(map(number.get, flow.search_parents.values(), repeat(0)))  # type: ignore[arg-type]
+    predecessors = list(map(flow.predecessors.__getitem__, number))
     count = len(parents)
     semi, best, ancestor = list(range(count)), list(range(count)), parents.copy()
-    immediate, waiting = parents.copy(), dict[int, list[int]]()
+    immediate = parents.copy()
+    waiting: dict[int, list[int]] = {}
 
     def lowest_on_path(start: int, above: int) -> int:
         """The node with the least semidominator from `start` up to just below `above`."""
@@ -117,7 +117,8 @@ def _immediate_dominators(parents: list[int], joins: dict[int, list[int]]) -> li
         while ancestor[top] > above:
             path.append(top)
             top = ancestor[top]
-        for step in reversed(path):
+        while path:
+            step = path.pop()
             up = ancestor[step]
             if semi[best[up]] < semi[best[step]]:
                 best[step] = best[up]
@@ -130,9 +131,13 @@ def _immediate_dominators(parents: list[int], joins: dict[int, list[int]]) -> li
                 lowest = lowest_on_path(below, node)
                 immediate[below] = node if semi[lowest] == node else lowest
         least = parents[node]
-        if node in joins:
-            for source in joins[node]:
-                least = min(least, semi[lowest_on_path(source, node)] if source > node else source)
+        if len(predecessors[node]) > 1:
+            for block in predecessors[node]:
+                source = number.get(block, least)
+                if source > node:
+                    source = semi[lowest_on_path(source, node)]
+                if source < least:
+                    least = source
             if least != parents[node]:
                 waiting.setdefault(least, []).append(node)
         semi[node] = least

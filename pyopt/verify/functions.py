@@ -35,20 +35,25 @@ def verify_body(function: Function) -> None:
         terminator = block.instructions.last
         if terminator is not None and terminator.opcode is not _BR:
             _check_terminator(function, terminator)
+    _check_suspects(function, suspects)
+    function._suspects = []
+
+
+def _check_suspects(function: Function, suspects: list[tuple[Any, Any]]) -> None:
     tree = None
+    predecessors: dict[Block, list[Block]] = {}
     for value, user in suspects:
         if value is None and user.opcode is not _PHI:
             _check_pad(function, user)
             continue
         if tree is None:
-            tree = dominator_tree(function)
+            tree, predecessors = dominator_tree(function), control_flow(function).predecessors
         if value is None:
-            _check_phi(user, control_flow(function).predecessors[user.parent], tree)
+            _check_phi(user, predecessors[user.parent], tree)
         elif (
             user._is_instruction and user.opcode is not _PHI and not tree.is_available(value, user)
         ):
             _reject_use(value, user)
-    function._suspects = []
 
 
 def _error(message: str, where: Instruction | Block, *notes: Diagnostic) -> PyoptError:

@@ -23,7 +23,7 @@ def verify_global(value: GlobalValue) -> None:
 
 
 def _linkage_problem(value: GlobalValue) -> str | None:
-    details = value.details
+    details = value._details
     if value.is_declaration:
         if details.linkage not in ("external", "extern_weak"):
             return f"is only declared, so it cannot have '{details.linkage}' linkage"
@@ -45,10 +45,8 @@ def _contents_problem(value: GlobalValue) -> str | None:
         if not belongs_to(operand, value._module):
             return "mentions a global or block that was erased or is in another module"
     if isinstance(value, Function):
-        is_intrinsic = value.name.startswith("llvm.")
-        return (
-            "is an intrinsic, so it cannot have a body" if is_intrinsic and value.blocks else None
-        )
+        has_body = value.name.startswith("llvm.") and not value.is_declaration
+        return "is an intrinsic, so it cannot have a body" if has_body else None
     if isinstance(value, GlobalVariable):
         type = value.value_type
         if isinstance(type, FunctionType) or (value.initializer and not type.is_sized):
@@ -74,6 +72,8 @@ def _cyclic_aliases(module: Module) -> set[Value]:
 
 def belongs_to(constant: Value, module: object) -> bool:
     """Whether all that a constant mentions is still in `module`."""
+    if isinstance(constant, GlobalValue):
+        return constant._module is module
     pending, seen = [constant], set()
     while pending:
         value = pending.pop()
