@@ -1,7 +1,5 @@
 """Errors, warnings and remarks as data. Only the command line draws them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -28,7 +26,7 @@ class Diagnostic(NamedTuple):
     severity: Severity
     message: str
     location: Location | None = None
-    notes: tuple[Diagnostic, ...] = ()
+    notes: tuple["Diagnostic", ...] = ()
 
     def __str__(self) -> str:
         head = f"{self.location or 'pyopt'}: {self.severity}: {self.message}"

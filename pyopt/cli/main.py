@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import io
 import os
@@ -32,6 +33,17 @@ def run_command(command: Callable[[list[str]], int]) -> NoReturn:
     except KeyboardInterrupt:
         sys.stderr.write("pyopt: interrupted\n")
         status = 1
+    _exit(status)
+
+
+def _exit(status: int) -> NoReturn:
+    # Python's own shutdown is a twentieth of a small run. Only others' code has use for it.
+    has_guests = "atexit" in sys.modules or "pyopt.pipeline.plugins" in sys.modules
+    if not has_guests and sys.getprofile() is None and sys.gettrace() is None:
+        with contextlib.suppress(OSError, ValueError):
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(status)
     gc.freeze()
     sys.exit(status)
 

@@ -1,7 +1,5 @@
 """Attributes of functions, parameters, results and calls. All are immutable."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -85,12 +83,12 @@ class AttributeSet(Printable):
         found = (self._index or self._by_name()).get((key, True)) if self._written else None
         return str(found.value or "") if found else None
 
-    def adding(self, *attributes: Attribute | str) -> AttributeSet:
+    def adding(self, *attributes: Attribute | str) -> "AttributeSet":
         """A set with these as well, in place of any of the same name."""
         added = AttributeSet(attributes)
         return AttributeSet([*self.without(*(a.name for a in added))._written, *added])
 
-    def without(self, *names: str) -> AttributeSet:
+    def without(self, *names: str) -> "AttributeSet":
         """A set without the attributes of these names."""
         kept = [attribute for attribute in self if attribute.name not in names]
         return self if len(kept) == len(self) else AttributeSet(kept)

@@ -1,7 +1,5 @@
 """The `target datalayout` string, read into tables that start from LLVM's defaults."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from pyopt.diagnostics import PyoptError, shorten

@@ -1,9 +1,6 @@
 """The type rule of each operand form, shared by the reader, the builder and the verifier."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from pyopt.diagnostics import IRError, did_you_mean, shorten
 from pyopt.ir.checks import check_alignment
@@ -37,11 +34,13 @@ from pyopt.ir.types import (
 from pyopt.ir.values import Value
 
 
-class _Operation(NamedTuple):
-    opcode: Opcode
-    operands: Sequence[Value]
-    details: Details
-    stated: Type | None
+class _Operation:
+    __slots__ = ("details", "opcode", "operands", "stated")
+
+    def __init__(
+        self, opcode: Opcode, operands: Sequence[Value], details: Details, stated: Type | None
+    ) -> None:
+        self.opcode, self.operands, self.details, self.stated = opcode, operands, details, stated
 
     def types(self, count: int) -> list[Type]:
         if len(self.operands) != count:

@@ -1,7 +1,5 @@
 """Bytes to a module and back: encodings, bitcode, and files that are not IR at all."""
 
-from __future__ import annotations
-
 import codecs
 import re
 import sys

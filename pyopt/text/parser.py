@@ -4,15 +4,13 @@ A tree is a tuple of a rule's name and its children. A leaf is the index of a to
 statements with the same kinds of token share one tree.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pyopt.diagnostics import did_you_mean, shorten
 from pyopt.ir.opcodes import OPCODES
-from pyopt.text.tables import load_tables
+from pyopt.text.tables import ANY, load_tables
 
 Tree = tuple[Any, ...]
 
@@ -145,7 +143,7 @@ def _run(kinds: list[str], tokens: list[str], ends: list[int] | None = None) -> 
     for index, kind in enumerate(kinds):
         while True:
             action = row.get(kind)
-            if action is None:
+            if action is None and (action := row.get(ANY)) is None:
                 # Keywords are soft.
                 if kind in (_END, _BAD, "WORD") or not _is_keyword(tokens[index]):
                     raise _Stuck(index, states)
@@ -207,7 +205,7 @@ _BRACKETS = {_fixed[mark]: 1 if mark in "([{<" else -1 for mark in "([{<)]}>"}
 
 def _accepts(states: list[int], kind: str) -> bool:
     states = states.copy()
-    while (action := _actions[states[-1]].get(kind)) is not None:
+    while (action := _actions[states[-1]].get(kind, _actions[states[-1]].get(ANY))) is not None:
         if action >= 0 or _rules[~action][0] == "start":
             return True
         made, _, count, _, _ = _rules[~action]

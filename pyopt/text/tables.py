@@ -3,8 +3,6 @@
 They are plain data, so an ordinary run neither imports Lark nor unpickles anything.
 """
 
-from __future__ import annotations
-
 import marshal
 import os
 import re
@@ -12,7 +10,9 @@ import sys
 import zlib
 from typing import Any, NamedTuple
 
-_FORMAT = 2
+_FORMAT = 3
+# Stands for any token, in a state that can only reduce by one rule.
+ANY = ""
 _GRAMMAR = os.path.join(os.path.dirname(__file__), "grammar.lark")
 
 # The symbol made; the tree's name, or "" for a list to splice into its parent; how many parts it
@@ -95,6 +95,12 @@ def build_tables(grammar: str) -> Tables:
         }
         for state in range(len(table.states))
     ]
+    # Most states are of that kind, and listing their tokens would triple the time to load.
+    for state, row in enumerate(actions):
+        action = min(row.values(), default=0)
+        is_forced = action < 0 and action == max(row.values())
+        if is_forced and parser.rules[~action].origin.name != "start":
+            actions[state] = {ANY: action}
     fixed, patterns = {}, {}
     for terminal in sorted(parser.terminals, key=lambda terminal: -terminal.priority):
         name, pattern = sys.intern(str.__str__(terminal.name)), terminal.pattern
