@@ -18,7 +18,7 @@ MAX_LITERAL_LENGTH = 100_000
 _DIGITS_AT_ONCE = 600
 
 _BARE_NAME = re.compile(r"[-a-zA-Z._][-a-zA-Z0-9._]*")
-_ESCAPE = re.compile(rb"\\(\\|[0-9A-Fa-f]{2})")
+_ESCAPE = rb"\\(\\|[0-9A-Fa-f]{2})"
 _ESCAPED = [chr(b) if 32 <= b < 127 and b != 34 else f"\\{b:02X}" for b in range(256)]
 _ESCAPED[ord("\\")] = "\\\\"
 _WIDE_PREFIX = {"x86_fp80": "K", "fp128": "L", "ppc_fp128": "M", "half": "H", "bfloat": "R"}
@@ -26,7 +26,11 @@ _WIDE_PREFIX = {"x86_fp80": "K", "fp128": "L", "ppc_fp128": "M", "half": "H", "b
 
 def _unescape(text: str) -> bytes:
     data = text.encode("utf-8", "surrogateescape")
-    return _ESCAPE.sub(lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), data)
+    try:
+        # Python's own escapes, if every backslash has two digits after it.
+        return data.replace(b"\\", b"\\x").decode("unicode_escape").encode("latin-1")
+    except UnicodeDecodeError:
+        return re.sub(_ESCAPE, lambda m: b"\\" if m[1] == b"\\" else bytes([int(m[1], 16)]), data)
 
 
 def read_bytes(token: str) -> bytes:

@@ -14,7 +14,7 @@ from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
 from pyopt.text.printer import HEADER_KEYWORDS, ModulePrinter, header_lines, print_module, source_of
 from pyopt.text.reader import read_module
-from pyopt.text.source import Source
+from pyopt.text.source import Source, bare_statement
 from pyopt.text.splice import Splicer
 
 # New things go after the last thing of their own section, or else of an earlier one.
@@ -187,9 +187,9 @@ class _Preserver:
         staying = _longest_increasing([n.statement for n in lines if n.statement is not None])
         moving = {line.statement for line in lines} - staying
         for old in range(header + 1, end + function.is_declaration):
-            if old not in staying and self.source.statements[old]:
+            if old not in staying and (text := bare_statement(self.source.statements[old])):
                 # A label's comment is LLVM's list of its predecessors.
-                is_label = self.source.statements[old].endswith(":")
+                is_label = text.endswith(":")
                 splicer.delete(old, keep_comment=old not in moving and not is_label)
         written = (i._statement for i in function.instructions if _own(i._statement) is not None)
         first = next(written, None)

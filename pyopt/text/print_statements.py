@@ -141,6 +141,9 @@ class StatementPrinter(ValuePrinter):
         was_call = record._details.source_type is not None
         return was_call or (self.module is not None and self.module._uses_debug_intrinsics)
 
+    def indent(self, record: DebugRecord) -> str:
+        return "  " if self.is_call(record) else "    "
+
     def record(self, record: DebugRecord) -> str:
         nodes, details, arguments = dict(record._attachments), record._details, []
         for role in RECORD_ARGUMENTS[record.kind]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from pyopt.ir.attributes import AttributeGroup, AttributeSet
 from pyopt.ir.block import Block
@@ -25,7 +25,8 @@ from pyopt.text.print_values import (
     spell_type,
     words,
 )
-from pyopt.text.source import Source
+from pyopt.text.shapes import is_spaced_as_usual
+from pyopt.text.source import Source, bare_statement
 
 _SHAPES_TO_TRUST_A_FILE = 128
 
@@ -51,7 +52,7 @@ class ModulePrinter(StatementPrinter):
 
     A copy means the same if the statement is unedited and mentions nothing renumbered. It looks
     the same once another of its shape has printed just as it was written. When many shapes in a
-    row have, LLVM wrote the file, and further shapes only have their spacing checked.
+    row have, and all are spaced as usual, LLVM wrote the file, and no further shape is checked.
     """
 
     def __init__(self, module: Module, reprint: bool = False) -> None:
@@ -62,7 +63,7 @@ class ModulePrinter(StatementPrinter):
         self.stale: set[Value] = set()
         self.may_copy = False
         self._tidy_shapes: set[object] = set()
-        self._met_untidy_shape = False
+        self._is_trusted = False
 
     def assign_numbers(self, ordered_globals: list[GlobalValue], close_gaps: bool) -> None:
         module = self.module
@@ -81,12 +82,13 @@ class ModulePrinter(StatementPrinter):
         functions = [function for function in module.functions if not function._is_implicit]
         self.assign_numbers([*kinds[0], *kinds[1], *kinds[2], *functions], close_gaps=True)
         self.may_copy &= self.source is not None and self.source.has_usual_names
+        self._is_trusted = self._seems_written_by_llvm(functions)
         sections = [
             [line for field in list(HEADER_KEYWORDS)[:3] for line in header_lines(module, field)],
             header_lines(module, "assembly"),
             [self.type_definition(name) for name in module._structs],
             *([self.comdat(name)] for name in module._comdats),
-            *([self.global_statement(value) for value in values] for values in kinds),
+            *(list(map(self.global_line, values)) for values in kinds),
             *map(self.function, functions),
             [self.use_list_order(o) for o in module._use_list_orders if o.holds(module)],
         ]
@@ -104,6 +106,8 @@ class ModulePrinter(StatementPrinter):
         return "\n".join(lines)
 
     def type_definition(self, name: str | int) -> str:
+        if self._is_trusted and self.source and (places := self.source.places.get(("type", name))):
+            return self.source.statements[places[0]]
         return f"%{spell_name(name)} = type {spell_struct_body(self.module._structs[name])}"
 
     def comdat(self, name: str) -> str:
@@ -159,11 +163,32 @@ class ModulePrinter(StatementPrinter):
             yield f"{self.node(node)} = {self.node_body(node)}"
 
     def function(self, function: Function) -> list[str]:
-        lines = [self._header_line(function)]
+        lines = [self.global_line(function)]
         if function.is_declaration:
             return lines
+        is_as_read = function._statement is not None and not function.revision
+        if self._is_trusted and is_as_read and not self.stale and not function._use_list_orders:
+            lines += self._copied_body(function)
+        else:
+            self._add_body(function, lines.append)
+        orders = [order for order in function._use_list_orders if order.holds(self.module)]
+        if orders:
+            lines += ["", *("  " + self.use_list_order(order) for order in orders)]
+        lines.append("}")
+        return lines
+
+    def _copied_body(self, function: Function) -> list[str]:
+        assert self.source is not None and function._statement is not None
+        entry = function.entry
+        start = (function._statement if entry._statement is None else entry._statement) + 1
+        body = self.source.statements[start : self.source.body_ends[function]]
+        # What is not indented is a label or a comment.
+        lines = [line if line < "!" else _label_line(line) for line in body]
+        return [*[f"{self.name(entry)}:"] * bool(entry.name), *filter(None, lines)]
+
+    def _add_body(self, function: Function, add: Callable[[str], None]) -> None:
         statements = self.source.statements if self.source else []
-        tidy, stale, add = self._tidy_shapes, self.stale, lines.append
+        is_trusted, tidy, stale = self._is_trusted, self._tidy_shapes, self.stale
         for block in function.blocks._list():
             if block.previous is not None:
                 is_same_number = block._name.__class__ is int and block not in stale
@@ -173,35 +198,43 @@ class ModulePrinter(StatementPrinter):
             for instruction in block.instructions._list():
                 if instruction._records:
                     for record in instruction._records:
-                        indent = "  " if self.is_call(record) else "    "
-                        if record._origin in tidy and record not in stale:
-                            add(indent + statements[record._statement])  # type: ignore[index]
+                        shape = record._origin
+                        if ((is_trusted and shape) or shape in tidy) and record not in stale:
+                            add(statements[record._statement])  # type: ignore[index]
                         else:
-                            add(indent + self._first_of_shape(record, record._origin))
-                if instruction._origin in tidy and instruction not in stale:
-                    add("  " + statements[instruction._statement])  # type: ignore[index]
+                            add(self._first_of_shape(record, shape, self.indent(record)))
+                shape = instruction._origin
+                if ((is_trusted and shape) or shape in tidy) and instruction not in stale:
+                    add(statements[instruction._statement])  # type: ignore[index]
                 else:
-                    add("  " + self._first_of_shape(instruction, instruction._origin))
-        orders = [order for order in function._use_list_orders if order.holds(self.module)]
-        if orders:
-            lines += ["", *("  " + self.use_list_order(order) for order in orders)]
-        add("}")
-        return lines
+                    add(self._first_of_shape(instruction, shape, "  "))
 
-    def _first_of_shape(self, item: Instruction | DebugRecord | Function, shape: object) -> str:
+    def _first_of_shape(
+        self, item: Instruction | DebugRecord | GlobalValue, shape: object, indent: str = ""
+    ) -> str:
         """A statement whose shape is not known to be tidy; None is the shape of an edited one."""
-        if shape is None or not self.may_copy or item in self.stale:
-            return self.printed(item)
-        assert self.source is not None and item._statement is not None
-        written = self.source.statements[item._statement]
-        trusted = len(self._tidy_shapes) >= _SHAPES_TO_TRUST_A_FILE and not self._met_untidy_shape
-        if not trusted or _is_oddly_spaced(written):
-            printed = self.printed(item)
-            if printed != written:
-                self._met_untidy_shape = True
-                return printed
-        self._tidy_shapes.add(shape)
-        return written
+        printed = indent + self.printed(item)
+        if shape is not None and self.may_copy and item not in self.stale:
+            assert self.source is not None and item._statement is not None
+            if printed == self.source.statements[item._statement]:
+                self._tidy_shapes.add(shape)
+        return printed
+
+    def _seems_written_by_llvm(self, functions: list[Function]) -> bool:
+        source = self.source
+        if source is None or not self.may_copy or len(source.body_shapes) < _SHAPES_TO_TRUST_A_FILE:
+            return False
+        for function in functions:
+            for instruction in function.instructions:
+                shape = instruction._origin
+                if shape is None or shape in self._tidy_shapes or instruction in self.stale:
+                    continue
+                self._first_of_shape(instruction, shape, "  ")
+                if shape not in self._tidy_shapes:
+                    return False
+                if len(self._tidy_shapes) == _SHAPES_TO_TRUST_A_FILE:
+                    return is_spaced_as_usual(source.top_shapes, source.body_shapes)
+        return False
 
     def printed(self, item: Instruction | DebugRecord | GlobalValue) -> str:
         if isinstance(item, Instruction):
@@ -213,20 +246,17 @@ class ModulePrinter(StatementPrinter):
             return True
         return isinstance(value, Function) and not self.stale.isdisjoint(value.arguments)
 
-    def _header_line(self, function: Function) -> str:
-        if self.source is None or function._statement is None or self.header_is_stale(function):
-            return self.global_statement(function)
-        shape = self.source.header_shapes[function]
-        if shape in self._tidy_shapes:
-            return self.source.statements[function._statement]
-        return self._first_of_shape(function, shape)
+    def global_line(self, value: GlobalValue) -> str:
+        if self.source is None or value._statement is None or self.header_is_stale(value):
+            return self.global_statement(value)
+        shape = self.source.header_shapes.get(value)
+        if self._is_trusted or shape in self._tidy_shapes:
+            return self.source.statements[value._statement]
+        return self._first_of_shape(value, shape)
 
 
-def _is_oddly_spaced(text: str) -> bool:
-    text = text.replace("\n" + " " * 10, " ")
-    if "  " in text or " ," in text or " )" in text or "( " in text or not text.isprintable():
-        return True
-    return text.count(",") != text.count(", ") or text.count("=") != text.count(" = ")
+def _label_line(line: str) -> str:
+    return "" if line[0] == ";" else "\n" + bare_statement(line)
 
 
 def header_lines(module: Module, field: str) -> list[str]:
@@ -282,6 +312,6 @@ def _lines(printer: StatementPrinter, item: Function | Block) -> list[str]:
     lines = [f"{printer.name(item)}:"]
     for instruction in item.instructions:
         for record in instruction.debug_records:
-            lines.append(("  " if printer.is_call(record) else "    ") + printer.record(record))
+            lines.append(printer.indent(record) + printer.record(record))
         lines.append("  " + printer.instruction(instruction))
     return lines

@@ -19,42 +19,16 @@ from pyopt.text.parser import Statement, Tree
 from pyopt.text.read_values import ValueReader
 from pyopt.text.shapes import Holes
 from pyopt.text.source import ReadError
+from pyopt.text.templates import Template
 
 
 class _Hole(Value):
     """Stands for a named operand while a template's types are checked."""
 
-    __slots__ = ("position",)
+    __slots__ = ("hole",)
 
-    def __init__(self, type: Type, position: int) -> None:
-        self.type, self.position = type, position
-
-
-class Template:
-    """What the statements of one shape have in common."""
-
-    __slots__ = (
-        *("attachments", "details", "holes", "opcode", "operands", "record", "result"),
-        *("is_special", "symbolic", "type", "wrapped"),
-    )
-    # None for a debug record, whose kind is in `record`.
-    opcode: Opcode | None
-    record: str
-    type: Type
-    details: Details
-    # Positions of holes are among a line's parts; 0 is none.
-    result: int
-    operands: list[Value]
-    # The index, position and type of each named operand.
-    holes: list[tuple[int, int, Type]]
-    # The operands that are constants with a use list.
-    symbolic: list[Value]
-    attachments: list[tuple[str, int | MDNode]]
-    # Arguments such as `metadata i32 %x`: each one's index, how many values it wraps, and whether
-    # it is a list. The wrapped values follow the real operands.
-    wrapped: list[tuple[int, int, bool]]
-    # Whether it is a terminator, a phi or a pad, or has wrapped arguments.
-    is_special: bool
+    def __init__(self, type: Type, hole: int) -> None:
+        self.type, self.hole = type, hole
 
 
 def make_template(reader: ValueReader, statement: Statement, holes: Holes) -> Template:
@@ -64,6 +38,8 @@ def make_template(reader: ValueReader, statement: Statement, holes: Holes) -> Te
         maker.instruction(tree)
     elif tree[0] == "debug_record":
         maker.record(tree)
+    elif tree[0] == "use_list_order":
+        maker.template.is_directive = True
     else:
         raise ReadError("expected an instruction or '}'")
     return maker.finish()
@@ -77,7 +53,6 @@ class _TemplateMaker:
     def __init__(self, reader: ValueReader, holes: Holes) -> None:
         self.reader, self.holes, self.tokens = reader, holes, reader.tokens
         template = self.template = Template()
-        template.opcode, template.record, template.result, template.type = None, "", 0, VOID
         template.attachments, template.wrapped = [], []
         self.operands: list[Value] = []
         self.wrapped_values: list[Value] = []
@@ -97,9 +72,10 @@ class _TemplateMaker:
         template.operands += self.wrapped_values
         for index, operand in enumerate(template.operands):
             if isinstance(operand, _Hole):
-                template.holes.append((index, operand.position, operand.type))
+                template.holes.append((index, operand.hole, operand.type))
             elif isinstance(operand, Constant) and not operand.is_literal:
                 template.symbolic.append(operand)
+        self.holes.describe(template)
         return template
 
     def value(self, type: Type, tree: Tree, fixed: bool = False) -> Value:
@@ -120,7 +96,8 @@ class _TemplateMaker:
             if isinstance(child, int):
                 at = child
             elif child[0] == "result":
-                template.result = self.holes.take(child[1])
+                template.is_named = True
+                self.holes.take(child[1])
             elif child[0] == "attachment":
                 node = read_attachment(self.reader, child[2], self.holes)
                 template.attachments.append((read_metadata_name(self.tokens[child[1]]), node))
@@ -140,7 +117,7 @@ class _TemplateMaker:
             template.type = result_type(opcode, self.operands, self.details, self.stated)
         except IRError as error:
             raise ReadError(str(error), at) from None
-        if template.result and template.type is VOID:
+        if template.is_named and template.type is VOID:
             raise ReadError(f"this '{opcode}' has no result to name")
 
     def part(self, opcode: Opcode, tree: Tree) -> None:
@@ -234,6 +211,7 @@ class _TemplateMaker:
         signature = reader.type(stated)
         if not isinstance(signature, FunctionType):
             signature = FunctionType(signature, [operand.type for operand in self.operands])
+            self.template.implies_signature = True
         fields["source_type"] = signature
         for bundle in parts.get("bundle", ()):
             self.extend("bundles", (read_string(self.tokens[bundle[1]]), len(bundle) - 2))
@@ -268,7 +246,7 @@ class _TemplateMaker:
         template = self.template
         name = self.tokens[callee[1]] if callee[0] == "global" else ""
         kind = name.removeprefix("@llvm.dbg.")
-        if kind not in RECORD_ARGUMENTS or template.result or template.opcode != "call":
+        if kind not in RECORD_ARGUMENTS or template.is_named or template.opcode != "call":
             return False
         trees = [argument[2] for argument in arguments if argument[0] == "metadata_argument"]
         has_place = any(attached == "dbg" for attached, _ in template.attachments)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import islice
 
 from pyopt.diagnostics import shorten
@@ -14,10 +14,10 @@ from pyopt.ir.module import Module
 from pyopt.ir.types import METADATA
 from pyopt.text.literals import join_tokens
 from pyopt.text.parser import NotOneStatement, Tree, parse_statement
-from pyopt.text.source import ReadError, Source
+from pyopt.text.source import ReadError, Source, bare_statement
 
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
-_DEFINITION = re.compile(r"\n!([0-9]{1,10}+)(?![0-9])")
+_DEFINITION = re.compile(r"!([0-9]{1,10}+)(?![0-9])")
 _LONG_NUMBER, _LONG_LIST = re.compile(rb"00+"), re.compile(rb", !0(?:, !0)+")
 _REFERENCE = re.compile(r"!([0-9]+)")
 # Enough to spread the cost of a call, and few enough to stay in the processor's cache.
@@ -28,6 +28,11 @@ _NOTHING, _REPRINT, _BUILD = range(3)
 
 class NodeTable(dict[str, MDNode]):
     """Nodes by the way they are referred to (`!12`). A node is made on first mention."""
+
+    __slots__ = (
+        *("_load", "_module", "_plain_shapes", "_source", "first_free", "statements", "untidy"),
+        "with_constants",
+    )
 
     def __init__(self, source: Source, module: Module, load: Callable[[MDNode], None]) -> None:
         self._source, self._module, self._load = source, module, load
@@ -46,7 +51,7 @@ class NodeTable(dict[str, MDNode]):
         number = int(token[1:])
         if number not in self.statements:
             raise ReadError(f"use of undefined metadata '{token}'", token)
-        if token[1] == "0" and token != f"!{number}":
+        if token < "!1" and token != "!0":
             self._source.has_usual_names = False
             return self.node(number)
         node = self[token] = object.__new__(MDNode)
@@ -74,12 +79,16 @@ class NodeTable(dict[str, MDNode]):
         """Returns the text of these statements, a line each, with their strings emptied."""
         lines = list(map(self._source.statements.__getitem__, indices))
         text = "\n".join(lines)
-        bare = _without_strings(text)
-        if not bare.count("\n") == text.count("\n") == len(lines) - 1:
+        if self._source.is_exact and text.count("\n") >= len(lines):
             bare = "\n".join(_without_strings(line).replace("\n", "\t") for line in lines)
-        numbers = list(map(int, _DEFINITION.findall("\n" + bare)))
-        if len(numbers) != len(lines):
-            raise NotOneStatement
+        else:
+            if ";" in text:
+                lines = list(map(bare_statement, lines))
+                text = "\n".join(lines)
+                for index, line in zip(indices, lines, strict=True):
+                    self._source.statements[index] = line
+            bare = _without_strings(text)
+        numbers = _defined_numbers(lines)
         known = len(self.statements)
         self.statements.update(zip(numbers, indices, strict=True))
         if len(self.statements) != known + len(numbers):
@@ -100,8 +109,10 @@ class NodeTable(dict[str, MDNode]):
                 message = f"use of undefined metadata '{shorten(first[0])}'"
                 raise ReadError(message, first[0], statement)
 
-    def _check_shapes(self, bare: str, numbers: list[int]) -> None:
+    def _check_shapes(self, bare: str, numbers: Sequence[int]) -> None:
         shapes = bare.encode("utf-8", "surrogatepass").translate(_DIGITS_TO_ZERO).split(b"\n")
+        if len(shapes) != len(numbers):
+            raise NotOneStatement  # A string goes on past the end of its line.
         if self._plain_shapes.issuperset(shapes):
             return
         verdicts = {shape: _verdict(shape) for shape in set(shapes) - self._plain_shapes}
@@ -112,6 +123,21 @@ class NodeTable(dict[str, MDNode]):
                     self.untidy.add(number)
                     if verdicts[shape] == _BUILD:
                         self.with_constants.append(number)
+
+
+def _defined_numbers(lines: list[str]) -> Sequence[int]:
+    first = _defined_number(lines[0])
+    in_order = range(first, first + len(lines))
+    if all(map(str.startswith, lines, map("!%d ".__mod__, in_order))):
+        return in_order
+    return list(map(_defined_number, lines))
+
+
+def _defined_number(line: str) -> int:
+    match = _DEFINITION.match(line)
+    if match is None:
+        raise NotOneStatement
+    return int(match[1])
 
 
 def _reference_above(digits: str) -> str:

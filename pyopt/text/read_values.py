@@ -40,12 +40,13 @@ from pyopt.text.parser import Tree, parse_statement
 from pyopt.text.read_metadata import NodeTable
 from pyopt.text.read_types import TypeReader, first_token
 from pyopt.text.source import ReadError, Source
+from pyopt.text.templates import UNNAMED, Name
 
 _ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
 
 class Names(dict[str, Any]):
-    """What each spelt name stands for: a global's object, or a local's name or number."""
+    """The globals, by the way they are spelt."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -59,19 +60,17 @@ class Names(dict[str, Any]):
         return name
 
     def __missing__(self, token: str) -> Any:
-        if token[0] == "!":
-            raise ReadError("expected a value, not metadata", token)
-        name = self.read(token)
-        found = name if token[0] == "%" else self.globals.get(name)
+        found = self.globals.get(self.read(token))
         if found is None:
             raise ReadError(f"use of undefined value '{shorten(token)}'", token)
         self[token] = found
         return found
 
 
-def mismatch(token: str, actual: Type, expected: Type) -> ReadError:
+def mismatch(token: str, actual: Type, expected: Type, statement: int | None = None) -> ReadError:
     has, wanted = shorten(actual), shorten(expected)
-    return ReadError(f"'{shorten(token)}' has type '{has}', but is used as '{wanted}'", token)
+    message = f"'{shorten(token)}' has type '{has}', but is used as '{wanted}'"
+    return ReadError(message, token, statement)
 
 
 class ValueReader(TypeReader):
@@ -84,6 +83,20 @@ class ValueReader(TypeReader):
         self._early_blocks: dict[tuple[Function, str | int], tuple[Block, int]] = {}
         self._labels: dict[Function, dict[str | int | None, Block]] = {}
         self.statement = 0
+        # What `local_name` has answered so far.
+        self.local_names: dict[str, Name] = {}
+
+    def local_name(self, token: str, statement: int | None = None) -> Name:
+        """The usual spelling of a local's name, and the name or number itself."""
+        if token[0] != "%":
+            raise ReadError("expected a local name", token, statement)
+        name = self.names.read(token)
+        is_usual = self.source.has_usual_names and name != ""
+        found = self.local_names[token] = (token, name) if is_usual else self.label_name(name)
+        return found
+
+    def label_name(self, name: str | int) -> Name:
+        return UNNAMED if name == "" else ("%" + spell_name(name), name)
 
     # Constants
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import re
 from collections.abc import Iterator
 
 from pyopt.diagnostics import IRError, PyoptError, shorten
@@ -19,14 +18,17 @@ from pyopt.text.literals import (
     read_name,
     read_string,
 )
-from pyopt.text.parser import NotOneStatement, Statement, Tree, parse_statement
+from pyopt.text.parser import NotOneStatement, Statement, Tree
 from pyopt.text.read_bodies import BodyReader
 from pyopt.text.read_globals import GlobalReader
 from pyopt.text.read_values import ValueReader
-from pyopt.text.source import ReadError, Source, strip_comments
+from pyopt.text.shapes import parse_shape, split_names
+from pyopt.text.source import ReadError, Source, bare_statement
 
 _COMDAT_SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
-_USUAL_COMDAT = re.compile(r'(\$(?:[a-zA-Z_][\w.]*|"[^"]*")) = comdat any', re.ASCII)
+_USUAL_COMDAT = " = comdat any"
+# The definition of a numbered node sorts between these.
+_FIRST_NODE, _PAST_NODES = "!0", "!:"
 
 
 def read_module(text: str, name: str, first_line: int = 1) -> Module:
@@ -88,27 +90,35 @@ class _ModuleReader:
 
     def _sort_statements(self) -> None:
         statements, index = self.source.statements, -1
-        nodes, count = self.node_definitions, len(self.source.statements) - 1
-        while index < count:
+        last, mixed_until = len(statements) - 1, 0
+        while index < last:
             index += 1
             text = statements[index]
-            if ";" in text:
-                text = statements[index] = strip_comments(text)
-            if not text:
+            if not text or text[0] == ";":
                 continue
-            if text[0] == "!" and "0" <= text[1:2] <= "9":
-                nodes.append(index)
-                continue
+            text = statements[index] = bare_statement(text)
             self.values.statement = index
-            if text.startswith(("define", "declare")) and text[-1] != ":":
+            if _FIRST_NODE <= text < _PAST_NODES:
+                # Most likely, nodes follow up to the next empty line.
+                end = index + 1
+                if index >= mixed_until:
+                    mixed_until = _next_empty(statements, index)
+                    run = statements[index:mixed_until]
+                    if min(run) >= _FIRST_NODE and max(run) < _PAST_NODES:
+                        end = mixed_until
+                self.node_definitions += range(index, end)
+                index = end - 1
+            elif text.startswith(("define", "declare")) and text[-1] != ":":
                 self.globals.append((index, None))
                 if text[2] == "f":
                     start, index = index, self._closing_brace(index)
                     self.body_ends[start] = index
-            elif usual := _USUAL_COMDAT.fullmatch(text):
-                self._comdat(usual[1], "any")
-            else:
-                self._sort_parsed(index, parse_statement(text))
+            elif text.endswith(_USUAL_COMDAT) and _is_comdat_name(text[: -len(_USUAL_COMDAT)]):
+                self._comdat(text[: -len(_USUAL_COMDAT)], "any")
+            elif text:
+                shape, names = split_names(text)
+                self.source.top_shapes.add(shape)
+                self._sort_parsed(index, parse_shape(shape, names)[0])
 
     def _sort_parsed(self, index: int, statement: Statement) -> None:
         tokens, tree = statement
@@ -182,6 +192,8 @@ class _ModuleReader:
                     structs[name]._define(body)
                 else:
                     values.define_alias(name, body)
+                    # The printer spells out what an alias stands for.
+                    self.source.has_usual_names = False
         cyclic = find_struct_cycle(structs.values())
         if cyclic is not None:
             statement = self.source.places["type", cyclic._name][0]
@@ -238,3 +250,14 @@ class _ModuleReader:
             orders.append(UseListOrder(block, indices, function, values.statement))
         for order in (*orders, *(o for function in functions for o in function._use_list_orders)):
             order._uses = order.value._use_counts()
+
+
+def _is_comdat_name(text: str) -> bool:
+    return text[:1] == "$" and text.isascii() and text[1:].isidentifier()
+
+
+def _next_empty(statements: list[str], start: int) -> int:
+    try:
+        return statements.index("", start)
+    except ValueError:
+        return len(statements)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from functools import cached_property
-from itertools import accumulate, repeat
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import Location, PyoptError
@@ -17,16 +16,15 @@ if TYPE_CHECKING:
     from pyopt.ir.module import ModuleDetails
     from pyopt.text.read_metadata import NodeTable
 
-# A guess: a line that starts like this continues a switch, an invoke or a landingpad.
-_NOT_CONTINUED = r"(?!to |unwind |cleanup[\s,]|catch |filter |i\d+ |\])"
 _SPACE = " \t\r\n"
 
 
 class Source:
     """The statements of a text, and what the reader learnt that the printers need.
 
-    The quick cut takes each line for a statement, and may hold comments and empty pieces. The
-    reader falls back on the exact cut, made by the grammar, if a piece is not one statement.
+    The quick cut takes each line for a statement, with any indentation and comment. The reader
+    moves a line that continues a statement into that statement, and leaves an empty one behind.
+    It falls back on the exact cut, made by the grammar, if a line is not one statement.
     """
 
     nodes: NodeTable
@@ -43,10 +41,12 @@ class Source:
                 raise PyoptError(error.message, self.location_at(error.offset)) from None
             self.statements = [code[start:end] for start, end in self._spans]
         else:
-            pieces = re.split(rf"\n[ \t]*+{_NOT_CONTINUED}", self._lined_text())
-            self.statements = list(map(str.strip, pieces, repeat(_SPACE)))
+            self.statements = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
         # False once a name is seen that the printer would spell another way.
         self.has_usual_names = True
+        # Enough to tell how the file is spaced, apart from labels and numbered nodes.
+        self.body_shapes: set[str] = set()
+        self.top_shapes: set[str] = set()
         self.globals: list[GlobalValue] = []
         self.header_shapes: dict[GlobalValue, object] = {}
         self.body_ends: dict[GlobalValue, int] = {}
@@ -55,26 +55,21 @@ class Source:
         # The statements that define other module-level things, by section and name.
         self.places: dict[tuple[str, object], list[int]] = {}
 
-    def _lined_text(self) -> str:
-        """The text without block comments, which could hide the end of a line."""
-        has_block_comment = "*" in self.text and "/*" in self.text
-        return blank_comments(self.text) if has_block_comment else self.text
-
-    @cached_property
-    def _piece_offsets(self) -> tuple[list[str], list[int]]:
-        pieces = re.split(rf"\n(?=[ \t]*+{_NOT_CONTINUED})", self._lined_text())
-        return pieces, [0, *accumulate(len(piece) + 1 for piece in pieces)]
-
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer(r"\n|\r(?!\n)", self.text))]
+        line_end = r"\n|\r(?!\n)" if "\r" in self.text else "\n"
+        return [0, *map(re.Match.end, re.finditer(line_end, self.text))]
 
     def span(self, statement: int) -> tuple[int, int]:
         """The offsets of a statement's first character and of the one after its last."""
         if self.is_exact:
             return self._spans[statement]
-        pieces, offsets = self._piece_offsets
-        code, start = blank_comments(pieces[statement]), offsets[statement]
+        starts, following = (
+            self._line_starts,
+            statement + self.statements[statement].count("\n") + 1,
+        )
+        start, end = starts[statement], starts[following] if following < len(starts) else None
+        code = blank_comments(self.text[start:end])
         return start + len(code) - len(code.lstrip(_SPACE)), start + len(code.rstrip(_SPACE))
 
     def locate(self, statement: int, token: int | str | None = None) -> Location:
@@ -113,10 +108,11 @@ class Source:
         return Location(self.name, self._lines_before + line, column, self._last_line[1])
 
 
-def strip_comments(piece: str) -> str:
-    if '"' in piece or "\n" in piece:
-        return blank_comments(piece).strip(_SPACE)
-    return piece.partition(";")[0].rstrip(_SPACE)
+def bare_statement(line: str) -> str:
+    """A statement without its comments and the space around it."""
+    if ";" in line:
+        line = blank_comments(line) if '"' in line or "\n" in line else line.partition(";")[0]
+    return line.strip(_SPACE)
 
 
 class ReadError(Exception):

@@ -1,0 +1,146 @@
+"""The reader's and printer's short cuts must give what the long way gives."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+import support
+
+import pyopt
+
+SAMPLES = sorted(Path(__file__).with_name("syntax").glob("*.ll"))
+each_sample = pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+WORD = re.compile(r'[%@$]?"[^"]*"|[-%@!$#\w.]+|\S')
+
+
+def reprinted(text, exact=False):
+    """The module's text or its error. A lone carriage return rules out the quick cut."""
+    try:
+        return pyopt.to_text(pyopt.parse(text + "\r" * exact), reprint=True)
+    except pyopt.PyoptError as error:
+        return error.diagnostic.message
+
+
+def in_function(*lines, around=""):
+    body = "".join(f"  {line}\n" for line in lines)
+    return f"{around}define void @f(i32 %a, ptr %p) {{\n{body}  ret void\n}}\n"
+
+
+@each_sample
+def test_what_llvm_writes_needs_no_exact_cut(path):
+    text = str(support.llvm_module(path.read_text()))
+    assert not pyopt.parse(text)._source.is_exact
+    assert pyopt.parse(text + "\r")._source.is_exact
+    assert reprinted(text) == reprinted(text, exact=True)
+
+
+@each_sample
+def test_a_changed_twin_of_a_line_reads_the_same_both_ways(path):
+    rng, lines = random.Random(7), support.normal_form(path.read_text()).split("\n")
+    words, valid = WORD.findall("\n".join(lines)), 0
+    for _ in range(60):
+        at = rng.choice([at for at, line in enumerate(lines) if len(line) > 9])
+        site = rng.choice(list(WORD.finditer(lines[at])))
+        word = rng.choice([site[0], rng.choice(words), "7", '"s"', "!0", ""])
+        twin = lines[at][: site.start()] + word + lines[at][site.end() :]
+        twin = re.sub(r"^(  %|define [^@]*@|declare [^@]*@|@)[\w.]+", r"\1twin", twin)
+        text = "\n".join([*lines[: at + 1], twin, *lines[at + 1 :]])
+        assert reprinted(text) == reprinted(text, exact=True), twin
+        valid += "\n" in reprinted(text)
+    assert valid
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["%x = add i32 %a, 1", "%y = add i32 %a, -2", "%z = add i32 3, %a"],
+        ["%x = getelementptr %T, ptr %p, i32 %a, i32 1", "%y = getelementptr %T, ptr %p, i32 2"],
+        ["store i32 4, ptr %p, align 4", "store i32 8, ptr %p, align 8, !some !0, !more !1"],
+        ["call void @f(i32 1, ptr @g)", "call void @f(i32 noundef %a, ptr byval(%T) align 4 %p)"],
+        ["call void @f(i32 range(i32 0, 5) 1, ptr getelementptr (i8, ptr @g, i32 4))"],
+        ["call void @f(i32 1, ptr %p) memory(none)", 'call void @f(i32 2, ptr %p) [ "b"(i32 3) ]'],
+        ["call void %p({ i8, i8 } { i8 1, i8 2 }, <2 x i8> <i8 3, i8 4>, [1 x i8] [i8 5])"],
+        ["call void (i32, ...) %p(i32 1, ptr %p)", "%x = call %T %p(%T zeroinitializer, i32 1)"],
+        ['call void asm "mov %a; 5%", "r"(i32 %a)', 'call void asm "@g = !0", "r"(i32 %a)'],
+    ],
+    ids=lambda lines: lines[0],
+)
+def test_instructions_put_together_from_parts(lines):
+    text = in_function(*lines, around="%T = type { i8, i32 }\n\n@g = global i32 0\n\n")
+    text += "\n!0 = !{}\n!1 = !{!0}\n"
+    assert not pyopt.parse(text)._source.is_exact
+    assert reprinted(text) == text
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["%x = fadd float 1.0, 2.0", "%y = fadd float 1.0, 2"], "has no integer constant"),
+        (["%x = getelementptr { i8 }, ptr %p, i32 0, i32 1"], "has no field 1"),
+        (["call void () @f(i32 1)"], "takes 0 arguments, not 1"),
+        (["call void @f(i32 1, void 2)"], "found '2'"),
+        (["store i32 %a, ptr %p", 'store i32 "a", ptr %p'], "expected a value"),
+        (["%x = add i32 %a, %a", "@y = add i32 %a, %a"], "unexpected 'add'"),
+        (["fence seq_cst, !some !0", "fence seq_cst, !some %a"], "expected metadata"),
+        (["store i32 %a, ptr %p", "store i32 \x02, ptr %p"], "unexpected character"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_known_shape_hides_no_mistake(lines, message):
+    assert message in reprinted(in_function(*lines) + "!0 = !{}\n")
+
+
+def test_a_string_may_stand_where_another_header_has_a_name():
+    text = 'declare void @f(ptr %p)\ndeclare void @g(ptr "p")\n'
+    assert reprinted(text) == 'declare void @f(ptr)\n\ndeclare void @g(ptr "p")\n'
+
+
+@pytest.mark.parametrize("inside", ["a; b", "a:  ; preds = b", "a\n  ; b", "a\n!1 = b"])
+def test_a_string_is_never_taken_for_a_comment_or_a_line(inside):
+    nodes = f'!name = !{{!0}}\n\n!0 = !{{!"{inside}"}}'
+    assert pyopt.parse(nodes).named_metadata["name"][0].elements[0].text == inside
+    module = pyopt.parse(in_function(f'call void asm "{inside}", ""()'))
+    assert module.functions[0].entry.instructions[0].callee.assembly == inside
+
+
+def test_comments_and_numbers_in_a_run_of_nodes():
+    text = '!0 = !{} ; "one\n!1 = !{!"a;b"} \n!7 = !{!1}\n!name = !{!7}\n!2 = !{!0}\n'
+    expected = '!name = !{!7}\n\n!0 = !{}\n!1 = !{!"a;b"}\n!7 = !{!1}\n!2 = !{!0}\n'
+    assert str(pyopt.parse(text)) == expected
+
+
+LONG = "@g = global i32 0\n\n" + in_function(*(f"%v{n} = add i32 %a, {n}" for n in range(200)))
+
+
+@pytest.mark.parametrize(
+    "late",
+    [
+        "; Function Attrs: none\ndefine void @h() {\n  ret void\n}",
+        "define void @h() {\na:\n; a note\n  br label %b\n\nb:   ; preds = %a\n  ret void\n}",
+        "define void @h() {\n0:\n  br label %1\n1:\n  ret void\n}",
+        "define void @h() {\n  ret void ; CHECK: ret\n}",
+        'define void @h() {\n  ret void ; CHECK: "ret\n}',
+        "define void @h() {\n  ; CHECK: ret\n  ret void\n}",
+        "define void @h() {\n  br label %b\n  b: ; CHECK: b\n  ret void\n}",
+        "define void @h() {\nret void\n}",
+        "define void @h() {\n\tret void\n}",
+        "define void @h() {\n    ret void\n}",
+        "define void @h() {\n  %x=add i8 1, 2\n  ret void\n}",
+        "define  void @h( ) { ; CHECK: h\n  ret void\n}",
+        "@h = global  [2 x i8] [i8 1,i8 2]",
+        "%row = type [4 x i8]\ndefine void @h() {\n  %x = alloca %row\n  ret void\n}",
+    ],
+)
+def test_the_end_of_a_long_file_prints_as_it_would_from_the_objects(late):
+    assert str(pyopt.parse(LONG + late)) == reprinted(LONG + late)
+
+
+def test_a_long_file_is_copied_only_where_it_is_unedited():
+    module = pyopt.parse(
+        LONG + "@h = global ptr @g\n@k = global i8 u0x1\n" + in_function().replace("@f", "@e")
+    )
+    module.get_global("g").name = "renamed"
+    module.get_function("e").arguments[0].name = "b"
+    module.functions[0].entry.instructions[150].swap_operands()
+    assert str(module) == pyopt.to_text(module, reprint=True).replace("i8 1", "i8 u0x1")
