@@ -1,4 +1,4 @@
-"""Everything about an instruction or a global apart from its operands.
+"""Everything about an instruction, a global or a module apart from its operands.
 
 These records are immutable, so all the statements of one shape share one.
 """
@@ -65,6 +65,13 @@ class GlobalDetails(NamedTuple):
     parameter_attributes: tuple[AttributeSet, ...] = ()
     # "prefix", "prologue" or "personality", for each operand of a function.
     roles: tuple[str, ...] = ()
+
+
+class ModuleDetails(NamedTuple):
+    source_filename: str | None = None
+    data_layout: str | None = None
+    triple: str | None = None
+    assembly: tuple[str, ...] = ()
 
 
 NO_DETAILS = Details()

@@ -78,7 +78,7 @@ class Function(GlobalValue):
 
     calling_convention = Detail[str]()
     return_attributes = Detail[AttributeSet]()
-    gc = Detail["str | None"]()
+    gc = Detail[str | None]()
 
     def __init__(self, value_type: FunctionType, type: PointerType) -> None:
         super().__init__(value_type, type)

@@ -54,9 +54,9 @@ class GlobalValue(Constant):
     dll_storage = Detail[str]()
     thread_local = Detail[str]()
     unnamed_addr = Detail[str]()
-    section = Detail["str | None"]()
-    partition = Detail["str | None"]()
-    align = Detail["int | None"]()
+    section = Detail[str | None]()
+    partition = Detail[str | None]()
+    align = Detail[int | None]()
     attributes = Detail[AttributeSet]()
 
     def __new__(cls, *arguments: object) -> Self:

@@ -64,10 +64,10 @@ class Instruction(Local):
 
     flags = Detail[frozenset[str]]()
     predicate = Detail[str]()
-    align = Detail["int | None"]()
+    align = Detail[int | None]()
     indices = Detail[tuple[int, ...]]()
     orderings = Detail[tuple[str, ...]]()
-    sync_scope = Detail["str | None"]()
+    sync_scope = Detail[str | None]()
     tail = Detail[str]()
     calling_convention = Detail[str]()
     attributes = Detail[AttributeSet]()

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from pyopt.diagnostics import IRError, Location, shorten
 from pyopt.ir.attributes import AttributeGroup
 from pyopt.ir.checks import expect
 from pyopt.ir.constants import Constant
-from pyopt.ir.details import Detail
+from pyopt.ir.details import Detail, ModuleDetails
 from pyopt.ir.display import Printable
 from pyopt.ir.function import Function
 from pyopt.ir.globals import Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
@@ -30,13 +30,6 @@ class SourceMap(Protocol):
     def locate_all(self, statement: int, word: str) -> list[Location]: ...
     def node_statement(self, node: MDNode) -> int | None: ...
     def constant_nodes(self) -> list[MDNode]: ...
-
-
-class ModuleDetails(NamedTuple):
-    source_filename: str | None = None
-    data_layout: str | None = None
-    triple: str | None = None
-    assembly: tuple[str, ...] = ()
 
 
 class UseListOrder:
@@ -94,9 +87,9 @@ class NamedMetadata(MutableMapping[str, tuple[MDNode, ...]]):
 class Module(Printable):
     """Functions, globals, types and metadata. `str(module)` is its text."""
 
-    source_filename = Detail["str | None"]()
-    data_layout = Detail["str | None"]()
-    triple = Detail["str | None"]()
+    source_filename = Detail[str | None]()
+    data_layout = Detail[str | None]()
+    triple = Detail[str | None]()
     assembly = Detail[tuple[str, ...]]()
 
     def __init__(self, name: str = "<module>") -> None:

@@ -6,7 +6,7 @@ import re
 
 from pyopt.ir.attributes import NO_ATTRIBUTES, AttributeSet
 from pyopt.ir.constants import ConstantInt
-from pyopt.ir.types import FunctionType
+from pyopt.ir.types import FunctionType, Type
 from pyopt.text.frames import REFUSALS, Parts, has_arguments
 from pyopt.text.shapes import HOLE, Shapes
 from pyopt.text.templates import Template
@@ -100,7 +100,8 @@ def _call(parts: Parts[Template], width: int) -> Template | None:
     template = frame.variant(width)
     template.operands, template.holes, template.symbolic = [], [], []
     operands, holes, symbolic = template.operands, template.holes, template.symbolic
-    types, sets = [], list[AttributeSet]()
+    types: list[Type] = []
+    sets: list[AttributeSet] = []
     for argument, shift in parts.arguments:
         # Its operands are the argument and the stand-in's callee.
         if len(argument.operands) != 2 or not argument.implies_signature:

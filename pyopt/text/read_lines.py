@@ -12,10 +12,9 @@ from pyopt.text.read_values import ValueReader
 from pyopt.text.shapes import Shapes, parse_shape, split_names
 from pyopt.text.templates import Name, Template
 
-# A semicolon is not in a string if it starts its line, or has no quote after it.
-_PLAIN_COMMENT = re.compile(r';(?:[^\n"]*+$|(?<![^\n];).*+)', re.MULTILINE)
-# Were this in a string, that would be left without its closing quote, which the grammar refuses.
-_LABEL_COMMENT = re.compile(r": ++; preds = .*+")
+# Guesses at comments. A wrong one takes a string's closing quote, and the grammar refuses the rest.
+_LABEL_COMMENT = re.compile(r":   *+;.*+")
+_OTHER_COMMENT = re.compile(r';(?:(?<![^\n];).*+| preds = .*+|[^\n";]*+$)', re.MULTILINE)
 _USUAL_LABEL = re.compile(r"([0-9]{1,9}|[a-zA-Z_][-\w.]*):[ \t]*", re.ASCII)
 # A guess: a line that starts like this continues a switch, an invoke or a landingpad.
 _CONTINUED = re.compile(r"[ \t]*+(?:to |unwind |cleanup(?![^\s,])|catch |filter |i[0-9]+ |\])")
@@ -50,18 +49,20 @@ class LineReader:
 
     def template(self, index: int, at: int) -> Template:
         """For a statement that is not in `known`, and whose names start at `at`."""
-        self._reader.statement, shapes, first = index, self._shapes, index - self._start
-        shape = shapes[first]
-        if self._continues[shapes[first + 1]] and not self._source.is_exact:
-            end = first + 2
+        shapes, line = self._shapes, index - self._start
+        shape = shapes[line]
+        if self._continues[shapes[line + 1]] and not self._source.is_exact:
+            end = line + 2
             while self._continues[shapes[end]]:
                 end += 1
-            shape = "\n".join(shapes[first:end])
-            statements, last, gone = self._source.statements, self._start + end, end - first - 1
-            statements[index:last] = ["\n".join(statements[index:last])] + [""] * gone
-            shapes[first + 1 : end] = [""] * gone
+            shape = "\n".join(shapes[line:end])
+            shapes[line + 1 : end] = [""] * (end - line - 1)
+            self._source.join(index, self._start + end)
+            if shape in self.known:
+                return self.known[shape]
+        self._reader.statement = index
         template = self._templates.template(shape, self._names, at)
-        if shape != "\t" and (template.label is None or shape[0] == " "):
+        if template.opcode or shape[0] == " " or (template.label is None and shape != "\t"):
             self._source.body_shapes.add(shape)
         return template
 
@@ -89,9 +90,9 @@ def _split_lines(lines: list[str]) -> tuple[list[str], list[str]]:
     # A line with a comment must not pass for one that can be copied as it is, so space stays.
     text = _LABEL_COMMENT.sub(":\t", "\n".join(lines))
     if ";" in text:
-        text = _PLAIN_COMMENT.sub("\t", text)
+        text = _OTHER_COMMENT.sub("\t", text)
     shape, names = split_names(text)
-    if ";" in shape:
+    if ";" in shape and "/*" not in text:
         shape, names = split_names(blank_comments("\n".join(lines)))
     shapes = shape.split("\n")
     if len(shapes) != len(lines):

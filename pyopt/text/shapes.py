@@ -67,7 +67,8 @@ class Holes:
     def describe(self, template: Shaped) -> None:
         """Tell a finished template which holes it has."""
         template.width = self.width
-        template.fixed = [hole for hole in range(self.width) if hole not in self.variable]
+        is_simple = len(self.variable) == self.width
+        template.fixed = [] if is_simple else sorted({*range(self.width)} - self.variable)
 
 
 T = TypeVar("T", bound=Shaped)
@@ -154,7 +155,6 @@ def is_spaced_as_usual(top_shapes: set[str], body_shapes: set[str]) -> bool:
     if not body.count("\n") == body.count("\n  ") == len(body_shapes):
         return False
     text = " ; ".join(top_shapes) + body.replace("\n  ", " ; ") + " ;"
-    text = text.replace(HOLE, "x")
-    if not text.isprintable() or any(odd in text for odd in ("  ", " ,", " )", "( ")):
+    if any(odd in text for odd in (*"\t\n\r\f\v\0", "  ", " ,", " )", "( ")):
         return False
     return text.count(",") == text.count(", ") and body.count("=") == body.count(" = ")

@@ -11,9 +11,9 @@ from pyopt.diagnostics import Location, PyoptError
 from pyopt.text.parser import ParseError, blank_comments, scan, statement_spans
 
 if TYPE_CHECKING:
+    from pyopt.ir.details import ModuleDetails
     from pyopt.ir.globals import GlobalValue
     from pyopt.ir.metadata import MDNode
-    from pyopt.ir.module import ModuleDetails
     from pyopt.text.read_metadata import NodeTable
 
 _SPACE = " \t\r\n"
@@ -59,6 +59,11 @@ class Source:
     def _line_starts(self) -> list[int]:
         line_end = r"\n|\r(?!\n)" if "\r" in self.text else "\n"
         return [0, *map(re.Match.end, re.finditer(line_end, self.text))]
+
+    def join(self, start: int, end: int) -> None:
+        """Move the lines that continue a statement into it."""
+        lines = self.statements
+        lines[start:end] = ["\n".join(lines[start:end])] + [""] * (end - start - 1)
 
     def span(self, statement: int) -> tuple[int, int]:
         """The offsets of a statement's first character and of the one after its last."""

@@ -104,6 +104,13 @@ def test_a_string_is_never_taken_for_a_comment_or_a_line(inside):
     assert module.functions[0].entry.instructions[0].callee.assembly == inside
 
 
+def test_a_block_comment_is_kept_once_beside_a_comment_with_a_quote():
+    text = in_function("/* kept */", '; "too', "%dead = add i32 %a, 1")
+    module = pyopt.parse(text)
+    pyopt.run_passes(module, "dce")
+    assert pyopt.to_text(module, preserve=True) == in_function("/* kept */", '; "too')
+
+
 def test_comments_and_numbers_in_a_run_of_nodes():
     text = '!0 = !{} ; "one\n!1 = !{!"a;b"} \n!7 = !{!1}\n!name = !{!7}\n!2 = !{!0}\n'
     expected = '!name = !{!7}\n\n!0 = !{}\n!1 = !{!"a;b"}\n!7 = !{!1}\n!2 = !{!0}\n'
