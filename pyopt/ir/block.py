@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pyopt.diagnostics import IRError
 from pyopt.ir.constants import ConstantExpr, ConstantInt, Poison
 from pyopt.ir.debug_records import DebugRecord, Pile, stacked
+from pyopt.ir.globals import replace_constants
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.locals import NO_OPERANDS, Local, derived_statement
 from pyopt.ir.sequences import Children
@@ -230,13 +231,12 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
         if instruction._users and instruction.type is not VOID:
             instruction.replace_all_uses_with(Poison(instruction.type))
         instruction.erase()
+    addresses = [user for block in doomed for user in block.users if isinstance(user, ConstantExpr)]
+    # LLVM's stand-in for the address of a deleted block: not null, never jumped to.
+    one = ConstantInt(I32, 1)
+    replace_constants({each: ConstantExpr("inttoptr", [one], type=each.type) for each in addresses})
     for block in doomed:
         for record in (block._trailing or [])[::-1]:
             record.erase()
-        for address in block.users:
-            if isinstance(address, ConstantExpr):
-                # LLVM's stand-in for the address of a deleted block: not null, never jumped to.
-                one = ConstantExpr("inttoptr", [ConstantInt(I32, 1)], type=address.type)
-                address.replace_all_uses_with(one)
         if block.parent is not None:
             block.parent._remove(block)

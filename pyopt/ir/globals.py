@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Self
 
 from pyopt.diagnostics import IRError, Location, shorten
@@ -145,7 +146,7 @@ class GlobalValue(Constant):
         self._check_unused_elsewhere()
         self.drop_definition()
         self._assign(())
-        for constant in reversed(self._dependents()):
+        for constant in reversed(_dependents([self])):
             constant._release_weak_users()
         self.module._remove(self)
 
@@ -153,20 +154,8 @@ class GlobalValue(Constant):
         """Let go of the initializer, aliasee or body, so that dead cycles can be erased."""
         self._assign(())
 
-    def _dependents(self) -> list[Value]:
-        """This global, and the constants in use that mention it."""
-        found: dict[Value, None] = {self: None}
-        pending: list[Value] = [self]
-        while pending:
-            for user in pending.pop().users:
-                nested = isinstance(user, Constant) and not isinstance(user, GlobalValue)
-                if nested and user not in found:
-                    found[user] = None
-                    pending.append(user)
-        return list(found)
-
     def _check_unused_elsewhere(self) -> None:
-        dependents = dict.fromkeys(self._dependents())
+        dependents = _dependents([self])
         for constant in dependents:
             for user in constant.users:
                 if user not in dependents and not self._contains(user):
@@ -254,3 +243,33 @@ class GlobalIFunc(GlobalValue):
     def resolver(self, value: Constant) -> None:
         self.resolver._check_replacement(value)
         self._store(0, value)
+
+
+def replace_constants(replacements: dict[Value, Value]) -> None:
+    """Replace all uses of these constants at once, so a table of many is rebuilt only once."""
+    affected = _dependents(replacements)
+    rebuilt = dict(replacements)
+
+    def rebuild(value: Value) -> Value:
+        if value in affected and value not in rebuilt:
+            assert isinstance(value, Constant)
+            rebuilt[value] = value.with_operands(list(map(rebuild, value._operands)))
+        return rebuilt.get(value, value)
+
+    for constant in affected:
+        for user in list(dict.fromkeys(constant._users)):
+            if user not in affected:
+                user._substitute(constant, rebuild(constant))
+
+
+def _dependents(values: Iterable[Value]) -> dict[Value, None]:
+    """These values, and the constants in use that mention one of them."""
+    found = dict.fromkeys(values)
+    pending = list(found)
+    while pending:
+        for user in pending.pop().users:
+            nested = isinstance(user, Constant) and not isinstance(user, GlobalValue)
+            if nested and user not in found:
+                found[user] = None
+                pending.append(user)
+    return found

@@ -285,3 +285,25 @@ def test_floats_round_as_the_hardware_does(number):
     assert ConstantFloat(FLOAT, number).value == ctypes.c_float(number).value
     if abs(number) < 65520:
         assert ConstantFloat(HALF, number).bits == int.from_bytes(struct.pack(">e", number))
+
+
+def test_every_way_to_make_an_instruction_fills_every_slot():
+    function = pyopt.parse("define void @f() {\n  ret void\n}").functions[0]
+    read = function.entry.terminator
+    slots = [name for kind in type(read).__mro__ for name in getattr(kind, "__slots__", ())]
+    for made in (read, read.copy(), pyopt.clone_function(function, "g").entry.terminator):
+        assert [name for name in slots if not hasattr(made, name)] == []
+
+
+def test_the_addresses_of_erased_blocks_are_replaced_at_any_depth():
+    def text(first, second, blocks=""):
+        rows = f"{{ ptr }} {{ ptr {first} }}, {{ ptr }} {{ ptr {second} }}"
+        table = f"@t = global [3 x {{ ptr }}] [{rows}, {{ ptr }} {{ ptr blockaddress(@f, %c) }}]"
+        body = f"  br label %c\n{blocks}\nc:\n  ret ptr {first}\n"
+        return f"{table}\n\ndefine ptr @f() {{\n{body}}}\n"
+
+    dead = "a:\n  unreachable\nb:\n  unreachable\n"
+    module = pyopt.parse(text("blockaddress(@f, %a)", "blockaddress(@f, %b)", dead))
+    pyopt.ir.erase_blocks(module.functions[0].blocks[1:3])
+    pyopt.verify_module(module)
+    assert str(module) == text(*["inttoptr (i32 1 to ptr)"] * 2)
