@@ -177,7 +177,7 @@ def to_text(module: Module, *, preserve: bool = False, reprint: bool = False) ->
 
 
 def _render(item: object) -> str:
-    from pyopt.text.printer import render
+    from pyopt.text.render import render
 
     return render(item)
 

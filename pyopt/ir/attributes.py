@@ -39,11 +39,13 @@ def _keyword(name: str) -> Attribute:
 class AttributeSet(Printable):
     """The attributes in one position, looked up by name, through any groups."""
 
-    __slots__ = ("_hash", "_index", "_written")
+    __slots__ = ("_hash", "_index", "_text", "_written")
 
     def __init__(self, attributes: Iterable[Attribute | AttributeGroup | str] = ()) -> None:
         self._written = tuple([_keyword(a) if isinstance(a, str) else a for a in attributes])
         self._hash: int | None = None
+        # Kept for the printer, since many calls share a set.
+        self._text: str | None = None
         self._index: dict[tuple[str, bool], Attribute] | None = None
 
     def _by_name(self) -> dict[tuple[str, bool], Attribute]:

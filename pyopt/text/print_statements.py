@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain, repeat
 
+from pyopt.ir.attributes import NO_ATTRIBUTES, AttributeSet
 from pyopt.ir.debug_records import ARGUMENT_LIST, RECORD_ARGUMENTS, DebugRecord
-from pyopt.ir.details import Details, attributes_at
+from pyopt.ir.details import Details
 from pyopt.ir.function import Function
 from pyopt.ir.globals import GlobalAlias, GlobalValue, GlobalVariable
 from pyopt.ir.instructions import Instruction
@@ -102,18 +104,13 @@ class StatementPrinter(ValuePrinter):
         details, operands, signature = call._details, call._operands, call.function_type
         if not operands:
             return f"{call.opcode} <erased>"
-        arguments = [
-            words(
-                spell_type(argument.type),
-                spell_attributes(attributes_at(details.parameter_attributes, index)),
-                self.value(argument),
-            )
-            for index, argument in enumerate(call.arguments)
-        ]
-        caller = call._owner()
-        if details.tail == "musttail" and caller and caller.function_type.is_vararg:
+        sets = chain(details.parameter_attributes, repeat(NO_ATTRIBUTES))
+        arguments = list(map(self._argument, call.arguments, sets))
+        if details.tail == "musttail" and (caller := call._owner()) and caller.value_type.is_vararg:
             arguments.append("...")
-        bundles = ", ".join(f"{spell_string(t)}({self.typed_list(v)})" for t, v in call.bundles)
+        bundles = ""
+        if details.bundles:
+            bundles = ", ".join(f"{spell_string(t)}({self.typed_list(v)})" for t, v in call.bundles)
         text = words(
             details.tail,
             spell_flags(call.opcode, details),
@@ -131,6 +128,11 @@ class StatementPrinter(ValuePrinter):
         rest = self.typed_list(others)
         rest = f"unwind {rest}" if call.opcode == "invoke" else f"[{rest}]"
         return f"{text}{_CONTINUED}to {self.typed(first)} {rest}"
+
+    def _argument(self, value: Value, attributes: AttributeSet) -> str:
+        if not attributes._written:
+            return self.typed(value)
+        return f"{spell_type(value.type)} {spell_attributes(attributes)} {self.value(value)}"
 
     def _function_space(self, function: Value) -> str:
         space = function.type.address_space if isinstance(function.type, PointerType) else 0

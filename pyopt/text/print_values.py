@@ -100,7 +100,9 @@ def spell_attribute(attribute: Attribute | AttributeGroup, in_group: bool = Fals
 
 
 def spell_attributes(attributes: AttributeSet) -> str:
-    return " ".join(map(spell_attribute, attributes._written))
+    if attributes._text is None:
+        attributes._text = " ".join(map(spell_attribute, attributes._written))
+    return attributes._text
 
 
 def spell_flags(opcode: Opcode, details: Details) -> str:
@@ -143,6 +145,8 @@ class ValuePrinter:
 
     def value(self, value: Value) -> str:
         if isinstance(value, Local):
+            if value._name.__class__ is int:
+                return f"%{self.numbers.get(value, value._name)}"
             return "%" + self.name(value)
         if isinstance(value, ConstantInt):
             if value.type is I1:

@@ -4,25 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from pyopt.ir.attributes import AttributeGroup, AttributeSet
-from pyopt.ir.block import Block
+from pyopt.ir.attributes import AttributeGroup
 from pyopt.ir.debug_records import RECORD_ARGUMENTS, DebugRecord
 from pyopt.ir.function import Function
 from pyopt.ir.globals import GlobalValue
 from pyopt.ir.instructions import Instruction
-from pyopt.ir.locals import Local
 from pyopt.ir.metadata import MDNode
 from pyopt.ir.module import Module
-from pyopt.ir.types import Type
 from pyopt.ir.values import Value
 from pyopt.text.literals import spell_metadata_name, spell_name, spell_string
 from pyopt.text.numbering import has_inline_node, renumber_globals, renumber_locals, spelt_with
 from pyopt.text.print_statements import StatementPrinter
 from pyopt.text.print_values import (
     spell_attribute,
-    spell_attributes,
     spell_struct_body,
-    spell_type,
     words,
 )
 from pyopt.text.shapes import is_spaced_as_usual
@@ -57,7 +52,7 @@ class ModulePrinter(StatementPrinter):
 
     def __init__(self, module: Module, reprint: bool = False) -> None:
         self.source = source_of(module)
-        super().__init__(module, _first_free_node(module))
+        super().__init__(module, first_free_node(module))
         self.module: Module = module
         self.reprint = reprint
         self.stale: set[Value] = set()
@@ -270,48 +265,6 @@ def _attribute_group(group: AttributeGroup) -> str:
     return words(f"attributes #{group.number} = {{", *attributes, "}")
 
 
-def _first_free_node(module: Module | None) -> int:
+def first_free_node(module: Module | None) -> int:
     source = source_of(module) if module else None
     return source.nodes.first_free if source else 0
-
-
-def render(item: object) -> str:
-    """`str()` of any IR object."""
-    if isinstance(item, Type):
-        return spell_type(item)
-    if isinstance(item, AttributeSet):
-        return spell_attributes(item)
-    if isinstance(item, Module):
-        return print_module(item)
-    assert isinstance(item, Value)
-    local = item.instruction if isinstance(item, DebugRecord) else item
-    function = local._owner() if isinstance(local, Local) else local
-    module = getattr(function, "_module", None)
-    printer = StatementPrinter(module, _first_free_node(module))
-    if isinstance(function, Function):
-        printer.numbers = function.cached(renumber_locals)
-    if isinstance(item, Function | Block):
-        return "\n".join(_lines(printer, item))
-    if isinstance(item, Instruction):
-        return printer.instruction(item)
-    if isinstance(item, DebugRecord):
-        return printer.record(item)
-    if isinstance(item, GlobalValue):
-        return printer.global_statement(item)
-    return printer.node_body(item) if isinstance(item, MDNode) else printer.typed(item)
-
-
-def _lines(printer: StatementPrinter, item: Function | Block) -> list[str]:
-    if isinstance(item, Function):
-        lines = [printer.global_statement(item)]
-        for block in item.blocks:
-            label, *body = _lines(printer, block)
-            lines += ["", label] if block.previous else [label] if block.name else []
-            lines += body
-        return lines if item.is_declaration else [*lines, "}"]
-    lines = [f"{printer.name(item)}:"]
-    for instruction in item.instructions:
-        for record in instruction.debug_records:
-            lines.append(printer.indent(record) + printer.record(record))
-        lines.append("  " + printer.instruction(instruction))
-    return lines
