@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from pyopt.ir import Block, Function
 
 
@@ -31,7 +33,9 @@ class ControlFlow:
         parents, successors, order = self.search_parents, self.successors, self.reverse_postorder
         parents[entry] = None
         block: Block | None = entry
-        rest, suspended = iter(successors[entry]), [iter(successors[entry])]
+        rest = iter(successors[entry])
+        # The successors still to visit of the blocks above; nothing is above the entry.
+        suspended: list[Iterator[Block]] = [iter(())]
         while block is not None:
             for successor in rest:
                 if successor not in parents:

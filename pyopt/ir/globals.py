@@ -24,10 +24,15 @@ _INTERPOSABLE = ("weak", "linkonce", "common", "extern_weak")
 class Comdat:
     """`$name = comdat any`: globals that the linker keeps or drops together."""
 
-    __slots__ = ("name", "selection")
+    __slots__ = ("_name", "selection")
 
     def __init__(self, name: str, selection: str = "any") -> None:
-        self.name, self.selection = name, selection
+        self._name, self.selection = name, selection
+
+    @property
+    def name(self) -> str:
+        """For another name, give the globals another comdat."""
+        return self._name
 
     def __repr__(self) -> str:
         return f"<Comdat ${self.name} {self.selection}>"

@@ -9,7 +9,7 @@ from pyopt.ir.constants import ConstantInt
 from pyopt.ir.types import FunctionType, Type
 from pyopt.text.frames import REFUSALS, Parts, has_arguments
 from pyopt.text.shapes import HOLE, Shapes
-from pyopt.text.templates import Template
+from pyopt.text.templates import Template, trimmed
 
 _STAND_IN = "\ncall void "
 _USUAL_ATTACHMENTS = re.compile(rf"(?:, ![a-zA-Z_][\w.]* {HOLE})++[ \t]*", re.ASCII)
@@ -117,11 +117,9 @@ def _call(parts: Parts[Template], width: int) -> Template | None:
         holes.append((position + count, parts.frame_hole(hole), type))
     operands += frame.operands
     symbolic += frame.symbolic
-    while sets and not sets[-1]._written:
-        sets.pop()
     signature = FunctionType(frame.type, types)
     template.details = frame.details._replace(
-        source_type=signature, parameter_attributes=tuple(sets)
+        source_type=signature, parameter_attributes=trimmed(sets)
     )
     template.fixed = parts.fixed
     return template

@@ -17,8 +17,7 @@ from pyopt.ir.types import VOID, PointerType
 from pyopt.ir.values import Value
 from pyopt.text.literals import spell_metadata_name, spell_name, spell_string
 from pyopt.text.print_values import ValuePrinter, spell_attributes, spell_flags, spell_type, words
-
-_CONTINUED = "\n" + " " * 10
+from pyopt.text.spacing import CONTINUED
 
 
 class StatementPrinter(ValuePrinter):
@@ -89,7 +88,7 @@ class StatementPrinter(ValuePrinter):
         if opcode == "landingpad":
             pairs = zip(details.clauses, operands, strict=False)
             clauses = [*details.flags, *(f"{kind} {self.typed(value)}" for kind, value in pairs)]
-            return _CONTINUED.join([f"{opcode} {spell_type(instruction.type)}", *clauses])
+            return CONTINUED.join([f"{opcode} {spell_type(instruction.type)}", *clauses])
         pad, rest = self.value(operands[0]), operands[1:]
         if opcode == "catchret":
             return f"{opcode} from {pad} to {self.typed(rest[0])}"
@@ -127,7 +126,7 @@ class StatementPrinter(ValuePrinter):
         first, *others = operands[-1 - details.destinations : -1]
         rest = self.typed_list(others)
         rest = f"unwind {rest}" if call.opcode == "invoke" else f"[{rest}]"
-        return f"{text}{_CONTINUED}to {self.typed(first)} {rest}"
+        return f"{text}{CONTINUED}to {self.typed(first)} {rest}"
 
     def _argument(self, value: Value, attributes: AttributeSet) -> str:
         if not attributes._written:

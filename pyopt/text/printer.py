@@ -20,8 +20,8 @@ from pyopt.text.print_values import (
     spell_struct_body,
     words,
 )
-from pyopt.text.shapes import is_spaced_as_usual
 from pyopt.text.source import Source, bare_statement
+from pyopt.text.spacing import is_spaced_as_usual
 
 _SHAPES_TO_TRUST_A_FILE = 128
 
@@ -69,7 +69,10 @@ class ModulePrinter(StatementPrinter):
                 self.numbers.update(renumber_locals(function))
         self.stale = spelt_with(self.numbers)
         inline_changed = has_inline_node([*module._edited_nodes, *self.stale])
-        self.may_copy = self.source is not None and not self.reprint and not inline_changed
+        # The text leaves out the address spaces that the data layout implies.
+        spaces = list(map(module._address_space, "PAG"))
+        has_same_spaces = self.source is not None and self.source.address_spaces == spaces
+        self.may_copy = has_same_spaces and not self.reprint and not inline_changed
 
     def text(self) -> str:
         module = self.module
@@ -228,7 +231,7 @@ class ModulePrinter(StatementPrinter):
                 if shape not in self._tidy_shapes:
                     return False
                 if len(self._tidy_shapes) == _SHAPES_TO_TRUST_A_FILE:
-                    return is_spaced_as_usual(source.top_shapes, source.body_shapes)
+                    return is_spaced_as_usual(source)
         return False
 
     def printed(self, item: Instruction | DebugRecord | GlobalValue) -> str:

@@ -29,7 +29,7 @@ class GlobalReader:
 
     def function(self, text: str) -> Function:
         shape, names = split_names(text)
-        template = self._templates.simple.get(shape) or self._templates.template(shape, names)
+        template = self._templates.find(shape, names)
         header, source = template.header, self._reader.source
         function = Function(template.signature, header.type)
         self._register(function, header, names[header.name_hole])

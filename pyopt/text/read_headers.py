@@ -36,7 +36,8 @@ class Header:
 
     def __init__(self, reader: ValueReader, statement: Statement, holes: Holes | None) -> None:
         self.reader, self.holes = reader, holes
-        self.tokens, tree = reader.tokens, _ = statement
+        self.tokens, tree = statement
+        reader.tokens = self.tokens
         self.kind: str = tree[0]
         self.fields: dict[str, Any] = {}
         self.address_space: int | None = None
@@ -145,6 +146,14 @@ class FunctionTemplates(Shapes[FunctionTemplate]):
         super().__init__(self._make, reader.source.is_exact)
         self._reader = reader
 
+    def find(self, shape: str, names: list[str]) -> FunctionTemplate:
+        template = self.simple.get(shape) or self.template(shape, names)
+        for hole in template.argument_holes:
+            # An unnamed parameter with a string attribute has the shape of a named one.
+            if hole is not None and names[hole][0] == '"':
+                return self._parsed(shape, names)
+        return template
+
     def _make(self, shape: str, names: list[str]) -> FunctionTemplate:
         if not self._exact and has_arguments(shape, _STAND_IN):
             try:
@@ -152,6 +161,9 @@ class FunctionTemplates(Shapes[FunctionTemplate]):
                     return template
             except REFUSALS:
                 pass
+        return self._parsed(shape, names)
+
+    def _parsed(self, shape: str, names: list[str]) -> FunctionTemplate:
         statement, holes = parse_shape(shape, names)
         if statement.tree[0] not in ("define", "declare"):
             raise ReadError("expected a top-level entity")

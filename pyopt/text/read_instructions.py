@@ -19,7 +19,7 @@ from pyopt.text.parser import Statement, Tree
 from pyopt.text.read_values import ValueReader
 from pyopt.text.shapes import Holes
 from pyopt.text.source import ReadError
-from pyopt.text.templates import Template
+from pyopt.text.templates import Template, trimmed
 
 
 class _Hole(Value):
@@ -205,9 +205,7 @@ class _TemplateMaker:
         for argument in arguments:
             self.argument(argument)
             sets.append(reader.attributes(argument[2:-1]))
-        while sets and not sets[-1]._written:
-            sets.pop()
-        fields["parameter_attributes"] = tuple(sets)
+        fields["parameter_attributes"] = trimmed(sets)
         signature = reader.type(stated)
         if not isinstance(signature, FunctionType):
             signature = FunctionType(signature, [operand.type for operand in self.operands])

@@ -15,6 +15,8 @@ from pyopt.text.templates import Name, Template
 # Guesses at comments. A wrong one takes a string's closing quote, and the grammar refuses the rest.
 _LABEL_COMMENT = re.compile(r":   *+;.*+")
 _OTHER_COMMENT = re.compile(r';(?:(?<![^\n];).*+| preds = .*+|[^\n";]*+$)', re.MULTILINE)
+# Left in a comment's place, so that its line does not pass for one that can be copied as it is.
+_COMMENT_MARK = "\t"
 _USUAL_LABEL = re.compile(r"([0-9]{1,9}|[a-zA-Z_][-\w.]*):[ \t]*", re.ASCII)
 # A guess: a line that starts like this continues a switch, an invoke or a landingpad.
 _CONTINUED = re.compile(r"[ \t]*+(?:to |unwind |cleanup(?![^\s,])|catch |filter |i[0-9]+ |\])")
@@ -62,7 +64,8 @@ class LineReader:
                 return self.known[shape]
         self._reader.statement = index
         template = self._templates.template(shape, self._names, at)
-        if template.opcode or shape[0] == " " or (template.label is None and shape != "\t"):
+        # Labels and comments are never copied, if they start their lines.
+        if shape[0] == " " or (template.label is None and shape != _COMMENT_MARK):
             self._source.body_shapes.add(shape)
         return template
 
@@ -70,7 +73,7 @@ class LineReader:
         if not names:
             if usual := _USUAL_LABEL.fullmatch(shape):
                 return _label(self._reader.local_name("%" + usual[1]), 0)
-            if shape.isspace():
+            if not shape.strip(" \t"):
                 return Template()
         if not self._source.is_exact and (template := self._assembler.assemble(shape, names)):
             return template
@@ -87,10 +90,9 @@ def _label(name: Name, width: int) -> Template:
 
 
 def _split_lines(lines: list[str]) -> tuple[list[str], list[str]]:
-    # A line with a comment must not pass for one that can be copied as it is, so space stays.
-    text = _LABEL_COMMENT.sub(":\t", "\n".join(lines))
+    text = _LABEL_COMMENT.sub(":" + _COMMENT_MARK, "\n".join(lines))
     if ";" in text:
-        text = _OTHER_COMMENT.sub("\t", text)
+        text = _OTHER_COMMENT.sub(_COMMENT_MARK, text)
     shape, names = split_names(text)
     if ";" in shape and "/*" not in text:
         shape, names = split_names(blank_comments("\n".join(lines)))

@@ -86,6 +86,7 @@ class _ModuleReader:
         values.resolve_early_blocks()
         self._named_metadata()
         self._directives([function for function, _ in definitions])
+        source.address_spaces = list(map(module._address_space, "PAG"))
         source.details, source.globals, module.revision = module._details, module.globals, 0
 
     def _sort_statements(self) -> None:

@@ -145,16 +145,3 @@ def _add_tokens(text: str, tokens: list[str], kinds: list[str]) -> None:
         more_tokens, more_kinds = more_tokens[1:], more_kinds[1:]
     tokens += more_tokens
     kinds += more_kinds
-
-
-def is_spaced_as_usual(top_shapes: set[str], body_shapes: set[str]) -> bool:
-    """Whether statements have LLVM's indentation and spacing, and so also no comments."""
-    body = "\n".join(["", *body_shapes]).replace("\n    #", "\n  #")
-    # The lines that continue an invoke or a landingpad, and those of a switch.
-    body = body.replace("\n" + " " * 10, " ").replace("\n    i", " i").replace("\n  ]", " ]")
-    if not body.count("\n") == body.count("\n  ") == len(body_shapes):
-        return False
-    text = " ; ".join(top_shapes) + body.replace("\n  ", " ; ") + " ;"
-    if any(odd in text for odd in (*"\t\n\r\f\v\0", "  ", " ,", " )", "( ")):
-        return False
-    return text.count(",") == text.count(", ") and body.count("=") == body.count(" = ")

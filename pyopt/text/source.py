@@ -29,6 +29,7 @@ class Source:
 
     nodes: NodeTable
     details: ModuleDetails
+    address_spaces: list[int]
 
     def __init__(self, text: str, name: str, first_line: int, exact: bool) -> None:
         self.text, self.name, self.is_exact = text, name, exact

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from pyopt.ir.attributes import AttributeSet
 from pyopt.ir.details import NO_DETAILS, Details
 from pyopt.ir.metadata import MDNode
 from pyopt.ir.opcodes import Opcode
@@ -25,16 +26,7 @@ class Template(Shaped):
 
     __slots__ = (
         *("attachments", "details", "holes", "implies_signature", "is_directive", "is_named"),
-        *(
-            "is_special",
-            "label",
-            "opcode",
-            "operands",
-            "record",
-            "symbolic",
-            "type",
-            "wrapped",
-        ),
+        *("is_special", "label", "opcode", "operands", "record", "symbolic", "type", "wrapped"),
     )
 
     def __init__(self) -> None:
@@ -70,3 +62,10 @@ class Template(Shaped):
         twin.operands, twin.holes, twin.symbolic = self.operands, self.holes, self.symbolic
         twin.width, twin.implies_signature = width, self.implies_signature
         return twin
+
+
+def trimmed(sets: list[AttributeSet]) -> tuple[AttributeSet, ...]:
+    """A call's argument attributes, up to the last argument that has any."""
+    while sets and not sets[-1]._written:
+        sets.pop()
+    return tuple(sets)

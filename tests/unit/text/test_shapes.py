@@ -83,6 +83,7 @@ def test_instructions_put_together_from_parts(lines):
         (["store i32 %a, ptr %p", 'store i32 "a", ptr %p'], "expected a value"),
         (["%x = add i32 %a, %a", "@y = add i32 %a, %a"], "unexpected 'add'"),
         (["fence seq_cst, !some !0", "fence seq_cst, !some %a"], "expected metadata"),
+        (["\xa0"], "unexpected character"),
         (["store i32 %a, ptr %p", "store i32 \x02, ptr %p"], "unexpected character"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -94,6 +95,7 @@ def test_a_known_shape_hides_no_mistake(lines, message):
 def test_a_string_may_stand_where_another_header_has_a_name():
     text = 'declare void @f(ptr %p)\ndeclare void @g(ptr "p")\n'
     assert reprinted(text) == 'declare void @f(ptr)\n\ndeclare void @g(ptr "p")\n'
+    assert not pyopt.parse(text)._source.is_exact
 
 
 @pytest.mark.parametrize("inside", ["a; b", "a:  ; preds = b", "a\n  ; b", "a\n!1 = b"])
@@ -136,6 +138,7 @@ LONG = "@g = global i32 0\n\n" + in_function(*(f"%v{n} = add i32 %a, {n}" for n 
         "define void @h() {\n  %x=add i8 1, 2\n  ret void\n}",
         "define  void @h( ) { ; CHECK: h\n  ret void\n}",
         "@h = global  [2 x i8] [i8 1,i8 2]",
+        "@h = global i32* null",
         "%row = type [4 x i8]\ndefine void @h() {\n  %x = alloca %row\n  ret void\n}",
     ],
 )
@@ -151,3 +154,11 @@ def test_a_long_file_is_copied_only_where_it_is_unedited():
     module.get_function("e").arguments[0].name = "b"
     module.functions[0].entry.instructions[150].swap_operands()
     assert str(module) == pyopt.to_text(module, reprint=True).replace("i8 1", "i8 u0x1")
+
+
+@pytest.mark.parametrize("preserve", [False, True])
+def test_a_new_data_layout_moves_no_function(preserve):
+    module = pyopt.parse(LONG + in_function("call void @f(i32 1, ptr %p)").replace("@f", "@e", 1))
+    module.data_layout = "P1"
+    again = pyopt.parse(pyopt.to_text(module, preserve=preserve))
+    assert [function.type.address_space for function in again.functions] == [0, 0]
