@@ -18,7 +18,8 @@ Name = tuple[str, Any]
 NEXT = -1
 UNNAMED: Name = "", NEXT
 
-_NONE: Any = ()
+# Shared, and never added to.
+_NONE: list[Any] = []
 
 
 class Template(Shaped):
