@@ -84,12 +84,36 @@ def test_instructions_put_together_from_parts(lines):
         (["%x = add i32 %a, %a", "@y = add i32 %a, %a"], "unexpected 'add'"),
         (["fence seq_cst, !some !0", "fence seq_cst, !some %a"], "expected metadata"),
         (["\xa0"], "unexpected character"),
-        (["store i32 %a, ptr %p", "store i32 \x02, ptr %p"], "unexpected character"),
+        (["store i32 %a, ptr %p", "store i32 %a, ptr \x02"], "unexpected character"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_known_shape_hides_no_mistake(lines, message):
     assert message in reprinted(in_function(*lines) + "!0 = !{}\n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "store %T zeroinitializer, ptr %p, !some !0",
+        "store i32 1, ptr getelementptr (%T, ptr null, i1 true)",
+        "call void @f(i32 %a, ptr byval(%T) %p)",
+        "call void @f(i32 1, ptr byval(%T) %p)",
+        "ret void\n}\n\ndefine void @T(i32 %a, ptr byval(%T) %p) {",
+    ],
+)
+def test_a_part_keeps_its_own_named_type(line):
+    text = in_function(line, line.replace("T", "U"), around="%T = type {}\n%U = type { i8 }\n\n")
+    text += "\n!0 = !{}\n"
+    assert reprinted(text) == text
+
+
+def test_a_constant_argument_knows_its_call():
+    module = pyopt.parse(
+        in_function("call void @f(i32 %a, ptr getelementptr (i8, ptr @f, i1 true))")
+    )
+    call = module.functions[0].entry.instructions[0]
+    assert call.arguments[1].users == [call]
 
 
 def test_a_string_may_stand_where_another_header_has_a_name():
@@ -104,6 +128,11 @@ def test_a_string_is_never_taken_for_a_comment_or_a_line(inside):
     assert pyopt.parse(nodes).named_metadata["name"][0].elements[0].text == inside
     module = pyopt.parse(in_function(f'call void asm "{inside}", ""()'))
     assert module.functions[0].entry.instructions[0].callee.assembly == inside
+
+
+def test_lines_keep_their_numbers_after_a_string_of_two_lines():
+    module = pyopt.parse(in_function('call void asm "a\nb", ""()'))
+    assert module.functions[0].entry.terminator.location.line == 4
 
 
 def test_a_block_comment_is_kept_once_beside_a_comment_with_a_quote():
@@ -154,6 +183,11 @@ def test_a_long_file_is_copied_only_where_it_is_unedited():
     module.get_function("e").arguments[0].name = "b"
     module.functions[0].entry.instructions[150].swap_operands()
     assert str(module) == pyopt.to_text(module, reprint=True).replace("i8 1", "i8 u0x1")
+
+
+def test_an_unedited_body_in_a_long_file_is_still_renumbered():
+    text = LONG + "define i8 @h() {\n  %5 = add i8 1, 2\n  ret i8 %5\n}\n"
+    assert str(pyopt.parse(text)).endswith("  %1 = add i8 1, 2\n  ret i8 %1\n}\n")
 
 
 @pytest.mark.parametrize("preserve", [False, True])
