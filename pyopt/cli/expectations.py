@@ -10,7 +10,7 @@ from pyopt.diagnostics import Diagnostic, Location
 _START = re.compile(r"expected-(error|warning|remark|note)(-re)?(?=\s*(?:@|\{\{))")
 _REST = re.compile(r"\s*(?:@([+-]\d{1,9}|above|below|unknown))?\s*\{\{(.*)\}\}\s*")
 # Up to a comment. A test of errors may well leave a string open.
-_COMMENT = re.compile(r'(?:[^";]++|"[^"]*+"|")*+;')
+_COMMENT = re.compile(r'(?>(?:[^";]++|"[^"]*+"|")*);')
 # Stands for the line of a diagnostic that is not at any line of this file.
 _ELSEWHERE = 0
 

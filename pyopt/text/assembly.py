@@ -12,7 +12,7 @@ from pyopt.text.shapes import HOLE, Shapes
 from pyopt.text.templates import Template, trimmed
 
 _STAND_IN = "\ncall void "
-_USUAL_ATTACHMENTS = re.compile(rf"(?:, ![a-zA-Z_][\w.]* {HOLE})++[ \t]*", re.ASCII)
+_USUAL_ATTACHMENTS = re.compile(rf"(?:, ![a-zA-Z_][\w.]* {HOLE})+[ \t]*", re.ASCII)
 # A guess at the integers that are operands.
 _INTEGER = re.compile(r" (?<!align )(-?[0-9]{1,19}+)(?=[,)]|$)")
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pyopt.text.merge import merge
 from pyopt.text.source import Source
 
-# Spaces and comments up to the end of the line.
-_REST_OF_LINE = re.compile(r"(?:[ \t]|/\*[^\r\n]*?\*/)*+(?:;[^\r\n]*+)?(?:\r\n|\r|\n|\Z)")
+# Spaces and comments up to the end of the line. Before 3.11.5, Python gets `(...)*+` wrong.
+_REST_OF_LINE = re.compile(r"(?>(?:[ \t]|/\*[^\r\n]*?\*/)*)(?:;[^\r\n]*+)?(?:\r\n|\r|\n|\Z)")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 

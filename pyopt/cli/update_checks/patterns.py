@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _NAME = r'(?:[-\w$.]+|"[^"]*")'
-DEFINE = re.compile(rf'(\s*define\b(?:[^@"]++|"[^"]*+")*+@({_NAME})\s*\()(.*)', re.ASCII)
+DEFINE = re.compile(rf'(\s*define\b(?:[^@"]++|"[^"]*+")*@({_NAME})\s*\()(.*)', re.ASCII)
 _TYPE = re.compile(rf"^%({_NAME}) = type\b", re.ASCII | re.MULTILINE)
 # A label, a local name, a string to pass over, or a blockaddress, whose block is not local.
 _TOKEN = re.compile(rf'^({_NAME})(?=: *$)|%({_NAME})|"[^"]*"|blockaddress\([^)]*\)', re.ASCII)
@@ -58,7 +58,7 @@ def _function(header: re.Match[str], body: list[str], variables: _Variables) -> 
     else:
         yield f"-LABEL: {_literal(header[0].strip())}"
     # `opt` adds comments such as `; preds = %a`.
-    code = (re.sub(r'^((?:[^";]++|"[^"]*+")*+);.*', r"\1 ", line) for line in body)
+    code = (re.sub(r'^((?:[^";]++|"[^"]*+")*);.*', r"\1 ", line) for line in body)
     yield from _in_sequence(map(variables.pattern, code), follows=True)
 
 

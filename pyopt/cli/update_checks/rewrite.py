@@ -46,7 +46,7 @@ def _without_checks(lines: list[str], prefixes: list[str]) -> Iterator[str]:
     directive = (
         rf"(?:{'|'.join(map(re.escape, prefixes))})(?:-(?:{_DIRECTIVES}))?(?:\{{LITERAL\}})?:"
     )
-    old = re.compile(rf'((?:[^";]++|"[^"]*+")*+);+\s*{directive}[^\r\n]*')
+    old = re.compile(rf'((?:[^";]++|"[^"]*+")*);+\s*{directive}[^\r\n]*')
     for line in lines:
         check = old.match(line)
         if check is None and not line.startswith(NOTE):
