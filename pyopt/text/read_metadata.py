@@ -20,6 +20,8 @@ _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _DEFINITION = re.compile(r"!([0-9]{1,10}+)(?![0-9])")
 _LONG_NUMBER, _LONG_LIST = re.compile(rb"00+"), re.compile(rb", !0(?:, !0)+")
 _REFERENCE = re.compile(r"!([0-9]+)")
+# With its digits zeroed, a type such as `fp128` passes for a word, and `u7x1` for a number.
+_DIGITS_MATTER = re.compile(r"fp0|x0_|0x")
 # Enough to spread the cost of a call, and few enough to stay in the processor's cache.
 _NODES_AT_A_TIME = 1000
 # What must be done with the nodes of one shape.
@@ -168,7 +170,7 @@ def _short_verdict(shape: bytes) -> int:
     except NotOneStatement:
         # The real text may differ (`x86_fp80`), and otherwise gives the error its place.
         return _BUILD
-    if _has_constants(tree):
+    if _has_constants(tree) or _DIGITS_MATTER.search(text):
         return _BUILD
     return _NOTHING if join_tokens(tokens) == text else _REPRINT
 

@@ -196,3 +196,9 @@ def test_a_new_data_layout_moves_no_function(preserve):
     module.data_layout = "P1"
     again = pyopt.parse(pyopt.to_text(module, preserve=preserve))
     assert [function.type.address_space for function in again.functions] == [0, 0]
+
+
+@pytest.mark.parametrize("word", ["x86_fp80", "fp128", "ppc_fp128", "x86_amx", "i8 u7x1"])
+def test_a_node_is_checked_with_its_real_digits(word):
+    with pytest.raises(pyopt.PyoptError, match="expected a value"):
+        pyopt.parse(f"!0 = !DIBasicType(size: 32, {word})")
