@@ -2,6 +2,7 @@ import io
 import os
 
 import pytest
+import support
 
 import pyopt
 from pyopt.passes.definition import DEFINED
@@ -290,3 +291,14 @@ def test_optnone(cli, folder):
     assert "%d = add i8 %x, 1" in done.out
     assert "warning: every function is 'optnone'" in done.err
     assert cli("-passes=sort-commutative", "slow.ll").err == ""
+
+
+def test_the_exit_handler_of_a_plugin_runs(tmp_path):
+    (tmp_path / "plugin.py").write_text(
+        "import atexit, pyopt\n"
+        "@pyopt.module_pass('note')\n"
+        "def note(module):\n"
+        "    atexit.register(print, 'at exit')\n"
+    )
+    done = support.run_pyopt("-load-pass-plugin=plugin.py", "-passes=note", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "at exit\n")
