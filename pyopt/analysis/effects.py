@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from pyopt.ir import TRUE, AttributeSet, ConstantInt, InlineAsm, Instruction, Poison, Undef
@@ -36,7 +35,7 @@ class CallEffects(NamedTuple):
 
 _NONE, _ANY = CallEffects(False, False, False), CallEffects(True, True, True)
 
-# Comparing attribute sets is slow, so they are first looked up by identity. An entry holds on to
+# Comparing attribute sets is slow, so they are looked up by identity. An entry holds on to
 # its two sets, so that their ids are not given to others.
 _Known = tuple[CallEffects, AttributeSet, AttributeSet]
 _known: dict[tuple[int, int], _Known] = {}
@@ -160,7 +159,6 @@ def _learn(at_call: AttributeSet, at_callee: AttributeSet) -> _Known:
     return entry
 
 
-@lru_cache(maxsize=1024)
 def _from_attributes(at_call: AttributeSet, at_callee: AttributeSet) -> CallEffects:
     def has(name: str) -> bool:
         return name in at_call or name in at_callee

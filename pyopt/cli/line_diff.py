@@ -6,11 +6,12 @@ sides are matched first, as in a patience diff, and difflib gets only the short 
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
+
+from pyopt.text.rising import longest_rising
 
 _SHORT_GAP = 2500
 _MOST_ROUNDS = 6
@@ -82,7 +83,9 @@ def _changes(old: Sequence[str], new: Sequence[str], gap: Change, rounds: int) -
                 yield Change(i + a, i + b, j + c, j + d)
     else:
         next_old = next_new = 0
-        for a, b in [*_longest_rising(_candidates(left, right)), (len(left), len(right))]:
+        pairs = _candidates(left, right)
+        in_order = [pairs[index] for index in longest_rising([place for _, place in pairs])]
+        for a, b in [*in_order, (len(left), len(right))]:
             if a > next_old or b > next_new:
                 between = Change(i + next_old, i + a, j + next_new, j + b)
                 yield from _changes(old, new, between, rounds - 1)
@@ -98,18 +101,3 @@ def _candidates(left: Sequence[str], right: Sequence[str]) -> list[tuple[int, in
     balanced = {line: each for line, each in places.items() if len(each) == counts[line]}
     places = {line: each for line, each in balanced.items() if len(each) == 1} or balanced or places
     return [(index, places[line].pop()) for index, line in enumerate(left) if places.get(line)]
-
-
-def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The most pairs that are in order on both sides."""
-    ends: list[int] = []
-    lengths = []
-    for _, place in pairs:
-        length = bisect_left(ends, place)
-        ends[length : length + 1] = [place]
-        lengths.append(length)
-    chain: list[tuple[int, int]] = []
-    for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
-        if length == len(ends) - len(chain) - 1:
-            chain.append(pair)
-    return chain[::-1]

@@ -135,7 +135,7 @@ class Function(GlobalValue):
     @property
     def subprogram(self) -> MDNode | None:
         """The `!dbg` attachment."""
-        return self.metadata.get("dbg") if self._attachments else None
+        return self.metadata.get("dbg")
 
     @property
     def source_location(self) -> Location | None:

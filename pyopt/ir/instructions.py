@@ -7,7 +7,6 @@ operands, its destinations, and then the callee. A phi's operands are its values
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from pyopt.diagnostics import IRError, Location
@@ -177,10 +176,6 @@ class Instruction(Local):
         """Everything but the opcode, type and operands, as one hashable record."""
         return self._details
 
-    if not TYPE_CHECKING:
-        # Every pass reads this, and a getter in C takes half the time.
-        details = property(attrgetter("_details"), doc=details.__doc__)
-
     @property
     def source_type(self) -> Type:
         """What an alloca allocates, what a getelementptr indexes, or a call's signature."""
@@ -223,12 +218,8 @@ class Instruction(Local):
     @property
     def intrinsic(self) -> str:
         """The intrinsic called, without type suffixes (`llvm.smax`); else the empty string."""
-        if self.opcode.is_call:
-            callee = self._operands[-1]
-            if isinstance(callee, GlobalValue) and str(callee._name)[:5] == "llvm.":
-                function = callee._as_callee(self._details.source_type)
-                return function.intrinsic if function else ""
-        return ""
+        function = self.called_function if self.opcode.is_call else None
+        return function.intrinsic if function else ""
 
     @property
     def function_type(self) -> FunctionType:
@@ -424,9 +415,7 @@ class Instruction(Local):
             self._check_unused()
         if self.parent is not None:
             self.parent._remove(self)
-        operands, self._operands, self._origin = self._operands, [], None
-        for operand in operands:
-            operand._drop_use(self)
+        self._assign(())
         if self._users:
             self._release_weak_users()
         self._records = _ERASED

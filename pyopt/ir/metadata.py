@@ -210,10 +210,10 @@ class Attachments(MutableMapping[str, MDNode]):
         self._owner = owner
 
     def __getitem__(self, kind: str) -> MDNode:
-        for attached, node in self._owner._attachments:
-            if attached == kind:
-                return node
-        raise KeyError(kind)
+        node = self.get(kind)
+        if node is None:
+            raise KeyError(kind)
+        return node
 
     if not TYPE_CHECKING:
         # The inherited ones raise and catch a KeyError for what is absent, as most is.

@@ -54,21 +54,17 @@ class Children(Sequence[C]):
     def _link(self, child: C, before: C | None) -> None:
         previous = self.last if before is None else before.previous
         child.parent, self._order = self._parent, None
-        child.previous, child.next, self._flat = previous, before, None
-        if previous is None:
-            self.first = child
-        else:
-            previous.next = child
-        if before is None:
-            self.last = child
-        else:
-            before.previous = child
+        self._join(previous, child)
+        self._join(child, before)
         self._count += 1
 
     def _unlink(self, child: C) -> None:
-        left, right = child.previous, child.next
-        child.parent = child.previous = child.next = self._flat = None
+        self._join(child.previous, child.next)
+        child.parent = child.previous = child.next = None
         self._count -= 1
+
+    def _join(self, left: C | None, right: C | None) -> None:
+        self._flat = None
         if left is None:
             self.first = right
         else:

@@ -212,14 +212,8 @@ class User(Value):
         self._touch()
 
     def _substitute(self, old: Value, new: Value) -> None:
-        operands = self._operands
-        if len(operands) > _FEW_OPERANDS:
-            for position in tuple(self._positions_of(old)):
-                self._store(position, new)
-        else:
-            for position, operand in enumerate(operands):
-                if operand is old:
-                    self._store(position, new)
+        for position in tuple(self._positions_of(old)):
+            self._store(position, new)
 
     def _positions_of(self, value: Value) -> Reversible[int]:
         operands = self._operands

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
 from pyopt.text.printer import HEADER_KEYWORDS, ModulePrinter, header_lines, print_module, source_of
 from pyopt.text.reader import read_module
+from pyopt.text.rising import longest_rising
 from pyopt.text.source import Source, bare_statement
 from pyopt.text.splice import Splicer
 
@@ -184,7 +184,8 @@ class _Preserver:
         ):
             return
         lines = list(self._lines(function))
-        staying = _longest_increasing([n.statement for n in lines if n.statement is not None])
+        places = [line.statement for line in lines if line.statement is not None]
+        staying = {places[index] for index in longest_rising(places)}
         moving = {line.statement for line in lines} - staying
         for old in range(header + 1, end + function.is_declaration):
             if old not in staying and (text := bare_statement(self.source.statements[old])):
@@ -244,19 +245,3 @@ def _section(value: GlobalValue) -> str:
 
 def _own(statement: int | None) -> int | None:
     return statement if statement is not None and statement >= 0 else None
-
-
-def _longest_increasing(numbers: list[int]) -> set[int]:
-    """The most statements that can stay where they are."""
-    tails: list[int] = []
-    previous: dict[int, int | None] = {}
-    for number in numbers:
-        at = bisect_left(tails, number)
-        previous[number] = tails[at - 1] if at else None
-        tails[at : at + 1] = [number]
-    kept: set[int] = set()
-    link = tails[-1] if tails else None
-    while link is not None:
-        kept.add(link)
-        link = previous[link]
-    return kept

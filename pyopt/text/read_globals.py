@@ -104,7 +104,7 @@ class GlobalReader:
         value._name, value._module, value._details = name, module, header.details
         value._statement = reader.statement
         if header.comdat is not None:
-            comdat = header.comdat or (name if isinstance(name, str) else "")
+            comdat = header.comdat or value.name
             if comdat not in module._comdats:
                 raise ReadError(f"use of undefined comdat '${shorten(comdat)}'", "comdat")
             value._comdat = module._comdats[comdat]

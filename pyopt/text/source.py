@@ -70,10 +70,8 @@ class Source:
         """The offsets of a statement's first character and of the one after its last."""
         if self.is_exact:
             return self._spans[statement]
-        starts, following = (
-            self._line_starts,
-            statement + self.statements[statement].count("\n") + 1,
-        )
+        starts = self._line_starts
+        following = statement + self.statements[statement].count("\n") + 1
         start, end = starts[statement], starts[following] if following < len(starts) else None
         code = blank_comments(self.text[start:end])
         return start + len(code) - len(code.lstrip(_SPACE)), start + len(code.rstrip(_SPACE))

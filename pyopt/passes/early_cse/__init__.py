@@ -124,10 +124,8 @@ class _Walk:
 
     def _call(self, call: Instruction) -> None:
         effects = call_effects(call)
-        if effects.writes and not call.intrinsic:
-            self.memory.unknown_call(effects)
-            return
-        if _erase_or_simplify(call):
+        # Of the calls that write, only those of intrinsics can go or be simplified.
+        if (not effects.writes or call.intrinsic) and _erase_or_simplify(call):
             return
         key = None if effects.writes or call.opcode != "call" else call_key(call)
         if key is not None and effects.reads:

@@ -98,11 +98,6 @@ class Memory:
         if may_write_memory(instruction):
             self._write("shared")
 
-    def unknown_call(self, effects: CallEffects) -> None:
-        """Allow for a call that writes memory and is not of an intrinsic."""
-        self._unseen.clear()
-        self._write("everything" if effects.returns_twice else "shared")
-
     def call(self, call: Instruction, effects: CallEffects) -> None:
         if any(effects):
             self.keep_stores()

@@ -79,9 +79,10 @@ class OperandOrder:
                 is_whole = is_whole and len(pairs) + len(our_operands) <= _PEEK
                 if is_whole and our_operands:
                     pairs += zip(our_operands, their_operands, strict=True)
-        if is_whole or self._shape(first) is self._shape(second):
+        if is_whole:
             return 0
-        return self._index.compare(self._shape(first), self._shape(second))
+        our_shape, their_shape = self._shape(first), self._shape(second)
+        return 0 if our_shape is their_shape else self._index.compare(our_shape, their_shape)
 
     @cached_property
     def _index(self) -> ShapeIndex:
