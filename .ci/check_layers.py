@@ -8,7 +8,21 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A layer may import itself and those after it.
-LAYERS = ["cli", "pipeline", "passes", "prove", "text", "verify", "analysis", "ir", "diagnostics"]
+LAYERS = [
+    "cli",
+    "pipeline",
+    "llvm",
+    "passes",
+    "pass_api",
+    "prove",
+    "text",
+    "transforms",
+    "match",
+    "verify",
+    "analysis",
+    "ir",
+    "diagnostics",
+]
 
 
 def imported_layers(tree: ast.AST) -> Iterator[tuple[int, str]]:

@@ -14,7 +14,7 @@ import atheris
 with atheris.instrument_imports(include=["pyopt"]):
     import pyopt
     import pyopt.text.files
-    import pyopt.text.preserve
+    import pyopt.text.preserve.module
 
 ROOT = Path(__file__).parent.parent
 CORPUS = ROOT / "build" / "fuzz"

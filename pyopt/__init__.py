@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TextIO
 from pyopt import ir
 from pyopt.diagnostics import Diagnostic, IRError, Location, PyoptError
 from pyopt.ir import Builder, Module, display
-from pyopt.passes import report
-from pyopt.passes.definition import function_pass, module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass, module_pass
 from pyopt.verify import verify_module
 
 __version__ = "0.1.0"
@@ -56,29 +56,29 @@ if TYPE_CHECKING:
         may_read_memory,
         may_write_memory,
     )
-    from pyopt.analysis.live import call_graph, control_flow, dominator_tree, loops
+    from pyopt.analysis.views import call_graph, control_flow, dominator_tree, loops
     from pyopt.ir.clone import clone_function
     from pyopt.ir.data_layout import data_layout
     from pyopt.ir.fold import fold
+    from pyopt.pass_api.peephole import peephole
     from pyopt.passes.loop_adjoints import add_derivative
-    from pyopt.passes.peephole import peephole
 else:
     # Imported on first use, since every run of the command pays for what is imported here.
     _LAZY = {
         "add_derivative": "passes.loop_adjoints",
-        "call_graph": "analysis.live",
+        "call_graph": "analysis.views",
         "clone_function": "ir.clone",
-        "control_flow": "analysis.live",
+        "control_flow": "analysis.views",
         "data_layout": "ir.data_layout",
-        "dominator_tree": "analysis.live",
+        "dominator_tree": "analysis.views",
         "fold": "ir.fold",
         "has_side_effects": "analysis.effects",
         "is_speculatable": "analysis.effects",
         "is_trivially_dead": "analysis.effects",
-        "loops": "analysis.live",
+        "loops": "analysis.views",
         "may_read_memory": "analysis.effects",
         "may_write_memory": "analysis.effects",
-        "peephole": "passes.peephole",
+        "peephole": "pass_api.peephole",
     }
 
     def __getattr__(name):
@@ -168,16 +168,16 @@ def run_passes(
 def to_text(module: Module, *, preserve: bool = False, reprint: bool = False) -> str:
     """The module's text: as `str(module)`, or as `-preserve-text` or `-reprint` give it."""
     if preserve and not reprint:
-        from pyopt.text.preserve import print_preserving
+        from pyopt.text.preserve.module import print_preserving
 
         return print_preserving(module)
-    from pyopt.text.printer import print_module
+    from pyopt.text.printer.module import print_module
 
     return print_module(module, reprint)
 
 
 def _render(item: object) -> str:
-    from pyopt.text.render import render
+    from pyopt.text.printer.render import render
 
     return render(item)
 

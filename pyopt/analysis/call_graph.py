@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.cycles import components, nodes_in_cycles
+from pyopt.analysis.scc import components, nodes_in_cycles
 from pyopt.ir import Function, Instruction, Module
 
 

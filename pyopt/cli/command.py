@@ -8,11 +8,11 @@ from collections.abc import Iterable
 
 import pyopt
 from pyopt.cli.conflicts import check_flags, check_paths, likely_mistakes
-from pyopt.cli.files import expand_folders
+from pyopt.cli.driver.files import expand_folders
+from pyopt.cli.driver.job import Job, Outcome
 from pyopt.cli.flags import Settings, parse_arguments
-from pyopt.cli.job import Job, Outcome
-from pyopt.cli.rendering import uses_colour
-from pyopt.cli.reporter import Reporter
+from pyopt.cli.output.rendering import uses_colour
+from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Diagnostic, Location
 from pyopt.pipeline.files import write_files
 from pyopt.pipeline.syntax import spell_pipeline
@@ -75,7 +75,7 @@ def _process(settings: Settings, reporter: Reporter) -> None:
         # So that `kill` too leaves no temporary file.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     if len(paths) > 1:
-        from pyopt.cli.batch import process_all
+        from pyopt.cli.driver.batch import process_all
 
         _conclude(process_all(job, paths), len(paths), reporter)
     elif paths:
@@ -102,7 +102,7 @@ def _conclude(outcomes: Iterable[Outcome], count: int, reporter: Reporter) -> No
             message = f"this file was written for {inputs} inputs, and holds only one of them"
             reporter.diagnostic(Diagnostic("warning", message, Location(path)))
     if total is not None:
-        from pyopt.cli.measurements import draw
+        from pyopt.cli.observers.measurements import draw
 
         tables = [total.statistics_table()] * settings.stats
         for table in tables + total.time_tables() * settings.time_passes:

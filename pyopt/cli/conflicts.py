@@ -6,10 +6,10 @@ import os
 import re
 from collections.abc import Iterator
 
+from pyopt.cli.driver.job import Job
 from pyopt.cli.flags import Settings, split_names
-from pyopt.cli.job import Job
 from pyopt.diagnostics import Diagnostic, Location, PyoptError, did_you_mean, shorten
-from pyopt.passes.names import ALIASES
+from pyopt.pass_api.names import ALIASES
 
 
 def check_flags(settings: Settings) -> None:

@@ -7,7 +7,7 @@ import inspect
 import click
 
 from pyopt.cli.flags import FLAGS, Flag
-from pyopt.passes.names import ALIASES
+from pyopt.pass_api.names import ALIASES
 from pyopt.pipeline.defaults import PIPELINES
 from pyopt.pipeline.options import spell_options
 from pyopt.pipeline.registry import all_passes

@@ -1,1 +1,1 @@
-"""The built-in passes, one a file or folder, and the decorators that define any pass."""
+"""The built-in passes, one a file or folder."""

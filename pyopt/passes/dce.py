@@ -11,8 +11,8 @@ from __future__ import annotations
 
 from pyopt.analysis.effects import LIFETIME_MARKERS, is_removable
 from pyopt.ir import Function, Instruction, Poison, Value
-from pyopt.passes import report
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 
 
 @function_pass("dce")

@@ -12,8 +12,8 @@ import re
 
 from pyopt.diagnostics import shorten
 from pyopt.ir import Block, ConstantInt, Function
-from pyopt.passes import report
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 
 _WIDTH = 120
 _LONGEST_NAME = 200

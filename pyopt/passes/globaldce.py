@@ -20,8 +20,8 @@ from pyopt.ir import (
     Module,
     Value,
 )
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
 
 # Another module that needs one of these has its own copy.
 _DISCARDABLE = ("private", "internal", "linkonce", "linkonce_odr", "available_externally")

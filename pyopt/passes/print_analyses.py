@@ -12,8 +12,8 @@ from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.loops import loops
 from pyopt.ir import Block, Function
-from pyopt.passes import report
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 
 # Deeper levels are told by their numbers alone, or the text would grow as the square of the depth.
 _DEEPEST_INDENT = 32

@@ -27,10 +27,10 @@ from pyopt.ir import (
     erase_blocks,
 )
 from pyopt.ir.fold import fold, has_undef
-from pyopt.passes import report
-from pyopt.passes.call_locations import locate_calls
-from pyopt.passes.definition import function_pass
-from pyopt.passes.simplifycfg.edges import decided_target, jump_to
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
+from pyopt.transforms.call_locations import locate_calls
+from pyopt.transforms.cfg import decided_target, jump_to
 
 _NOT_EVALUATED = frozenset(
     (

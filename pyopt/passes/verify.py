@@ -5,7 +5,7 @@
 """
 
 from pyopt.ir import Module
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api.definition import module_pass
 from pyopt.verify import verify_module
 
 

@@ -2,7 +2,7 @@
 
 _BEFORE_INLINING = "function(mem2reg<no-warn>,simplifycfg)"
 
-# The stages of each. tests/unit/interprocedural/test_pipelines.py has the reasons for the order.
+# The stages of each. tests/unit/pipeline/test_defaults.py has the reasons for the order.
 _STAGES = {
     "default<O1>": (
         _BEFORE_INLINING,

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
-from pyopt.passes.definition import Pass, option_names, takes_any_keyword, unwrapped
+from pyopt.pass_api.definition import Pass, option_names, takes_any_keyword, unwrapped
 
 _SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 

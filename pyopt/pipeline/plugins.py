@@ -8,8 +8,8 @@ from collections.abc import Callable
 from types import ModuleType
 
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
-from pyopt.passes.definition import DEFINED, REGISTERED, Registration
-from pyopt.passes.names import BUILT_IN
+from pyopt.pass_api.definition import DEFINED, REGISTERED, Registration
+from pyopt.pass_api.names import BUILT_IN
 from pyopt.pipeline.crashes import crash
 from pyopt.pipeline.files import file_error
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import importlib
 
-from pyopt.passes.definition import DEFINED, Pass
-from pyopt.passes.names import ALIASES, BUILT_IN
+from pyopt.pass_api.definition import DEFINED, Pass
+from pyopt.pass_api.names import ALIASES, BUILT_IN
 from pyopt.pipeline.defaults import PIPELINES
 
 

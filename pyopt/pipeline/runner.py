@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
 from pyopt.ir import Function, Module
-from pyopt.passes import report
+from pyopt.pass_api import report
 from pyopt.pipeline.blame import Blame, blame_alone
 from pyopt.pipeline.observer import Observer, Remark, Unit
 from pyopt.pipeline.syntax import Pipeline, Step

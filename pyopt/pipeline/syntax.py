@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from pyopt.diagnostics import PyoptError, did_you_mean, shorten
-from pyopt.passes.definition import Pass
+from pyopt.pass_api.definition import Pass
 from pyopt.pipeline.defaults import PIPELINES
 from pyopt.pipeline.registry import find_pass, pass_names
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pyopt.prove.choices import Choices
+from pyopt.prove.nondeterminism import Choices
 from pyopt.prove.solver import Model, Search
 from pyopt.prove.terms import (
     YES,

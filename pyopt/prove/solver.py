@@ -14,8 +14,8 @@ from typing import Any, TypeAlias
 
 import z3
 
-from pyopt.prove.choices import Choice
-from pyopt.prove.guesses import Goals, Guess, Likeness, odd_member, solve_for_variables
+from pyopt.prove.instantiation import Goals, Guess, Likeness, odd_member, solve_for_variables
+from pyopt.prove.nondeterminism import Choice
 from pyopt.prove.samples import try_samples
 from pyopt.prove.terms import (
     NO,

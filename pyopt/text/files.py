@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyopt.diagnostics import Location, PyoptError
 from pyopt.ir.module import Module
-from pyopt.text.reader import read_module
+from pyopt.text.reader.module import read_module
 
 MAX_FILE_SIZE = 1 << 30
 

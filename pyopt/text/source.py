@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import Location, PyoptError
-from pyopt.text.parser import ParseError, blank_comments, scan, statement_spans
+from pyopt.text.syntax.parser import ParseError, blank_comments, scan, statement_spans
 
 if TYPE_CHECKING:
     from pyopt.ir.details import ModuleDetails
     from pyopt.ir.globals import GlobalValue
     from pyopt.ir.metadata import MDNode
-    from pyopt.text.read_metadata import NodeTable
+    from pyopt.text.reader.metadata import NodeTable
 
 _SPACE = " \t\r\n"
 

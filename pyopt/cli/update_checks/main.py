@@ -7,12 +7,12 @@ from typing import NoReturn
 
 import click
 
-from pyopt.cli.files import expand_folders, read_input
+from pyopt.cli.driver.files import expand_folders, read_input
+from pyopt.cli.driver.pieces import lines_of
 from pyopt.cli.flags import Settings
 from pyopt.cli.main import run_command
-from pyopt.cli.pieces import lines_of
-from pyopt.cli.rendering import uses_colour
-from pyopt.cli.reporter import Reporter
+from pyopt.cli.output.rendering import uses_colour
+from pyopt.cli.output.reporter import Reporter
 from pyopt.cli.update_checks.rewrite import rewritten
 from pyopt.cli.update_checks.run_lines import run_test
 from pyopt.diagnostics import Location, PyoptError

@@ -13,7 +13,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import NamedTuple
 
-from pyopt.cli.stale_checks import check_prefixes
+from pyopt.cli.driver.stale_checks import check_prefixes
 from pyopt.diagnostics import Diagnostic, Location, PyoptError, shorten
 from pyopt.pipeline.crashes import crash
 

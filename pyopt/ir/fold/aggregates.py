@@ -195,3 +195,11 @@ def reinterpret(constant: Constant, type: Type, layout: DataLayout | None) -> Co
     else:
         made = [ConstantFloat.from_bits(new, piece) for piece in pieces]
     return assemble(type, made[::-1] if is_reversed else made) if type.is_vector else made[0]
+
+
+def uniform_integer(value: Value) -> ConstantInt | None:
+    """An integer constant, or the one in every lane of a vector."""
+    if isinstance(value, ConstantInt):
+        return value
+    lane = uniform_lane(value) if value.type.is_vector else None
+    return lane if isinstance(lane, ConstantInt) else None

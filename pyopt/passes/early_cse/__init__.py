@@ -17,13 +17,13 @@ from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.effects import call_effects, is_trivially_dead
 from pyopt.ir import FALSE, TRUE, Block, Constant, Function, Instruction, Value
-from pyopt.passes import report
-from pyopt.passes.call_locations import locate_calls
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 from pyopt.passes.early_cse.expressions import call_key, expression_key, reuse
 from pyopt.passes.early_cse.memory import Memory
 from pyopt.passes.early_cse.scopes import ScopedTable
 from pyopt.passes.instsimplify import simplify
+from pyopt.transforms.call_locations import locate_calls
 
 
 @function_pass("early-cse")

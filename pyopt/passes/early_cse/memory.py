@@ -9,7 +9,7 @@ from pyopt.analysis.aliasing import BLOCK_WRITES, Access, Aliasing
 from pyopt.analysis.effects import LIFETIME_MARKERS, CallEffects, may_write_memory
 from pyopt.ir import Constant, Function, Instruction, Value
 from pyopt.ir.fold import has_undef
-from pyopt.passes import report
+from pyopt.pass_api import report
 from pyopt.passes.early_cse.expressions import reuse
 from pyopt.passes.early_cse.scopes import ScopedTable
 

@@ -14,12 +14,10 @@ from __future__ import annotations
 
 from pyopt.analysis.call_graph import CallGraph, direct_calls
 from pyopt.ir import Argument, Function, Instruction, Module, Type
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
-from pyopt.passes.inline.legality import body_of, why_not_inlinable
-from pyopt.passes.inline.splice import splice
-
-__all__ = ["inline", "inline_call", "why_not_inlinable"]
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
+from pyopt.transforms.inlining.legality import body_of, why_not_inlinable
+from pyopt.transforms.inlining.splice import splice
 
 # Inlining the only call of a local function adds no code, so it may be this many times larger.
 _ONLY_CALL_FACTOR = 5
@@ -31,14 +29,6 @@ _MOST_ROUNDS = 4
 # Going up a chain of only calls would copy the growing body at every step. So a body that has come
 # up this many levels waits, and is inlined once its caller has found its final place.
 _DEEPEST_COPY = 16
-
-
-def inline_call(call: Instruction) -> bool:
-    """Inline one call, whatever its cost and even if it is `noinline`. False if it cannot be."""
-    if why_not_inlinable(call) is not None:
-        return False
-    splice(call)
-    return True
 
 
 @module_pass("inline")

@@ -11,11 +11,11 @@ No rule builds an instruction. A rule may make a result less poisonous, and neve
 from __future__ import annotations
 
 from pyopt.ir import Function, Instruction, Value
-from pyopt.passes.call_locations import locate_calls
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api.definition import function_pass
+from pyopt.pass_api.peephole import rewrite
 from pyopt.passes.instsimplify import arithmetic, choices, comparisons, conversions
 from pyopt.passes.instsimplify.rules import RULES
-from pyopt.passes.peephole import rewrite
+from pyopt.transforms.call_locations import locate_calls
 
 __all__ = ["arithmetic", "choices", "comparisons", "conversions", "instsimplify", "simplify"]
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.value_ranges import bounds, filled
 from pyopt.ir import Constant, ConstantFloat, Instruction, Poison, Value, zero
 from pyopt.ir.fold import has_undef, uniform_lane
+from pyopt.ir.fold.aggregates import uniform_integer
 from pyopt.ir.fold.environment import keeps_denormals, rounds_by_default
-from pyopt.passes.instsimplify.bounds import bounds, filled
-from pyopt.passes.instsimplify.rules import RULES, integer, number, operands_of, other_operand
+from pyopt.passes.instsimplify.rules import RULES, integer, operands_of, other_operand
 
 
 def _constant_last(instruction: Instruction) -> tuple[Value, Value]:
@@ -18,7 +19,7 @@ def _constant_last(instruction: Instruction) -> tuple[Value, Value]:
 def neutral_or_absorbing(instruction: Instruction) -> Value | None:
     """x + 0, x * 1, x * 0, x & -1, x | -1, and a mask that keeps every bit that x can have."""
     x, given = _constant_last(instruction)
-    opcode, constant = instruction.opcode, number(given)
+    opcode, constant = instruction.opcode, uniform_integer(given)
     if constant is None or has_undef(x):
         return None
     if constant.value == 0:
@@ -56,7 +57,7 @@ def related_operands(instruction: Instruction) -> Value | None:
         if inner.opcode == "xor":
             if opcode == "xor":
                 return other
-            if (mask := number(other)) is not None and mask.signed == -1:
+            if (mask := uniform_integer(other)) is not None and mask.signed == -1:
                 return integer(x.type, 0 if opcode == "and" else -1)
         elif opcode == "add":
             if inner.opcode == "sub" and x is right:
@@ -86,9 +87,9 @@ _UNDOES = {
 @RULES.on("shl", "lshr", "ashr")
 def idle_shift(instruction: Instruction) -> Value | None:
     opcode, (x, amount) = instruction.opcode, instruction.operands
-    if (shifted := number(x)) is not None:
+    if (shifted := uniform_integer(x)) is not None:
         return x if shifted.value == 0 or (opcode == "ashr" and shifted.signed == -1) else None
-    if (count := number(amount)) is not None:
+    if (count := uniform_integer(amount)) is not None:
         if count.value >= count.type.width:
             return Poison(x.type)
         if count.value == 0:
@@ -107,7 +108,7 @@ def idle_division(instruction: Instruction) -> Value | None:
     """0 / y, x / 1, x % 1, (x * y) / y without overflow, and x / y for x < y."""
     opcode, (x, y) = instruction.opcode, instruction.operands
     is_quotient, is_signed = opcode.endswith("div"), opcode[0] == "s"
-    divisor, nothing = number(y), zero(x.type)
+    divisor, nothing = uniform_integer(y), zero(x.type)
     if has_undef(x) or (isinstance(y, Constant) and (divisor is None or divisor.value == 0)):
         return None
     if isinstance(x, Constant) and x.is_zero:

@@ -9,7 +9,8 @@ from __future__ import annotations
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.ir import Argument, Constant, Instruction, Poison, Undef, Value
 from pyopt.ir.fold import has_undef, is_well_defined
-from pyopt.passes.instsimplify.rules import RULES, number, operands_of
+from pyopt.ir.fold.aggregates import uniform_integer
+from pyopt.passes.instsimplify.rules import RULES, operands_of
 
 
 def _is_defined(value: Value) -> bool:
@@ -30,7 +31,7 @@ def decided_select(select: Instruction) -> Value | None:
 
 
 def _only_choice(condition: Value, if_true: Value, if_false: Value) -> Value | None:
-    if (known := number(condition)) is not None:
+    if (known := uniform_integer(condition)) is not None:
         return if_true if known.value else if_false
     if isinstance(condition, Poison):
         return Poison(if_true.type)
@@ -40,7 +41,7 @@ def _only_choice(condition: Value, if_true: Value, if_false: Value) -> Value | N
         if isinstance(other, Undef) and _is_defined(kept):
             return kept
     if condition.type is if_true.type:
-        high, low = number(if_true), number(if_false)
+        high, low = uniform_integer(if_true), uniform_integer(if_false)
         is_true = if_true is condition or (high is not None and high.value == 1)
         if is_true and (if_false is condition or (low is not None and low.value == 0)):
             return condition

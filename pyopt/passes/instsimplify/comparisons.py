@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.value_ranges import bounds
 from pyopt.ir import I1, PTR, Argument, Constant, ConstantFloat, Instruction, Value
 from pyopt.ir.fold import has_undef, uniform_lane
+from pyopt.ir.fold.aggregates import uniform_integer
 from pyopt.ir.fold.environment import rounds_by_default
 from pyopt.ir.fold.integers import ORDERS
 from pyopt.ir.opcodes import swapped_predicate
-from pyopt.passes.instsimplify.bounds import bounds
-from pyopt.passes.instsimplify.rules import RULES, integer, number, operands_of
+from pyopt.passes.instsimplify.rules import RULES, integer, operands_of
 
 
 def _constant_last(comparison: Instruction) -> tuple[str, Value, Value]:
@@ -37,7 +38,7 @@ def decided_by_bounds(comparison: Instruction) -> Value | None:
 def compared_truth_value(comparison: Instruction) -> Value | None:
     """A test of `c`, `zext c` or `sext c` that is true exactly when `c` is."""
     predicate, x, given = _constant_last(comparison)
-    constant = number(given)
+    constant = uniform_integer(given)
     if constant is None:
         return None
     when_true = -1

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pyopt.ir import Constant, ConstantInt, Instruction, Poison, Type, Value, VectorType, splat
-from pyopt.ir.fold import FOLDED_INTRINSICS, fold, uniform_lane
+from pyopt.ir.fold import FOLDED_INTRINSICS, fold
 from pyopt.ir.fold.aggregates import MOST_ELEMENTS, MOVES
 from pyopt.ir.opcodes import OPCODES
-from pyopt.passes.peephole import Patterns
+from pyopt.pass_api.peephole import Patterns
 
 RULES = Patterns()
 _ARITHMETIC = [op for op in OPCODES.values() if op.form in ("binary", "compare", "cast", "unary")]
@@ -22,14 +22,6 @@ def poison_operand(instruction: Instruction) -> Value | None:
     left, right = instruction.operands
     is_poison = isinstance(left, Poison) or isinstance(right, Poison)
     return Poison(instruction.type) if is_poison else None
-
-
-def number(value: Value) -> ConstantInt | None:
-    """An integer constant, or the one in every lane of a vector."""
-    if isinstance(value, ConstantInt):
-        return value
-    lane = uniform_lane(value) if value.type.is_vector else None
-    return lane if isinstance(lane, ConstantInt) else None
 
 
 def integer(type: Type, value: int) -> Constant | None:

@@ -17,9 +17,9 @@ from __future__ import annotations
 
 from pyopt.diagnostics import PyoptError
 from pyopt.ir import Module
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api.definition import module_pass
 from pyopt.passes.loop_adjoints.driver import Driver
-from pyopt.passes.loop_adjoints.rules import add_derivative
+from pyopt.passes.loop_adjoints.rules.table import add_derivative
 
 __all__ = ["add_derivative", "loop_adjoints"]
 

@@ -17,32 +17,32 @@ from pyopt.ir import (
     stack,
     zero,
 )
-from pyopt.passes import report
+from pyopt.pass_api import report
+from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
 from pyopt.passes.instsimplify import instsimplify
-from pyopt.passes.loop_adjoints.activity import Activity
-from pyopt.passes.loop_adjoints.adjoints import Adjoints
-from pyopt.passes.loop_adjoints.augmented import Augmented
-from pyopt.passes.loop_adjoints.canonical import canonicalize, restore_invoke
-from pyopt.passes.loop_adjoints.context import Context, Halves
-from pyopt.passes.loop_adjoints.formulas import Calculator
-from pyopt.passes.loop_adjoints.library import Role
-from pyopt.passes.loop_adjoints.overwrites import Overwrites
-from pyopt.passes.loop_adjoints.points_to import PointsTo
-from pyopt.passes.loop_adjoints.prepare import Preparation
+from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.legality import Refusals
+from pyopt.passes.loop_adjoints.analysis.missing_shadows import Unshadowed
+from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
+from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
+from pyopt.passes.loop_adjoints.codegen.context import Context, Halves
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, only_if, pack, pack_type
+from pyopt.passes.loop_adjoints.codegen.shadows import Twins
+from pyopt.passes.loop_adjoints.codegen.tangents import Tangents
+from pyopt.passes.loop_adjoints.prepare.canonical import canonicalize, restore_invoke
+from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation
 from pyopt.passes.loop_adjoints.program import Goal, Passing, Program
-from pyopt.passes.loop_adjoints.recomputing import Recomputing
-from pyopt.passes.loop_adjoints.refusals import Refusals
-from pyopt.passes.loop_adjoints.reversal import Reversal
-from pyopt.passes.loop_adjoints.runtime import Runtime, new_slot, only_if, pack, pack_type
-from pyopt.passes.loop_adjoints.saving import Saving
-from pyopt.passes.loop_adjoints.shapes import Shapes, Slot
-from pyopt.passes.loop_adjoints.tangents import Tangents
-from pyopt.passes.loop_adjoints.tape import Tape
-from pyopt.passes.loop_adjoints.twins import Twins
-from pyopt.passes.loop_adjoints.unshadowed import Unshadowed
+from pyopt.passes.loop_adjoints.reverse.adjoints import Adjoints
+from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.caching import Saving
+from pyopt.passes.loop_adjoints.reverse.rematerialization import Recomputing
+from pyopt.passes.loop_adjoints.reverse.reverse_cfg import Reversal
+from pyopt.passes.loop_adjoints.reverse.tape import Tape
+from pyopt.passes.loop_adjoints.rules.formulas import Calculator
+from pyopt.passes.loop_adjoints.rules.library import Role
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes, Slot
 from pyopt.passes.mem2reg import promote
-from pyopt.passes.quiet import quietly
 from pyopt.passes.simplifycfg import simplifycfg
 
 

@@ -7,12 +7,11 @@ from typing import Self
 
 from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
 from pyopt.ir import Function, GlobalValue, Instruction, Module, zero
-from pyopt.passes import report
-from pyopt.passes.loop_adjoints.call_sites import CallSite
+from pyopt.pass_api import report
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.derivative import Derivative
-from pyopt.passes.loop_adjoints.prepare import Preparation, Preparer, why_opaque
-from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
-from pyopt.passes.loop_adjoints.requests import (
+from pyopt.passes.loop_adjoints.enzyme.call_sites import CallSite
+from pyopt.passes.loop_adjoints.enzyme.requests import (
     FORWARD,
     MARKERS,
     REVERSE,
@@ -21,7 +20,8 @@ from pyopt.passes.loop_adjoints.requests import (
     is_request,
     request_error,
 )
-from pyopt.passes.loop_adjoints.runtime import Runtime
+from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation, Preparer, why_opaque
+from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
 
 _PREFIX = "__enzyme_"
 # Requests within differentiated functions nest, as for a second derivative, at most this deep.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir import Instruction
-from pyopt.passes import report
+from pyopt.pass_api import report
 
 
 def spell(instruction: Instruction) -> str:

@@ -8,10 +8,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyopt.analysis.cfg import control_flow
-from pyopt.analysis.cycles import components, nodes_in_cycles
+from pyopt.analysis.scc import components, nodes_in_cycles
 from pyopt.ir import Block, Function, Instruction, Type, Value
-from pyopt.passes.loop_adjoints.library import Role, library_role
-from pyopt.passes.loop_adjoints.shapes import Move, Shapes
+from pyopt.passes.loop_adjoints.rules.library import Role, library_role
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Shapes
 
 
 class Passing(Enum):

@@ -20,14 +20,14 @@ from collections.abc import Container, Iterable
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.executable import executable
 from pyopt.ir import Function, Instruction
-from pyopt.passes import report
-from pyopt.passes.call_locations import locate_calls
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg.reaching import Reaching
 from pyopt.passes.mem2reg.rewrite import rewrite
+from pyopt.passes.mem2reg.single_store import Spills
 from pyopt.passes.mem2reg.slots import accesses, is_promotable
-from pyopt.passes.mem2reg.spills import Spills
 from pyopt.passes.mem2reg.uninitialized import report_uninitialized
+from pyopt.transforms.call_locations import locate_calls
 
 __all__ = ["is_promotable", "mem2reg", "promote"]
 

@@ -6,9 +6,9 @@ from collections import Counter
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.ir import Block, Builder, DebugRecord, Instruction, Poison, Undef, Value
-from pyopt.passes import report
-from pyopt.passes.mem2reg.debug_info import Variables, demote, prepend_records
+from pyopt.pass_api import report
 from pyopt.passes.mem2reg.reaching import Reaching
+from pyopt.transforms.debug_info import Variables, demote, prepend_records
 
 
 def rewrite(reaching: Reaching) -> None:

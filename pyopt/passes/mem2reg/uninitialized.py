@@ -8,9 +8,9 @@ from itertools import chain
 from pyopt.diagnostics import Location, shorten
 from pyopt.ir import Constant, Function, Instruction, MDNode, Value
 from pyopt.ir.metadata import source_location
-from pyopt.passes import report
-from pyopt.passes.mem2reg.debug_info import declarations
+from pyopt.pass_api import report
 from pyopt.passes.mem2reg.reaching import Reaching
+from pyopt.transforms.debug_info import declarations
 
 # How many instructions may lie between the load and the store of a partial write.
 _LONGEST_UPDATE = 8

@@ -15,8 +15,7 @@ or edge is moved twice in a sweep, so a sweep is linear.
 from __future__ import annotations
 
 from pyopt.ir import Block, Function
-from pyopt.passes.call_locations import locate_calls
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api.definition import function_pass
 from pyopt.passes.simplifycfg.blocks import (
     absorb_successor,
     bypass_empty,
@@ -26,6 +25,7 @@ from pyopt.passes.simplifycfg.blocks import (
 from pyopt.passes.simplifycfg.graph import Graph, jump_target
 from pyopt.passes.simplifycfg.selects import branch_to_selects
 from pyopt.passes.simplifycfg.terminators import end_blocks_at_noreturn, simplify_terminator
+from pyopt.transforms.call_locations import locate_calls
 
 _MOST_ROUNDS = 8
 

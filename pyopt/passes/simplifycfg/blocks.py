@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pyopt.ir import Block, ConstantInt, Instruction, Poison, Value
-from pyopt.passes import report
-from pyopt.passes.simplifycfg.edges import decided_target, drop_edge
+from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph
+from pyopt.transforms.cfg import decided_target, drop_edge
 
 _REDIRECTABLE = ("br", "switch", "invoke")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pyopt.ir import Block, Function, erase_blocks
-from pyopt.passes import report
+from pyopt.pass_api import report
 
 
 class Graph:

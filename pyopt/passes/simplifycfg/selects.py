@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from pyopt.analysis.effects import is_speculatable
 from pyopt.ir import TOKEN, Block, Builder, Instruction, Poison
-from pyopt.passes import report
-from pyopt.passes.simplifycfg.edges import replace_terminator
+from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph, jump_target
+from pyopt.transforms.cfg import replace_terminator
 
 _MOST_SPECULATED = 2
 _MOST_SELECTS = 3

@@ -14,9 +14,9 @@ from pyopt.ir import (
     MDString,
     Poison,
 )
-from pyopt.passes import report
-from pyopt.passes.simplifycfg.edges import decided_target, drop_edge, jump_to, replace_terminator
+from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph
+from pyopt.transforms.cfg import decided_target, drop_edge, jump_to, replace_terminator
 
 _SIMPLIFIED = frozenset(("br", "switch", "indirectbr", "invoke"))
 _OF_BRANCHES = ("prof", "llvm.loop")

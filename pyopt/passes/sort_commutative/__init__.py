@@ -16,8 +16,8 @@ from typing import Literal
 from pyopt.analysis.cfg import control_flow
 from pyopt.ir import Function, FunctionType, Instruction
 from pyopt.ir.opcodes import COMMUTATIVE_INTRINSICS, OPCODES
-from pyopt.passes import report
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 from pyopt.passes.sort_commutative.keys import OperandOrder
 
 _OPCODES = [op for op in OPCODES.values() if op.is_commutative or op.form in ("compare", "call")]

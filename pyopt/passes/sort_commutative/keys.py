@@ -20,7 +20,7 @@ from pyopt.ir import (
     Instruction,
     Value,
 )
-from pyopt.passes.sort_commutative.shape_index import Label, Shape, ShapeIndex
+from pyopt.passes.sort_commutative.key_index import Label, Shape, ShapeIndex
 
 _ARGUMENT: Label = (0, "", 0)
 _OPERATION = 1

@@ -19,7 +19,7 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.ir.data_layout import DataLayout
-from pyopt.passes import report
+from pyopt.pass_api import report
 from pyopt.passes.spec_constants.calls import calls_to, declarations
 from pyopt.passes.spec_constants.symbols import Spill, SymbolError, find_symbol, strip
 

@@ -18,8 +18,8 @@ from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.effects import is_speculatable
 from pyopt.ir import Constant, Function, Instruction, Value
 from pyopt.ir.stack import is_static_alloca
-from pyopt.passes import report
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 from pyopt.passes.spec_constants import spirv
 
 

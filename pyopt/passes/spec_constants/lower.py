@@ -36,8 +36,8 @@ from pyopt.ir import (
     zero,
 )
 from pyopt.ir.data_layout import DataLayout
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
 from pyopt.passes.spec_constants.calls import erase_if_unused
 from pyopt.passes.spec_constants.cleanup import Cleanup
 from pyopt.passes.spec_constants.getters import (

@@ -11,8 +11,8 @@ from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
 from pyopt.ir import I1, I8, Constant, ConstantAggregate, Function, Instruction, Module, Value
 from pyopt.ir.fold import fold
 from pyopt.ir.stack import alloca_count
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
 from pyopt.passes.spec_constants import spirv
 from pyopt.passes.spec_constants.calls import calls_to, declarations, erase_call, erase_if_unused
 from pyopt.passes.spec_constants.getters import getter_declarations

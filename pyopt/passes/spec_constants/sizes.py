@@ -21,8 +21,8 @@ from pyopt.ir import (
     zero,
 )
 from pyopt.ir.clone import clone_function
+from pyopt.pass_api.quiet import quietly
 from pyopt.passes.instsimplify import instsimplify
-from pyopt.passes.quiet import quietly
 from pyopt.passes.sccp import sccp
 from pyopt.passes.spec_constants import spirv
 from pyopt.passes.spec_constants.calls import erase_call, erase_if_unused

@@ -16,8 +16,8 @@ from pyopt.diagnostics import shorten
 from pyopt.ir import Constant, Module
 from pyopt.ir.constant_memory import read_bytes
 from pyopt.ir.data_layout import DataLayout
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
 from pyopt.passes.spec_constants import spirv
 from pyopt.passes.spec_constants.calls import calls_to, declarations
 from pyopt.passes.spec_constants.getters import getter_calls, read_getter

@@ -6,19 +6,19 @@
     }                                             }
     ... call i32 @apply(ptr @twice, i32 %n)       ... call i32 @apply.specialized.1(i32 %n)
 
-`sweep.py` finds what constants would gain in one body, `trials.py` follows that through calls,
-`clones.py` makes the clones, and `driver.py` decides which and in what order.
+`propagation.py` finds what constants would gain in one body, `profitability.py` follows that
+through calls, `clones.py` makes the clones, and `driver.py` decides which and in what order.
 """
 
 from __future__ import annotations
 
 from pyopt.diagnostics import Location
 from pyopt.ir import Module
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
 from pyopt.passes.specialize.clones import Clones
 from pyopt.passes.specialize.driver import Specializer
-from pyopt.passes.specialize.trials import size_of
+from pyopt.passes.specialize.profitability import size_of
 
 _LEAST_GROWTH = 20_000
 

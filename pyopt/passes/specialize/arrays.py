@@ -6,11 +6,11 @@
 from __future__ import annotations
 
 from pyopt.analysis.cfg import control_flow
-from pyopt.analysis.cycles import nodes_in_cycles
+from pyopt.analysis.scc import nodes_in_cycles
 from pyopt.ir import ArrayType, Function, Instruction, stack
 from pyopt.ir.data_layout import data_layout
-from pyopt.passes import report
-from pyopt.passes.replacing import supplant
+from pyopt.pass_api import report
+from pyopt.transforms.local import supplant
 
 # A larger array stays where it is, since the path to it may never be taken.
 _LARGEST_HOISTED = 1 << 16

@@ -9,10 +9,9 @@ from typing import NamedTuple
 from pyopt.ir import Builder, Function, Instruction, Module, Value
 from pyopt.ir.clone import attributes_after_binding, clone_function, renumber_attributes
 from pyopt.ir.data_layout import data_layout
-from pyopt.passes.peephole.driver import erase_if_dead
-from pyopt.passes.replacing import supplant
 from pyopt.passes.specialize.constants import Binding, Path, identity
-from pyopt.passes.specialize.trials import size_of
+from pyopt.passes.specialize.profitability import size_of
+from pyopt.transforms.local import erase_if_dead, supplant
 
 
 class Lineage(NamedTuple):

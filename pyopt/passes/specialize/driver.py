@@ -8,21 +8,21 @@ from collections.abc import Sequence
 from pyopt.analysis.call_graph import CallGraph, direct_calls
 from pyopt.diagnostics import shorten
 from pyopt.ir import Constant, Function, Instruction, Module
-from pyopt.passes import report
-from pyopt.passes.call_locations import locate_calls
+from pyopt.pass_api import report
 from pyopt.passes.dce import dce
 from pyopt.passes.instsimplify import instsimplify
 from pyopt.passes.mem2reg import promote
-from pyopt.passes.peephole.driver import erase_if_dead
 from pyopt.passes.sccp import sccp
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.specialize.arrays import fix_arrays
 from pyopt.passes.specialize.clones import Clones, redirect
 from pyopt.passes.specialize.constants import Binding, is_complete
 from pyopt.passes.specialize.legality import why_not_redirectable
+from pyopt.passes.specialize.profitability import Trials
+from pyopt.passes.specialize.propagation import ARRAY_SIZE, DIRECT_CALL, Question, Sweep
 from pyopt.passes.specialize.recursion import changed_by_recursion, changed_in_cycle, is_recursive
-from pyopt.passes.specialize.sweep import ARRAY_SIZE, DIRECT_CALL, Question, Sweep
-from pyopt.passes.specialize.trials import Trials
+from pyopt.transforms.call_locations import locate_calls
+from pyopt.transforms.local import erase_if_dead
 
 # These gains come first, so that deciding branches cannot use up the caps.
 _MAJOR_GAINS = (DIRECT_CALL, ARRAY_SIZE)

@@ -13,15 +13,15 @@ from __future__ import annotations
 
 from collections import deque
 
+from pyopt.analysis.alloca_uses import Uses, find_uses
 from pyopt.ir import Function, Instruction, Value, stack
 from pyopt.ir.data_layout import data_layout
-from pyopt.passes import report
-from pyopt.passes.call_locations import locate_calls
-from pyopt.passes.definition import function_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg import promote
-from pyopt.passes.sroa.accesses import Uses, find_uses
 from pyopt.passes.sroa.pieces import Partition
 from pyopt.passes.sroa.rewrite import rewrite
+from pyopt.transforms.call_locations import locate_calls
 
 # Promoting a piece that held another slot's address lets that one be split in the next round.
 _MOST_ROUNDS = 8

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from pyopt.ir import DebugRecord, Instruction, MDNode, Symbol
-from pyopt.passes.mem2reg.debug_info import declarations, split_fragment
 from pyopt.passes.sroa.pieces import Piece
+from pyopt.transforms.debug_info import declarations, split_fragment
 
 _FRAGMENT = Symbol("DW_OP_LLVM_fragment")
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from pyopt.analysis.alloca_uses import Access, accessed_type
 from pyopt.ir import (
     I8,
     Constant,
@@ -24,7 +25,6 @@ from pyopt.ir import (
 )
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.types import ArrayType, member_types
-from pyopt.passes.sroa.accesses import Access, accessed_type
 
 # A loaded or stored value is taken apart into at most this many members.
 _MOST_LEAVES = 64

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.alloca_uses import Access, Uses, accessed_type
 from pyopt.ir import (
     I8,
     Attribute,
@@ -20,7 +21,6 @@ from pyopt.ir import (
 from pyopt.ir.constant_memory import load_constant
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.fold import has_undef
-from pyopt.passes.sroa.accesses import Access, Uses, accessed_type
 from pyopt.passes.sroa.bits import Bits
 from pyopt.passes.sroa.fragments import describe_pieces
 from pyopt.passes.sroa.pieces import Partition, Piece

@@ -12,8 +12,8 @@ from __future__ import annotations
 from typing import Literal
 
 from pyopt.ir import Module
-from pyopt.passes import report
-from pyopt.passes.definition import module_pass
+from pyopt.pass_api import report
+from pyopt.pass_api.definition import module_pass
 from pyopt.passes.undef_to_poison.occurrences import Occurrence, find_undefs
 from pyopt.passes.undef_to_poison.rewrite import replace_undefs
 

@@ -13,7 +13,7 @@ from pyopt.prove.bounded.contract import Contract
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.footprint import TAGS, Access, Footprint, Kind
 from pyopt.prove.bounded.memory import Copy, Entry, Fill, Memory, Scalar, Write
-from pyopt.prove.origins import Origins
+from pyopt.prove.provenance import Origins
 from pyopt.prove.semantics import operations, pointers, promises
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (

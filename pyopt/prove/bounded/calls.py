@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyopt.diagnostics import shorten
 from pyopt.ir import Attribute, Function, Type
-from pyopt.prove.origins import Origins
+from pyopt.prove.provenance import Origins
 from pyopt.prove.semantics import promises
 from pyopt.prove.semantics.attributes import (
     ABOUT_CALLS,

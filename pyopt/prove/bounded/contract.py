@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from pyopt.ir import Attribute, AttributeSet, GlobalVariable
 from pyopt.ir.details import attributes_at
-from pyopt.prove.origins import Origins, Root
+from pyopt.prove.provenance import Origins, Root
 from pyopt.prove.semantics import attributes, promises
 from pyopt.prove.semantics.attributes import (
     ABOUT_CALLS,

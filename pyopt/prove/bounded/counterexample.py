@@ -11,7 +11,7 @@ from pyopt.diagnostics import shorten
 from pyopt.ir import I8, ConstantFloat, ConstantInt, FloatType, IntType, StructType, Type
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.execution import Execution, Step
-from pyopt.prove.guesses import Guess
+from pyopt.prove.instantiation import Guess
 from pyopt.prove.semantics.objects import BLOCK_BITS, FIRST_ESCAPING, block_of, is_private
 from pyopt.prove.solver import Model
 from pyopt.prove.terms import NO, Lane, Lanes, Term, any_of, known_value, number, substitute

@@ -28,8 +28,8 @@ from pyopt.prove.bounded.accesses import Accesses
 from pyopt.prove.bounded.calls import Call
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.memory import Clobber, Write
-from pyopt.prove.choices import Register
-from pyopt.prove.origins import FILLS, TRANSFERS, Origins
+from pyopt.prove.nondeterminism import Register
+from pyopt.prove.provenance import FILLS, TRANSFERS, Origins
 from pyopt.prove.semantics import operations, promises
 from pyopt.prove.semantics.attributes import meaningful, not_modelled
 from pyopt.prove.semantics.machine import Doubt, Machine

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import z3
 
 from pyopt.ir import Module
-from pyopt.prove.choices import Register
 from pyopt.prove.lockstep.expressions import Expression
+from pyopt.prove.nondeterminism import Register
 from pyopt.prove.refinement import Look, Refinement, lanes_mismatch
 from pyopt.prove.semantics import operations, promises
 from pyopt.prove.semantics.machine import Machine, World, leeway_for_proof

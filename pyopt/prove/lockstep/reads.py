@@ -10,7 +10,7 @@ from pyopt.ir import ConstantInt, GlobalVariable
 from pyopt.ir.data_layout import DataLayout
 from pyopt.prove.lockstep.expressions import Expression, Expressions
 from pyopt.prove.lockstep.pairing import memory_use
-from pyopt.prove.origins import Origins, Root
+from pyopt.prove.provenance import Origins, Root
 from pyopt.prove.semantics.promises import Promises, result_promises
 from pyopt.prove.snapshot import BasicBlock, Body, Node, Operand
 

@@ -11,7 +11,7 @@ import z3
 from pyopt.diagnostics import shorten
 from pyopt.ir import FloatType, IntType, Module, PointerType, Type
 from pyopt.ir.data_layout import data_layout
-from pyopt.prove.choices import Choices
+from pyopt.prove.nondeterminism import Choices
 from pyopt.prove.semantics.objects import BLOCK_BITS, COUNT_BITS, FIRST_PRIVATE, Objects
 from pyopt.prove.snapshot import Body
 from pyopt.prove.terms import (

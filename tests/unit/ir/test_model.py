@@ -191,7 +191,7 @@ def test_attributes_are_seen_through_groups():
 
 @pytest.mark.parametrize("sample", ["metadata", "older"])
 def test_debug_records_outlive_their_neighbours(sample):
-    module = pyopt.load(support.ROOT / f"tests/unit/text/syntax/{sample}.ll")
+    module = pyopt.load(support.ROOT / f"tests/unit/text/samples/{sample}.ll")
     first, second, last = module.functions[0].entry.instructions
     records = second.debug_records
     assert len(records) > 1
@@ -203,7 +203,7 @@ def test_debug_records_outlive_their_neighbours(sample):
 
 
 def test_records_keep_their_order_as_piles_merge():
-    module = pyopt.load(support.ROOT / "tests/unit/text/syntax/older.ll")
+    module = pyopt.load(support.ROOT / "tests/unit/text/samples/older.ll")
     _, cast, ret = module.functions[0].entry.instructions
     expected = list(cast.debug_records)
     fillers = [Builder(ret).freeze(cast) for _ in range(4)]

@@ -13,7 +13,7 @@ import pyopt
 STRESS = runpy.run_path(str(support.ROOT / "benchmarks/stress.py"))
 GROWING = runpy.run_path(str(support.ROOT / "benchmarks/growing_modules.py"))
 PIPELINES = STRESS["PIPELINES"]
-SAMPLES = sorted((support.ROOT / "tests/unit/text/syntax").glob("*.ll"))
+SAMPLES = sorted((support.ROOT / "tests/unit/text/samples").glob("*.ll"))
 
 
 def result_of(text, pipeline):
@@ -23,7 +23,7 @@ def result_of(text, pipeline):
 
 
 def test_the_list_of_pipelines_names_every_pass():
-    from pyopt.passes.names import BUILT_IN
+    from pyopt.pass_api.names import BUILT_IN
 
     missing = {name for name in BUILT_IN if not any(name in each for each in PIPELINES)}
     assert missing == {"verify", "dot-cfg"}

@@ -14,7 +14,11 @@ def check(package):
     ("path", "code", "complaint"),
     [
         ("ir/types.py", "from pyopt.text import reader", "'ir' may not import 'text'"),
-        ("passes/x.py", "def f():\n  import pyopt.text.printer", "'passes' may not import 'text'"),
+        (
+            "passes/x.py",
+            "def f():\n  import pyopt.text.printer.module",
+            "'passes' may not import 'text'",
+        ),
         ("passes/x.py", "def f(i):\n  return i._operands", "private attribute '_operands'"),
         ("text/x.py", "from pyopt.ir import Module", None),
     ],

@@ -8,11 +8,11 @@ import pytest
 import support
 
 import pyopt
-from pyopt.cli import proving
 from pyopt.cli.flags import Settings
-from pyopt.cli.reporter import Reporter
+from pyopt.cli.observers import proving
+from pyopt.cli.output.reporter import Reporter
 from pyopt.ir import I8, ConstantInt, FunctionType, MDNode
-from pyopt.passes.definition import Pass
+from pyopt.pass_api.definition import Pass
 from pyopt.pipeline.proving import Prover
 from pyopt.pipeline.runner import Runner
 from pyopt.pipeline.syntax import parse_pipeline

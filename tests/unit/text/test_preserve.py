@@ -118,7 +118,7 @@ def test_globals_come_and_go():
 
 
 def test_a_directive_lasts_as_long_as_it_holds():
-    source = Path(__file__).with_name("syntax").joinpath("directives.ll").read_text()
+    source = Path(__file__).with_name("samples").joinpath("directives.ll").read_text()
     text = edited(lambda module, add, first, *_: first.erase(), source)
     assert [line for line in text.splitlines() if "uselistorder" in line] == [
         "  uselistorder i32 %a, { 2, 0, 1 }",
@@ -161,7 +161,7 @@ def random_edit(rng, module):
 @pytest.mark.parametrize("seed", range(8))
 def test_all_three_printers_agree_after_random_edits(sample, seed):
     rng = random.Random(seed)
-    module = pyopt.load(Path(__file__).with_name("syntax") / f"{sample}.ll")
+    module = pyopt.load(Path(__file__).with_name("samples") / f"{sample}.ll")
     for _ in range(25):
         random_edit(rng, module)
     pyopt.verify_module(module)

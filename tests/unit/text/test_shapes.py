@@ -9,7 +9,7 @@ import support
 
 import pyopt
 
-SAMPLES = sorted(Path(__file__).with_name("syntax").glob("*.ll"))
+SAMPLES = sorted(Path(__file__).with_name("samples").glob("*.ll"))
 each_sample = pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
 WORD = re.compile(r'[%@$]?"[^"]*"|[-%@!$#\w.]+|\S')
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from pyopt.text import tables
+from pyopt.text.syntax import tables
 
 REAL = tables.load_tables()
 

@@ -1,0 +1,1 @@
+"""Takes each input file through reading, the pipeline and writing."""

@@ -1,0 +1,157 @@
+"""The work on one file: read it, hand its modules to `module_runs.py`, and write the result."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pyopt.cli.driver.files import STDIN_NAME, read_input
+from pyopt.cli.driver.module_runs import ModuleRuns
+from pyopt.cli.flags import Settings
+from pyopt.cli.output.rendering import uses_colour
+from pyopt.cli.output.reporter import Reporter
+from pyopt.diagnostics import Location, PyoptError
+from pyopt.pipeline.files import write_files
+from pyopt.pipeline.syntax import parse_pipeline
+from pyopt.text.files import MAX_FILE_SIZE, Encoding, decode_file
+
+if TYPE_CHECKING:
+    from pyopt.cli.observers.measurements import Measurements
+
+
+class Outcome:
+    """`diff` is for stdout, under -diff. `written` has the files that were written for passes."""
+
+    def __init__(
+        self, failed: bool, diff: bytes, written: list[str], measurements: Measurements | None
+    ) -> None:
+        self.failed, self.diff = failed, diff
+        self.written, self.measurements = written, measurements
+
+
+class Job:
+    """What the command line asks for, ready to be done to any number of files."""
+
+    def __init__(self, settings: Settings, colour: bool) -> None:
+        self.settings, self.colour = settings, colour
+        # Plugins that defined no pass and no derivative, which is likely a mistake.
+        self.idle_plugins: list[str] = []
+        if settings.load_pass_plugin:
+            from pyopt.pipeline.plugins import run_file
+
+            self.idle_plugins = [path for path in settings.load_pass_plugin if not run_file(path)]
+        self.pipeline = parse_pipeline(settings.pipeline)
+        self.pass_names = {step.name for stage in self.pipeline for step in stage}
+
+    def process(self, path: str, write: Callable[[str], object]) -> Outcome:
+        """Messages go to `write`."""
+        return _FileRun(self, path, Reporter(self.settings, write, self.colour)).run()
+
+
+class _FileRun:
+    def __init__(self, job: Job, path: str, reporter: Reporter) -> None:
+        self.settings = job.settings
+        self.job, self.path, self.reporter = job, path, reporter
+        self.name = STDIN_NAME if path == "-" else path
+        self.modules = ModuleRuns(job.pipeline, self.name, reporter)
+        self.diff = b""
+
+    def run(self) -> Outcome:
+        self._guarded(self._process)
+        # A record of a run that failed is the most useful kind.
+        if self.modules.has_run and self.reporter.failed and self.modules.recorders:
+            self._guarded(lambda: write_files(self.modules.take_records()))
+        written = [] if self.reporter.failed or self.settings.diff else list(self.modules.files)
+        return Outcome(self.reporter.failed, self.diff, written, self.modules.measurements)
+
+    def _guarded(self, work: Callable[[], str | None]) -> str | None:
+        try:
+            return work()
+        except BrokenPipeError:
+            raise
+        except Exception as error:
+            self.reporter.exception(error, self.name)
+            return None
+
+    def _process(self) -> None:
+        settings = self.settings
+        source, encoding = decode_file(read_input(self.path, MAX_FILE_SIZE), self.name)
+        if settings.edits_files and encoding.is_bitcode:
+            raise PyoptError("bitcode cannot be edited in place; use -o", Location(self.name, 1, 1))
+        if settings.split_input_file is None:
+            text = self._module_text(source, 1)
+        else:
+            text = self._joined_text(source, settings.split_input_file)
+        migrates = settings.in_place and "undef-to-poison" in self.job.pass_names
+        if migrates and text and text != source and not self.reporter.failed:
+            from pyopt.cli.driver.stale_checks import stale_check_warning
+
+            if warning := stale_check_warning(text, self.name):
+                self.reporter.diagnostic(warning)
+        if not self.reporter.failed:
+            self._write(source, text, encoding)
+        elif text and settings.output in (None, "-") and not settings.edits_files:
+            # Under -split-input-file, the parts that went well.
+            write_files({"-": Encoding().encode(text)})
+        self.modules.end_phase("printing and writing")
+
+    def _joined_text(self, source: str, marker: str) -> str | None:
+        from pyopt.cli.driver.pieces import split
+
+        reporter, preserves, texts = self.reporter, self.settings.preserves_text, []
+        for piece in split(source, self.name, marker.strip(), reporter.diagnostic):
+            failed_before, reporter.failed = reporter.failed, False
+            text = self._module_text(piece.text, piece.first_line)
+            reporter.failed |= failed_before
+            if text is None:
+                text = piece.text if self.settings.edits_files else ""
+            texts += [text, piece.marker if preserves or not piece.marker else f"{marker}\n"]
+            gc.collect(0)
+        return "".join(texts) if self.settings.writes_ir else None
+
+    def _module_text(self, source: str, first_line: int) -> str | None:
+        """One module after the pipeline; None after an error, or if no IR is wanted."""
+        reporter, expectations = self.reporter, None
+        if self.settings.verify_diagnostics:
+            from pyopt.cli.output.expectations import Expectations
+
+            expectations = reporter.expectations = Expectations(source, self.name, first_line)
+        text = self._guarded(lambda: self.modules.transform(source, first_line))
+        reporter.expectations = None
+        for problem in expectations.problems() if expectations else ():
+            reporter.diagnostic(problem)
+        return None if reporter.failed else text
+
+    def _write(self, source: str, text: str | None, encoding: Encoding) -> None:
+        settings = self.settings
+        new_encoding = encoding if self.settings.preserves_text else Encoding()
+        if settings.diff:
+            if text is not None:
+                from pyopt.cli.output.file_diff import file_diff
+
+                old, new = _mark(encoding) + source, _mark(new_encoding) + text
+                self.diff = file_diff(self.name, old, new, uses_colour(sys.stdout))
+            write_files(self.modules.take_records())
+            return
+        target = self.path if settings.in_place else settings.output or "-"
+        for path in self.modules.files:
+            _check_is_not_ir(path, (self.path, target))
+        files = self.modules.take_records() | self.modules.files
+        if text is None or (settings.in_place and self.settings.preserves_text and text == source):
+            write_files(files)
+            return
+        write_files(files | {target: new_encoding.encode(text)})
+
+
+def _check_is_not_ir(path: str, taken: tuple[str, ...]) -> None:
+    is_device = os.path.exists(path) and not os.path.isfile(path)
+    others = (os.path.realpath(each) for each in taken if each != "-")
+    if not is_device and os.path.realpath(path) in others:
+        raise PyoptError("a pass would write this file, which holds the IR", Location(path))
+
+
+def _mark(encoding: Encoding) -> str:
+    return "\ufeff" if encoding.mark else ""

@@ -1,0 +1,115 @@
+"""From a module's text to its new text: read, verify, run the pipeline, and print."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pyopt
+from pyopt.cli.observers.watching import recorders, watchers
+from pyopt.cli.output.reporter import Reporter
+from pyopt.diagnostics import Location, PyoptError
+from pyopt.ir import Module
+from pyopt.pipeline.blame import InvalidIR
+from pyopt.pipeline.observer import Observer
+from pyopt.pipeline.runner import Runner
+from pyopt.pipeline.syntax import Pipeline
+from pyopt.text.files import read_text
+from pyopt.verify import verify_module
+
+if TYPE_CHECKING:
+    from pyopt.cli.observers.measurements import Measurements
+
+
+class ModuleRuns:
+    """The modules of one file, which share its observers. It touches no file itself."""
+
+    def __init__(self, pipeline: Pipeline, name: str, reporter: Reporter) -> None:
+        settings = self.settings = reporter.settings
+        self.pipeline, self.name, self.reporter = pipeline, name, reporter
+        self.recorders = recorders(settings, reporter)
+        self.observers = [*watchers(settings, reporter), *(o for o, _ in self.recorders.values())]
+        self.measurements: Measurements | None = None
+        if settings.time_passes or settings.stats:
+            from pyopt.cli.observers import measurements
+
+            self.measurements = measurements.Measurements()
+            self.observers.append(self.measurements)
+        self.has_run = False
+        # What the passes want written.
+        self.files: dict[str, bytes] = {}
+
+    def take_records(self) -> dict[str, bytes]:
+        """The report and the file of remarks, by path. They are given only once."""
+        records, self.recorders = self.recorders, {}
+        return {path: data() for path, (_, data) in records.items()}
+
+    def end_phase(self, name: str) -> None:
+        if self.measurements is not None:
+            self.measurements.end_phase(name)
+
+    def transform(self, source: str, first_line: int) -> str | None:
+        """One module after the pipeline; None if no IR is wanted, or an error was reported."""
+        settings = self.settings
+        module = read_text(source, self.name, first_line)
+        self.end_phase("reading")
+        if not settings.disable_verify or settings.verify_each or settings.prove:
+            verify_module(module)
+            self.end_phase("verifying and watching")
+        try:
+            self._run_passes(module)
+        except InvalidIR as error:
+            if len(error.suspects) > 1:
+                self._name_the_culprit(read_text(source, self.name, first_line))
+            raise
+        self.end_phase("verifying and watching")
+        if self.reporter.failed or not settings.writes_ir:
+            return None
+        return self._printed(module, source)
+
+    def _printed(self, module: Module, source: str) -> str:
+        settings = self.settings
+        if settings.preserves_text and not module.revision:
+            return source
+        try:
+            text = pyopt.to_text(module, preserve=settings.preserves_text, reprint=settings.reprint)
+        except (AssertionError, AttributeError, LookupError, TypeError) as error:
+            steps = (step for stage in self.pipeline for step in stage)
+            names = {step.name for step in steps if not step.definition.is_built_in}
+            plugins = " or ".join(f"'{name}'" for name in sorted(names))
+            if not plugins:
+                raise
+            message = f"pass {plugins} left something in the IR that cannot be printed: {error!r}"
+            raise PyoptError(message, Location(self.name)) from error
+        self.end_phase("printing and writing")
+        return text
+
+    def _run_passes(self, module: Module) -> None:
+        settings, reporter = self.settings, self.reporter
+        observers: list[Observer] = [reporter]
+        if settings.prove:
+            from pyopt.cli.observers.proving import proving_observer
+
+            observers.append(proving_observer(settings, reporter))
+        runner = Runner(
+            self.pipeline,
+            [*observers, *self.observers],
+            verify=not settings.disable_verify,
+            # The prover must be given valid IR.
+            verify_each=settings.verify_each or settings.prove,
+        )
+        self.has_run = True
+        runner.run(module)
+        self.files |= runner.files
+        if settings.prove_pair is not None:
+            from pyopt.cli.observers.proving import prove_pair
+
+            prove_pair(module, settings, reporter)
+
+    def _name_the_culprit(self, module: Module) -> None:
+        """Built-in passes are verified together, so run them again quietly and verify each."""
+        from pyopt.cli.observers.pass_log import Bisection
+
+        limit = self.settings.opt_bisect_limit
+        silent = Reporter(self.settings, lambda _: None, False)
+        bisection = Bisection(silent, -1 if limit is None else limit)
+        Runner(self.pipeline, [bisection], verify_each=True).run(module)

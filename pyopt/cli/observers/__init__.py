@@ -1,0 +1,1 @@
+"""The flags that watch a run, each as an observer of the pipeline's runner."""

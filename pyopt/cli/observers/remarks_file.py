@@ -1,0 +1,39 @@
+"""`-pass-remarks-output`: remarks as the YAML stream that LLVM's remark tools read."""
+
+from __future__ import annotations
+
+import re
+
+from pyopt.cli.output.rendering import printable
+from pyopt.pipeline.observer import Observer, Remark
+
+
+class RemarksFile(Observer):
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+        self._documents: list[str] = []
+
+    def wants_remarks(self, pass_name: str, kind: str) -> bool:
+        return re.search(self._pattern, pass_name) is not None
+
+    def remark(self, remark: Remark) -> None:
+        place = remark.diagnostic.location
+        lines = [f"--- !{remark.kind.capitalize()}", f"Pass: {_quoted(remark.pass_name)}"]
+        lines.append("Name: Remark")
+        if place is not None:
+            file = _quoted(place.file)
+            lines.append(
+                f"DebugLoc: {{ File: {file}, Line: {place.line}, Column: {place.column} }}"
+            )
+        function = remark.function.name if remark.function else ""
+        lines.append(f"Function: {_quoted(function or '[module]')}")
+        lines += ["Args:", f"  - String: {_quoted(remark.diagnostic.message)}", "...\n"]
+        self._documents.append("\n".join(lines))
+
+    def data(self) -> bytes:
+        return "".join(self._documents).encode()
+
+
+def _quoted(text: str) -> str:
+    # LLVM's reader of remarks strips single quotes, but not double ones.
+    return "'" + printable(text.replace("\n", " ")).replace("'", "''") + "'"

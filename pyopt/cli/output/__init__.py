@@ -1,0 +1,1 @@
+"""Shows diagnostics and diffs, or checks diagnostics against those that a test expects."""

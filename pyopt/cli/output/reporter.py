@@ -1,0 +1,66 @@
+"""Everything that a run has to say to the user goes through a reporter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from pyopt.cli.flags import Settings
+from pyopt.cli.output.rendering import highlight, render
+from pyopt.diagnostics import Diagnostic, Location, PyoptError
+from pyopt.pipeline.observer import Observer
+
+if TYPE_CHECKING:
+    from pyopt.cli.output.expectations import Expectations
+
+
+class Reporter(Observer):
+    """Sends diagnostics and printed results to the user, and notes whether any was an error."""
+
+    def __init__(self, settings: Settings, write: Callable[[str], object], colour: bool) -> None:
+        self.settings, self.write, self.colour = settings, write, colour
+        self.failed = False
+        self.errors: list[Diagnostic] = []
+        # The prover's results, for the HTML report: (status, function name, pass name, text).
+        self.verdicts: list[tuple[str, str, str, str]] = []
+        # Under -verify-diagnostics, these take the diagnostics in the user's place.
+        self.expectations: Expectations | None = None
+
+    def diagnostic(self, diagnostic: Diagnostic) -> None:
+        if self.expectations is not None:
+            self.expectations.take(diagnostic)
+            return
+        if diagnostic.severity == "error":
+            self.errors.append(diagnostic)
+            self.failed = True
+        self.failed |= diagnostic.severity == "warning" and self.settings.Werror
+        self.write(render(diagnostic, self.colour))
+
+    def wants_remarks(self, pass_name: str, kind: str) -> bool:
+        patterns = self.settings.remark_patterns
+        if self.expectations is not None and not patterns:
+            return self.expectations.has_remarks
+        return kind in patterns and re.search(patterns[kind], pass_name) is not None
+
+    def output(self, text: str) -> None:
+        self.write(highlight(text if text.endswith("\n") else text + "\n", self.colour))
+
+    def exception(self, error: Exception, file: str | None = None) -> None:
+        """Report any exception as an error. Only `-traceback` shows pyopt's own frames."""
+        fault: BaseException | None = error
+        place = Location(file) if file else None
+        if isinstance(error, PyoptError):
+            diagnostic, fault = error.diagnostic, error.__cause__
+        elif isinstance(error, MemoryError):
+            diagnostic, fault = Diagnostic("error", "out of memory", place), None
+        else:
+            message = f"internal error: {type(error).__name__}: {error}"
+            diagnostic = Diagnostic("error", message, place)
+        if fault is not None and not self.settings.traceback and not diagnostic.notes:
+            diagnostic = diagnostic._replace(notes=(Diagnostic("note", "-traceback shows where"),))
+        self.diagnostic(diagnostic)
+        if fault is not None and self.settings.traceback:
+            import traceback
+
+            self.write("".join(traceback.format_exception(fault)))

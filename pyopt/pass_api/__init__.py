@@ -1,0 +1,1 @@
+"""What a pass is written against: the decorators that define it, and `report`."""

@@ -1,0 +1,1 @@
+"""Decides which values and memory carry derivatives, and what must be refused."""

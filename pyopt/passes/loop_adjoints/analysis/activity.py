@@ -1,0 +1,281 @@
+"""Activity: what both depends on an input (is varied) and can reach an output (is useful).
+
+Values are followed byte by byte, and memory region by region.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import product
+from typing import NamedTuple
+
+from pyopt.ir import (
+    Constant,
+    ConstantInt,
+    GlobalVariable,
+    Instruction,
+    Poison,
+    Undef,
+    Value,
+)
+from pyopt.passes.loop_adjoints.analysis.points_to import Kind, PointsTo, Region, reachable
+from pyopt.passes.loop_adjoints.analysis.singularities import is_harmless_division, is_not_finite
+from pyopt.passes.loop_adjoints.program import Passing, Program
+from pyopt.passes.loop_adjoints.rules.library import Role
+from pyopt.passes.loop_adjoints.rules.table import Rule, rule_for
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, byte_mask
+from pyopt.passes.loop_adjoints.type_analysis.memory_layout import Patterns
+from pyopt.passes.loop_adjoints.type_analysis.type_inference import Contents, Node
+
+
+class _Edge(NamedTuple):
+    """Bytes of one node affect `other`: each its own byte `shift` away, or all of `to` if None."""
+
+    mask: int
+    other: Node
+    to: int
+    shift: int | None
+
+
+_Graph = dict[Node, list[_Edge]]
+_WIDEST_PACKED = 16
+
+
+class Activity:
+    def __init__(self, program: Program, points_to: PointsTo) -> None:
+        self.program, self.points_to, self.shapes = program, points_to, program.shapes
+        self.contents = Contents(program, points_to)
+        self.patterns = Patterns(program, self.contents)
+        self.rules: dict[Instruction, Rule] = {}
+        self._forwards: _Graph = defaultdict(list)
+        self._backwards: _Graph = defaultdict(list)
+        for instruction in program.instructions:
+            self._add_edges(instruction)
+        # The caller may come across these through any name it has for its own memory.
+        dups = reachable(region for region in points_to.all_regions if region.is_dup)
+        results = program.bodies[program.root].results
+        returned = [r for each in results for r in points_to.all_targets(each)]
+        # The regions whose shadows the caller gets to see.
+        self.outliving = dict.fromkeys(
+            dups + reachable(returned if program.goal.is_forward else ())
+        )
+        inputs: dict[Node, int] = {region: 1 for region in dups if self.can_vary(region)}
+        outputs: dict[Node, int] = {r: 1 for r in self.outliving if self.can_vary(r)}
+        for argument, parameter in zip(
+            program.root.arguments, program.goal.parameters, strict=True
+        ):
+            if parameter.passing is not Passing.CONST:
+                inputs[argument] = self.contents.verdict(argument).floats
+        outputs.update({each: self.contents.verdict(each).floats for each in results})
+        self.varied = _flood(self._forwards, inputs)
+        self.useful = _flood(self._backwards, outputs)
+        # What may be infinite or NaN, so that a zero adjoint must not be multiplied by it.
+        self.singular = _flood(self._forwards, self._singular_seeds())
+        self.shadowed = self._find_shadowed()
+
+    # Questions
+
+    def active(self, value: Value) -> int:
+        return self.varied[value] & self.useful[value]
+
+    def float_parts(self, value: Value) -> list[Slot]:
+        """The parts of a value that carry derivatives. A vector of floats is one part."""
+        mask = self.active(value)
+        if not mask:
+            return []
+        if value.type.scalar.is_float:
+            return [Slot(0, value.type)]
+        slots = self.contents.verdict(value).slots
+        return [slot for slot in slots if slot.type.is_float and mask & self.shapes.mask(slot)]
+
+    def pointer_parts(self, value: Value) -> list[Slot]:
+        """The pointers in a value that may have a shadow."""
+        held = self.points_to.held(value)
+        offsets = [at for at in held if any(region in self.shadowed for region in held[at])]
+        if not offsets or value.type.is_pointer:
+            return [Slot(0, value.type)] if offsets else []
+        return [
+            slot for at in sorted(offsets) if (slot := self._pointer_slot(value, at)) is not None
+        ]
+
+    def _pointer_slot(self, value: Value, offset: int) -> Slot | None:
+        verdict = self.contents.verdict(value)
+        for slot in verdict.slots:
+            if slot.offset == offset and slot.type.is_pointer:
+                return slot
+        slot = Slot(offset, self.program.root.type)
+        is_free = self.shapes.whole(value.type) & ~verdict.floats
+        return None if self.shapes.mask(slot) & ~is_free else slot
+
+    def has_shadow(self, pointer: Value) -> bool:
+        return any(region in self.shadowed for region in self.points_to.targets(pointer))
+
+    def is_mixed(self, pointer: Value) -> bool:
+        """Whether a pointer with a shadow may, on some paths, point to memory without one."""
+        targets = self.points_to.targets(pointer)
+        return any(each not in self.shadowed and each.kind is not Kind.FUNCTION for each in targets)
+
+    def stored_floats(self, store: Instruction) -> int:
+        """The bytes of a store that may overwrite floats in memory that has a shadow."""
+        mask = 0
+        for region, at in self.points_to.targets(store.pointer).items():
+            if region in self.shadowed:
+                mask |= self.contents.may_store_floats(store, region, at)
+        return mask
+
+    def reaching(self, seeds: dict[Node, int]) -> defaultdict[Node, int]:
+        """The bytes that can affect these bytes."""
+        return _flood(self._backwards, seeds)
+
+    def integers_from(self, seeds: dict[Node, int]) -> defaultdict[Node, int]:
+        """The bytes of integers that are computed from these bytes."""
+        edges = {
+            node: [e for e in each if isinstance(e.other, Value) and e.other.type.scalar.is_integer]
+            for node, each in self._forwards.items()
+        }
+        return _flood(edges, seeds)
+
+    def can_have_shadow(self, region: Region) -> bool:
+        if isinstance(region.origin, GlobalVariable) and region.kind is Kind.GLOBAL:
+            return region.is_dup or self.shapes.size(region.origin.value_type) > 0
+        return region.is_dup or region.kind in (Kind.STACK, Kind.HEAP)
+
+    def can_vary(self, region: Region) -> bool:
+        return region.is_dup or (self.can_have_shadow(region) and not region.is_constant)
+
+    # The graph
+
+    def _edge(
+        self, source: Node, mask: int, target: Node, to: int, shift: int | None = None
+    ) -> None:
+        if mask and to and not isinstance(source, Constant):
+            self._forwards[source].append(_Edge(mask, target, to, shift))
+            self._backwards[target].append(_Edge(to, source, mask, shift and -shift))
+
+    def _regions(self, pointer: Value) -> list[Region]:
+        return [region for region in self.points_to.targets(pointer) if self.can_vary(region)]
+
+    def _add_edges(self, instruction: Instruction) -> None:
+        program, opcode, whole = self.program, instruction.opcode, self.shapes.whole
+        for receiver, (operand, source, target, size) in program.flows(instruction):
+            self._edge(
+                operand, byte_mask(source, size), receiver, byte_mask(target, size), target - source
+            )
+        role = program.roles.get(instruction)
+        if instruction in program.moves or role in (Role.UNIT, Role.INERT, Role.INACTIVE):
+            return
+        if opcode == "load":
+            if instruction not in self.contents.plain:
+                mask = whole(instruction.type) & ~self.contents.verdict(instruction).pointers
+                for region in self._regions(instruction.pointer):
+                    self._edge(region, 1, instruction, mask)
+        elif opcode == "store":
+            value = instruction.operand(0)
+            for region, at in self.points_to.targets(instruction.pointer).items():
+                if self.can_vary(region):
+                    self._edge(
+                        value, self.contents.may_store_floats(instruction, region, at), region, 1
+                    )
+        elif role in (Role.COPY, Role.REALLOCATE):
+            ends = instruction.operands[:2] if role is Role.COPY else (instruction, instruction)
+            for written, read in product(*map(self._regions, ends)):
+                self._edge(read, 1, written, 1)
+        elif (rule := rule_for(instruction)) is not None:
+            self.rules[instruction] = rule
+            for operand, formula in zip(instruction.operands, rule.formulas, strict=False):
+                if formula is not None and operand.type.scalar.is_float:
+                    self._add_lane_edges(operand, instruction)
+        elif opcode not in ("icmp", "getelementptr", "alloca") and role in (
+            None,
+            Role.INTEGER,
+            Role.UNKNOWN,
+        ):
+            self._add_opaque_edges(instruction)
+
+    def _add_lane_edges(self, operand: Value, result: Instruction) -> None:
+        shapes = self.shapes
+        if not result.type.is_vector or operand.type.element_count != result.type.element_count:
+            self._edge(operand, shapes.whole(operand.type), result, shapes.whole(result.type))
+            return
+        for lane, to in zip(shapes.leaves(operand.type), shapes.leaves(result.type), strict=True):
+            self._edge(operand, shapes.mask(lane), result, shapes.mask(to))
+
+    def _add_opaque_edges(self, instruction: Instruction) -> None:
+        """These have no derivative, and `legality.py` complains if they turn out to need one."""
+        to, opcode = self.shapes.whole(instruction.type), instruction.opcode
+        if instruction.type.is_integer and opcode.is_binary and self._add_byte_edges(instruction):
+            return
+        for operand in instruction.operands if not instruction.type.is_pointer else ():
+            self._edge(operand, self.shapes.whole(operand.type), instruction, to)
+            if opcode.reads_memory:
+                for region in reachable(self.points_to.all_targets(operand)):
+                    self._edge(region, 1, instruction, to)
+
+    def _add_byte_edges(self, binary: Instruction) -> bool:
+        """LLVM works on the integer half of a packed struct without unpacking its float half."""
+        size, (left, right) = self.shapes.size(binary.type), binary.operands
+        whole = byte_mask(0, size)
+        if binary.opcode in ("and", "or", "xor"):
+            for operand in (left, right):
+                self._edge(operand, whole, binary, whole, 0)
+        elif binary.opcode in ("add", "sub", "mul") and size <= _WIDEST_PACKED:
+            for operand, byte in product((left, right), range(size)):
+                self._edge(operand, 1 << byte, binary, whole >> byte << byte)
+        elif binary.opcode in ("lshr", "ashr") and isinstance(right, ConstantInt):
+            dropped = min(right.value // 8, size)
+            self._edge(left, whole >> dropped << dropped, binary, whole)
+        else:
+            return False
+        return True
+
+    def _singular_seeds(self) -> dict[Node, int]:
+        seeds: dict[Node, int] = {}
+        for instruction in self.program.instructions:
+            rule, operands = self.rules.get(instruction), instruction.operands
+            is_unset = instruction.opcode in ("freeze", "phi") and any(
+                isinstance(each, Poison | Undef) for each in operands
+            )
+            is_harmless = instruction.opcode == "fdiv" and is_harmless_division(instruction)
+            if (
+                (rule and rule.is_singular and not is_harmless)
+                or is_unset
+                or any(map(is_not_finite, operands))
+            ):
+                seeds[instruction] = self.shapes.whole(instruction.type)
+                if instruction.opcode == "store":
+                    seeds.update(dict.fromkeys(self._regions(instruction.pointer), 1))
+        return seeds
+
+    def _find_shadowed(self) -> dict[Region, None]:
+        """Active memory has a shadow, and so has memory that holds pointers to such memory."""
+        regions, holders = self.points_to.all_regions, defaultdict(list)
+        for region in filter(self.can_have_shadow, regions):
+            for pointee in region.pointees():
+                holders[pointee].append(region)
+        for call in self.program.calls(Role.REALLOCATE):
+            group = self._regions(call)
+            for first, second in zip(group, group[1:] + group[:1], strict=True):
+                holders[first].append(second)
+        found = [r for r in regions if self.can_vary(r) and self.varied[r] & self.useful[r]]
+        found += [r for r in self.outliving if self.can_vary(r)]
+        shadowed = dict.fromkeys(found)
+        for region in found:
+            fresh = [holder for holder in holders[region] if holder not in shadowed]
+            shadowed.update(dict.fromkeys(fresh))
+            found += fresh
+        return shadowed
+
+
+def _flood(graph: _Graph, seeds: dict[Node, int]) -> defaultdict[Node, int]:
+    masks = defaultdict(int, seeds)
+    pending = list(seeds)
+    while pending:
+        node = pending.pop()
+        for mask, other, to, shift in graph.get(node, ()):
+            reached = masks[node] & mask
+            if reached and shift is not None:
+                to = reached << shift if shift >= 0 else reached >> -shift
+            if reached and to & ~masks[other]:
+                masks[other] |= to
+                pending.append(other)
+    return masks

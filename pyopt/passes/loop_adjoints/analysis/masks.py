@@ -1,0 +1,92 @@
+"""Finds the values that a mask may discard.
+
+Data that a program masks out is often NaN or infinite, as for a missing sample. The adjoint of what
+was computed from it is 0, and must stay 0 when it is multiplied by that data. A guard on every
+product would cost a quarter more time, so only the values found here get one.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from pyopt.analysis.dominators import dominator_tree
+from pyopt.analysis.loops import loops
+from pyopt.ir import Block, Instruction, Value
+from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
+from pyopt.passes.loop_adjoints.program import Body
+from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node
+
+# How many values behind a condition are looked at.
+_LONGEST_CONDITION = 32
+
+
+def maskable(activity: Activity) -> defaultdict[Node, int]:
+    """The bytes that can affect something that is used on only one side of a mask."""
+    seeds: dict[Node, int] = {}
+    for body in activity.program.bodies.values():
+        for node in _behind_masks(activity, body):
+            seeds[node] = activity.active(node) if isinstance(node, Value) else 1
+    return activity.reaching(seeds)
+
+
+def _behind_masks(activity: Activity, body: Body) -> Iterator[Node]:
+    forks = {block for block in body.blocks if _ends_in_mask(activity, body, block)}
+    tree = dominator_tree(body.function)
+    # For each block, the first block of the innermost side of a mask that it is on.
+    sides: dict[Block | None, Block | None] = {None: None}
+    for block in body.blocks:
+        above = tree.parent[block]
+        is_first = above in forks and set(body.predecessors(block)) == {above}
+        sides[block] = block if is_first else sides[above]
+    for user in body.instructions:
+        side = sides[user.block]
+        if user.opcode == "phi":
+            yield from (v for v, source in user.incoming if source in forks or sides.get(source))
+        elif user.opcode == "select" and _is_mask(activity, user.operand(0)):
+            yield from user.operands[1:]
+        elif side is not None:
+            for each in user.operands:
+                if not isinstance(each, Instruction) or sides[each.block] is not side:
+                    yield each
+                if each.type.is_pointer and user.opcode.reads_memory:
+                    yield from activity.points_to.targets(each)
+
+
+def _ends_in_mask(activity: Activity, body: Body, block: Block) -> bool:
+    branch = block.terminator
+    targets = {each for each in block.successors if each in body.blocks}
+    if branch.opcode not in ("br", "switch") or len(targets) < 2:
+        return False
+    loop = loops(body.function).loop_of(block)
+    ends_loop = loop is not None and not all(each in loop for each in targets)
+    return _is_mask(activity, branch.operand(0), counts_integers=not ends_loop)
+
+
+def _is_mask(activity: Activity, condition: Value, counts_integers: bool = True) -> bool:
+    """Whether a condition comes from data without a derivative, or tests for NaN or infinity."""
+    pending = [condition]
+    for value in pending:
+        if not isinstance(value, Instruction) or not value.type.scalar.is_integer:
+            continue
+        operands = value.operands[:_LONGEST_CONDITION]
+        floats = [each for each in operands if each.type.scalar.is_float]
+        if floats:
+            if _tests_finiteness(value) or not any(activity.varied[each] for each in floats):
+                return True
+        elif value.opcode == "load":
+            if counts_integers:
+                return True
+        elif len(pending) < _LONGEST_CONDITION:
+            pending += [each for each in operands if each not in pending]
+    return False
+
+
+def _tests_finiteness(test: Instruction) -> bool:
+    if test.opcode != "fcmp":
+        return test.opcode.is_call or test.opcode == "bitcast"
+    left, right = test.operands
+    return (
+        test.predicate in ("ord", "uno") or left is right or any(map(is_not_finite, (left, right)))
+    )

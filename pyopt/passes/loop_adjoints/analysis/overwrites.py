@@ -1,0 +1,122 @@
+"""Which loads the reverse sweep can simply do again, since nothing overwrites what they read."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import TypeVar
+
+from pyopt.analysis.effects import may_write_memory
+from pyopt.ir import Argument, ConstantInt, Instruction, stack
+from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
+from pyopt.passes.loop_adjoints.analysis.points_to import Kind, Region, reachable
+from pyopt.passes.loop_adjoints.rules.library import Role, type_tag
+
+# By the rules of C, accesses with two different ones of these tags are to different memory.
+_DISTINCT_TAGS = ("double", "float", "int", "long", "short", "pointer")
+K = TypeVar("K")
+
+
+class Overwrites:
+    def __init__(self, activity: Activity, postponed: Collection[Instruction]) -> None:
+        """`postponed` are the calls of `free` that are moved behind the reverse sweep."""
+        self._program, self._points_to = activity.program, activity.points_to
+        self._shapes, self._times = activity.shapes, activity.program.times
+        # The last time that each place may be written.
+        self._places: dict[Region, dict[tuple[Offset, int], int]] = defaultdict(dict)
+        # The same for regions that may have other names, by type tag. None is any of them.
+        self._shared: dict[tuple[Region | None, str], int] = {}
+        # Any other alloca is gone before the reverse sweep begins.
+        self._lasting = set(filter(stack.is_static_alloca, self._program.root.entry.instructions))
+        for instruction in self._program.instructions:
+            if instruction.opcode.writes_memory and instruction not in postponed:
+                self._note(instruction)
+
+    def _note(self, writer: Instruction) -> None:
+        points_to, role = self._points_to, self._program.roles.get(writer)
+        if writer.opcode in ("store", "atomicrmw", "cmpxchg"):
+            value = writer.operand(0 if writer.opcode == "store" else 1)
+            self._write(
+                writer, points_to.targets(writer.pointer).items(), self._shapes.size(value.type)
+            )
+        elif role in (Role.COPY, Role.FILL) and isinstance(size := writer.operand(2), ConstantInt):
+            self._write(writer, points_to.targets(writer.operand(0)).items(), size.value)
+        elif role in (Role.COPY, Role.FILL, Role.FREE, Role.REALLOCATE):
+            self._write_anywhere(writer, points_to.targets(writer.operand(0)))
+        elif role is Role.INERT and writer.function_type.is_vararg:
+            # `printf` writes through the pointer for a `%n`.
+            extras = writer.arguments[len(writer.function_type.parameters) :]
+            regions = (region for each in extras for region in points_to.all_targets(each))
+            self._write_anywhere(writer, (each for each in regions if not each.is_constant))
+        elif role in (None, Role.RULE, Role.INACTIVE, Role.UNKNOWN) and may_write_memory(writer):
+            self._write_anywhere(
+                writer,
+                reachable(r for each in writer.operands for r in points_to.all_targets(each)),
+            )
+            if role is not Role.RULE:
+                _keep_latest(self._shared, (None, ""), self._times[writer][1])
+
+    def _write_anywhere(self, writer: Instruction, regions: Iterable[Region]) -> None:
+        self._write(writer, ((region, ANYWHERE) for region in regions), 1)
+
+    def _write(
+        self, writer: Instruction, places: Iterable[tuple[Region, Offset]], size: int
+    ) -> None:
+        time = self._times[writer][1]
+        for region, at in places:
+            _keep_latest(self._places[region], (at, size), time)
+            if self._has_other_names(region):
+                _keep_latest(self._shared, (region, _tag(writer)), time)
+
+    def _has_other_names(self, region: Region) -> bool:
+        origin = region.origin
+        if region.kind is Kind.GIVEN and region.root is region and isinstance(origin, Argument):
+            return "noalias" not in self._program.goal.function.arguments[origin.index].attributes
+        return region.is_shared and region.kind is not Kind.FUNCTION
+
+    def can_reload(self, load: Instruction) -> bool:
+        if load.flags:
+            return False
+        time, size = self._times[load][0], self._shapes.size(load.type)
+        targets = self._points_to.targets(load.pointer)
+        return bool(targets) and all(
+            self._stays(region, at, size, time, _tag(load)) for region, at in targets.items()
+        )
+
+    def _stays(self, region: Region, at: Offset, size: int, time: int, tag: str) -> bool:
+        origin = region.origin
+        if region.is_constant:
+            return True
+        if region.kind is Kind.ELSEWHERE or (
+            region.kind is Kind.STACK and origin not in self._lasting
+        ):
+            return False
+        for (place, length), latest in self._places[region].items():
+            if latest >= time and at.may_overlap(size, place, length):
+                return False
+        others = self._shared.items() if self._has_other_names(region) else ()
+        return not any(
+            latest >= time
+            and _may_be_one(region, other)
+            and (tag == other_tag or not tag or not other_tag)
+            for (other, other_tag), latest in others
+        )
+
+
+def _may_be_one(region: Region, other: Region | None) -> bool:
+    if other is None:
+        return True
+    if other is region:
+        # Two of the pointers that such a region stands for may point into one array.
+        return region.kind is Kind.GIVEN and region.root is not region
+    return any(each.kind in (Kind.GIVEN, Kind.ELSEWHERE) for each in (region, other))
+
+
+def _tag(access: Instruction) -> str:
+    tag = type_tag(access)[0]
+    return tag if tag in _DISTINCT_TAGS and not access.opcode.is_call else ""
+
+
+def _keep_latest(times: dict[K, int], key: K, time: int) -> None:
+    times[key] = max(time, times.get(key, time))

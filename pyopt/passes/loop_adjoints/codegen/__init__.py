@@ -1,0 +1,1 @@
+"""Builds the code that both modes need, and forward mode's tangents."""

@@ -1,0 +1,183 @@
+"""What all the functions of one derivative share while their code is built."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from pyopt.diagnostics import IRError, PyoptError
+from pyopt.ir import (
+    Builder,
+    Constant,
+    Function,
+    GlobalAlias,
+    GlobalValue,
+    GlobalVariable,
+    Instruction,
+    Value,
+    zero,
+)
+from pyopt.pass_api import report
+from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.masks import maskable
+from pyopt.passes.loop_adjoints.analysis.offsets import Offset
+from pyopt.passes.loop_adjoints.analysis.points_to import Kind, Region
+from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
+from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import Bulk
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
+from pyopt.passes.loop_adjoints.errors import refusal
+from pyopt.passes.loop_adjoints.rules.formulas import OPERAND_NAMES, Calculator, parse_formula
+from pyopt.passes.loop_adjoints.rules.library import Role
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
+from pyopt.passes.loop_adjoints.type_analysis.type_facts import declared_facts
+
+_MOST_GLOBAL_POINTERS = 1024
+
+
+class Halves(NamedTuple):
+    """What a private copy becomes. Only a callee in reverse mode has a second function."""
+
+    forward: Function
+    reverse: Function | None = None
+
+
+class Context:
+    def __init__(
+        self, activity: Activity, runtime: Runtime, doubtful: dict[Instruction, str]
+    ) -> None:
+        self.activity, self.runtime, self.doubtful = activity, runtime, doubtful
+        self.program, self.shapes = activity.program, activity.shapes
+        self.points_to, self.contents = activity.points_to, activity.contents
+        self.patterns = activity.patterns
+        self.is_forward = self.program.goal.is_forward
+        # Forward mode discards a tangent together with its value.
+        self._maskable = {} if self.is_forward else maskable(activity)
+        self.bulk = Bulk(runtime, self.shapes)
+        self.halves: dict[Function, Halves] = {}
+        # Each access with the kind of memory that it is to, for `Runtime.separate`.
+        self.accesses: list[tuple[Instruction, str]] = []
+        # Stand-ins for shadows that cannot be had, each with the error to raise if it is needed.
+        self.missing: dict[Instruction, PyoptError] = {}
+        # The allocations whose shadows record their size, for `realloc`.
+        self.resized = {
+            r for call in self.program.calls(Role.REALLOCATE) for r in self.points_to.targets(call)
+        }
+        self._globals: dict[Value, Constant] = {}
+        for region in activity.shadowed:
+            if region.kind is Kind.GLOBAL and isinstance(region.origin, GlobalVariable):
+                self._globals[region.origin] = self._shadow_variable(region.origin)
+
+    def twin_parts(self, value: Value) -> list[Slot]:
+        """The parts of a value that have a twin in the forward sweep."""
+        floats = self.activity.float_parts(value) if self.is_forward else []
+        return self.activity.pointer_parts(value) + floats
+
+    def contribution(
+        self, builder: Builder, instruction: Instruction, index: int, g: Value
+    ) -> Value | None:
+        """`g` times the derivative of an instruction by one operand, in the result's type."""
+        rule = self.activity.rules[instruction]
+        formula = rule.formulas[index] if index < len(rule.formulas) else None
+        if formula is None:
+            return None
+        operands = instruction.arguments if instruction.opcode.is_call else instruction.operands
+        values = dict(zip(OPERAND_NAMES, operands, strict=False), r=instruction)
+        calculator = Calculator(builder, instruction.type)
+        factors = [values[name] for name in parse_formula(formula).names if name in values]
+        try:
+            result = calculator.build(formula, {**values, "g": calculator.real(g)})
+        except IRError as error:
+            raise refusal(instruction, f"its rule '{formula}' does not fit: {error}") from None
+        singular = self.activity.singular
+        is_masked = bool(self._maskable.get(instruction))
+        if rule.is_singular or any(
+            is_not_finite(each) if isinstance(each, Constant) else is_masked or singular[each]
+            for each in factors
+        ):
+            result = calculator.build("zero_if_absorbed(g, r)", {"g": g, "r": result})
+        return result
+
+    # Globals
+
+    def _shadow_variable(self, variable: GlobalVariable) -> Constant:
+        given = variable.metadata.get("enzyme_shadow")
+        if given is not None:
+            if (
+                len(given.elements) != 1
+                or not isinstance(given.elements[0], Constant)
+                or given.elements[0].type is not variable.type
+            ):
+                raise report.error(
+                    f"'!enzyme_shadow' on '@{variable.name}' must name one global", variable
+                )
+            return given.elements[0]
+        type, space = variable.value_type, variable.type.address_space
+        shadow = variable.module.add_variable(
+            f"{variable.name}.shadow", type, zero(type), linkage="internal", address_space=space
+        )
+        shadow.thread_local, shadow.align = variable.thread_local, variable.align
+        return shadow
+
+    def constant_twin(self, constant: Constant) -> Constant:
+        """The constant with each global that has a shadow replaced by that."""
+        if isinstance(constant, GlobalAlias):
+            return self.constant_twin(constant.aliasee)
+        if constant.is_literal or isinstance(constant, GlobalValue):
+            return self._globals.get(constant, constant)
+        return constant.with_operands(
+            self.constant_twin(each) if isinstance(each, Constant) else each
+            for each in constant.operands
+        )
+
+    def reset_globals(self, builder: Builder) -> None:
+        """What a global holds when the derivative is called is a constant."""
+        for variable, shadow in self._globals.items():
+            assert isinstance(variable, GlobalVariable)
+            region = self.points_to.regions[variable]
+            if not region.is_dup:
+                self.runtime.clear(
+                    builder, shadow, self.runtime.size(self.shapes.size(variable.value_type))
+                )
+                for offset in self._pointer_offsets(variable, region):
+                    pointer = builder.load(
+                        builder.block.function.type,
+                        self.runtime.offset(builder, variable, offset),
+                        align=1,
+                    )
+                    twin = self._look_up(builder, pointer, region, offset)
+                    builder.store(twin, self.runtime.offset(builder, shadow, offset), align=1)
+
+    def _pointer_offsets(self, variable: GlobalVariable, region: Region) -> list[int]:
+        facts = [
+            *declared_facts(variable.value_type, self.shapes),
+            *self.contents.facts_about(region),
+        ]
+        room = self.shapes.size(variable.value_type) - self.shapes.size(self.shapes.word)
+        found: dict[int, None] = {}
+        for fact in facts if region.all_cells() else ():
+            if fact.type.is_pointer and fact.last is not None:
+                if len(fact.places()) > _MOST_GLOBAL_POINTERS:
+                    message = f"it holds over {_MOST_GLOBAL_POINTERS} pointers"
+                    raise report.error(f"cannot shadow '@{variable.name}': {message}", variable)
+                found.update(dict.fromkeys(at for at in fact.places() if 0 <= at <= room))
+        return list(found)
+
+    def _look_up(self, builder: Builder, pointer: Value, holder: Region, offset: int) -> Value:
+        """The shadow of a pointer that may point into a global with a shadow."""
+        cells = self.points_to.read(holder, Offset(offset))
+        known = dict.fromkeys(r.origin for each in cells for r in each if r.kind is Kind.GLOBAL)
+        twin, word = pointer, self.shapes.word
+        # A pointer just past one global may also point to the next, which then wins.
+        for predicate in ("ule", "ult"):
+            for variable in filter(self._globals.__contains__, known):
+                assert isinstance(variable, GlobalVariable)
+                address, start = (
+                    builder.cast("ptrtoint", each, word) for each in (pointer, variable)
+                )
+                distance = builder.binary("sub", address, start)
+                is_inside = builder.icmp(
+                    predicate, distance, self.runtime.size(self.shapes.size(variable.value_type))
+                )
+                twin = builder.select(
+                    is_inside, self.runtime.offset(builder, self._globals[variable], distance), twin
+                )
+        return twin

@@ -1,0 +1,151 @@
+"""The shadow's side of `memcpy` and `memset`, run by run of floats or pointers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from pyopt.ir import Builder, Type, Value, zero
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, counting, only_if
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
+from pyopt.passes.loop_adjoints.type_analysis.memory_layout import Pattern, Run
+
+_Step = Callable[[Builder, Type, Value, Sequence[Value]], None]
+
+
+class Bulk:
+    def __init__(self, runtime: Runtime, shapes: Shapes) -> None:
+        self._runtime, self._shapes = runtime, shapes
+
+    def clear(
+        self, builder: Builder, pattern: Pattern, pointers: bool, target: Value, size: Value
+    ) -> None:
+        """Zero the pointers, or else the floats."""
+        self._each_run(builder, self._clear, pattern, pointers, size, [target])
+
+    def copy_pointers(
+        self,
+        builder: Builder,
+        pattern: Pattern,
+        target: Value,
+        source: Value,
+        size: Value,
+        overlap: bool,
+    ) -> None:
+        self._between(builder, self._copy, pattern, True, size, source, target, overlap)
+
+    def move_adjoints(
+        self,
+        builder: Builder,
+        pattern: Pattern,
+        target: Value,
+        source: Value,
+        size: Value,
+        overlap: bool,
+    ) -> None:
+        """The reverse of a copy: add the adjoints of its target to its source, and zero them."""
+        step = self._drain_overlapping if overlap and _is_uniform(pattern) else self._drain
+        self._between(builder, step, pattern, False, size, target, source, overlap)
+
+    def _between(
+        self,
+        builder: Builder,
+        step: _Step,
+        pattern: Pattern,
+        pointers: bool,
+        size: Value,
+        start: Value,
+        end: Value,
+        overlap: bool,
+    ) -> None:
+        if not _runs(pattern, pointers):
+            return
+        if not overlap or _is_uniform(pattern):
+            self._each_run(builder, step, pattern, pointers, size, [start, end])
+            return
+        # One run could overwrite what another has yet to read.
+        middle = self._runtime.allocate(builder, size)
+        self._each_run(builder, step, pattern, pointers, size, [start, middle])
+        self._each_run(builder, step, pattern, pointers, size, [middle, end])
+        self._runtime.free(builder, middle)
+
+    def _each_run(
+        self,
+        builder: Builder,
+        step: _Step,
+        pattern: Pattern,
+        pointers: bool,
+        size: Value,
+        places: list[Value],
+    ) -> None:
+        runs, runtime = _runs(pattern, pointers), self._runtime
+
+        def build(builder: Builder, size: Value, *places: Value) -> None:
+            with counting(builder, size, pattern.period) as base:
+                for run in runs:
+                    start = builder.binary("add", base, runtime.size(run.offset))
+                    left = builder.binary("sub", size, runtime.minimum(builder, start, size))
+                    length = runtime.minimum(builder, left, runtime.size(run.size))
+                    step(
+                        builder,
+                        run.type,
+                        length,
+                        [runtime.offset(builder, each, start) for each in places],
+                    )
+
+        if runs and _is_uniform(pattern):
+            step(builder, runs[0].type, size, places)
+        elif runs:
+            key = step, pattern.period, runs
+            builder.call(
+                runtime.helper(builder, "each_field", [size, *places], build, key=key),
+                [size, *places],
+            )
+
+    def _clear(self, builder: Builder, type: Type, size: Value, places: Sequence[Value]) -> None:
+        self._runtime.clear(builder, places[0], size)
+
+    def _copy(self, builder: Builder, type: Type, size: Value, places: Sequence[Value]) -> None:
+        self._runtime.copy(builder, places[1], places[0], size)
+
+    def _drain(self, builder: Builder, type: Type, size: Value, places: Sequence[Value]) -> None:
+        def build(builder: Builder, size: Value, full: Value, sink: Value) -> None:
+            self._drain_loop(builder, type, size, full, sink, downwards=False)
+
+        arguments = [size, *places]
+        builder.call(self._runtime.helper(builder, f"drain.{type}", arguments, build), arguments)
+
+    def _drain_overlapping(
+        self, builder: Builder, type: Type, size: Value, places: Sequence[Value]
+    ) -> None:
+        def build(builder: Builder, size: Value, full: Value, sink: Value) -> None:
+            for predicate in ("ult", "uge"):
+                with only_if(builder, builder.icmp(predicate, full, sink)):
+                    self._drain_loop(builder, type, size, full, sink, downwards=predicate == "ult")
+
+        arguments = [size, *places]
+        builder.call(
+            self._runtime.helper(builder, f"drain_overlapping.{type}", arguments, build, ()),
+            arguments,
+        )
+
+    def _drain_loop(
+        self, builder: Builder, type: Type, size: Value, full: Value, sink: Value, downwards: bool
+    ) -> None:
+        runtime = self._runtime
+        count = builder.binary("udiv", size, runtime.size(self._shapes.layout.alloc_size(type)))
+        last = builder.binary("sub", count, runtime.size(1))
+        with counting(builder, count, 1) as step:
+            index = builder.binary("sub", last, step) if downwards else step
+            source, target = (builder.gep(type, each, [index]) for each in (full, sink))
+            adjoint = builder.load(type, source, align=1)
+            builder.store(zero(type), source, align=1)
+            total = builder.binary("fadd", builder.load(type, target, align=1), adjoint)
+            builder.store(total, target, align=1)
+
+
+def _runs(pattern: Pattern, pointers: bool) -> tuple[Run, ...]:
+    return tuple(run for run in pattern.runs if run.type.is_pointer == pointers)
+
+
+def _is_uniform(pattern: Pattern) -> bool:
+    return len(pattern.runs) == 1 and pattern.runs[0].size == pattern.period

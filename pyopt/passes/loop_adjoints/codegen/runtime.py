@@ -1,0 +1,233 @@
+"""The little that generated code needs at run time: libc, and a few functions built on demand."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from pyopt.ir import (
+    FALSE,
+    I8,
+    I32,
+    I64,
+    PTR,
+    VOID,
+    Attribute,
+    AttributeSet,
+    Builder,
+    ConstantInt,
+    ConstantString,
+    Function,
+    FunctionType,
+    Instruction,
+    IntType,
+    MDNode,
+    MDString,
+    Module,
+    Poison,
+    StructType,
+    Type,
+    Value,
+    zero,
+)
+from pyopt.ir.stack import pointer_suffix
+from pyopt.passes.loop_adjoints.rules.library import TAPE_INTEGER
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
+
+# Marks a `free` of memory that a derivative allocated, for when it is differentiated in turn.
+OWN_MEMORY = "pyopt-own-memory"
+_STDERR = 2
+_RARE = (1, 2000)
+
+
+class Runtime:
+    def __init__(self, module: Module, shapes: Shapes) -> None:
+        self.module, self.word = module, shapes.word
+        self._helpers: dict[object, Function] = {}
+        self._scopes: dict[str, dict[str, MDNode]] = {}
+        self.rarely = MDNode(
+            [MDString("branch_weights"), *(ConstantInt(I32, each) for each in _RARE)]
+        )
+        root = MDNode([MDString("pyopt tape")])
+        integer = MDNode([MDString(TAPE_INTEGER), root, ConstantInt(I64, 0)])
+        self.tape_integer = MDNode([integer, integer, ConstantInt(I64, 0)])
+
+    def size(self, number: int) -> ConstantInt:
+        return ConstantInt(self.word, number)
+
+    def to_word(self, builder: Builder, number: Value) -> Value:
+        assert isinstance(number.type, IntType)
+        if isinstance(number, ConstantInt):
+            return self.size(number.value)
+        if number.type is self.word:
+            return number
+        return builder.cast(
+            "zext" if number.type.width < self.word.width else "trunc", number, self.word
+        )
+
+    def offset(self, builder: Builder, pointer: Value, by: int | Value) -> Value:
+        if by == 0:
+            return pointer
+        return builder.gep(I8, pointer, [self.size(by) if isinstance(by, int) else by])
+
+    def call(self, builder: Builder, name: str, result: Type, *arguments: Value) -> Instruction:
+        """Call libc or an intrinsic, whatever the module may have declared it as."""
+        signature = FunctionType(result, [each.type for each in arguments])
+        known = self.module.get_global(name)
+        if known is not None and known.has_local_linkage:
+            known.name = f"{name}.local"
+            known = None
+        return builder.call(
+            known or self.module.add_function(name, signature), arguments, type=signature
+        )
+
+    def minimum(self, builder: Builder, left: Value, right: Value) -> Value:
+        return builder.select(builder.icmp("ult", left, right), left, right)
+
+    def clear(self, builder: Builder, pointer: Value, size: Value) -> None:
+        name = f"llvm.memset{pointer_suffix(pointer.type)}.{size.type}"
+        self.call(builder, name, VOID, pointer, zero(I8), size, FALSE)
+
+    def copy(self, builder: Builder, target: Value, source: Value, size: Value) -> None:
+        name = f"llvm.memmove{pointer_suffix(target.type)}{pointer_suffix(source.type)}.{size.type}"
+        self.call(builder, name, VOID, target, source, size, FALSE)
+
+    def allocate(self, builder: Builder, size: Value) -> Value:
+        """Zeroed memory."""
+        return self.call(builder, "calloc", PTR, size, self.size(1))
+
+    def free(self, builder: Builder, pointer: Value) -> None:
+        call = self.call(builder, "free", VOID, pointer)
+        call.attributes = AttributeSet([Attribute(OWN_MEMORY, None, is_string=True)])
+
+    def helper(
+        self,
+        builder: Builder,
+        name: str,
+        arguments: Sequence[Value],
+        build: Callable[..., None],
+        attributes: Sequence[str] = ("alwaysinline",),
+        key: object = None,
+    ) -> Function:
+        """The function that `build(builder, *parameters)` writes, made once for a name and key.
+
+        It is for the same target as the function of `builder`, so that it can be inlined there.
+        """
+        signature = FunctionType(VOID, [each.type for each in arguments])
+        inherited = builder.block.function.attributes.without(
+            "nounwind", "noinline", "cold", "alwaysinline"
+        )
+        key = name, key, signature, inherited
+        if key not in self._helpers:
+            function = self.module.add_function(f"pyopt.{name}", signature, "internal")
+            function.attributes = inherited.adding("nounwind", *attributes)
+            builder = Builder(function.add_block())
+            build(builder, *function.arguments)
+            builder.ret()
+            self._helpers[key] = function
+        return self._helpers[key]
+
+    def stop_if(self, builder: Builder, condition: Value, message: str) -> None:
+        """End the program with a message."""
+
+        def build(builder: Builder, condition: Value, text: Value, length: Value) -> None:
+            stop, rest = (builder.block.function.add_block() for _ in range(2))
+            builder.cond_br(condition, stop, rest)
+            builder.move_to(stop)
+            self.call(builder, "write", self.word, ConstantInt(I32, _STDERR), text, length)
+            self.call(builder, "abort", VOID)
+            builder.unreachable()
+            builder.move_to(rest)
+
+        data = ConstantString(f"{message}\n".encode(errors="replace"))
+        text = self.module.add_variable(
+            "pyopt.message", data.type, data, linkage="private", is_constant=True
+        )
+        arguments = [condition, text, self.size(len(data.data))]
+        builder.call(self.helper(builder, "stop_if", arguments, build), arguments)
+
+    def separate(self, access: Instruction, kind: str) -> None:
+        """Promise LLVM that "primal", "shadow" and "tape" memory never overlap."""
+        if not self._scopes:
+            domain = _unique_node(MDString("pyopt.adjoints"))
+            primal, shadow = (_unique_node(domain, MDString(each)) for each in ("primal", "shadow"))
+            only_primal = MDNode([primal])
+            self._scopes = {
+                "primal": {"alias.scope": only_primal},
+                "shadow": {"alias.scope": MDNode([shadow]), "noalias": only_primal},
+                "tape": {"noalias": MDNode([primal, shadow])},
+            }
+        access.metadata.update(self._scopes[kind])
+
+
+def _unique_node(*items: Value) -> MDNode:
+    node = MDNode(distinct=True)
+    node.elements = (node, *items)
+    return node
+
+
+@contextmanager
+def only_if(builder: Builder, condition: Value) -> Iterator[None]:
+    """For a builder at the end of an unfinished block."""
+    function = builder.block.function
+    inside, after = function.add_block(), function.add_block()
+    builder.cond_br(condition, inside, after)
+    builder.move_to(inside)
+    yield
+    builder.br(after)
+    builder.move_to(after)
+
+
+@contextmanager
+def counting(builder: Builder, end: Value, step: int) -> Iterator[Value]:
+    """A loop over 0, `step`, ... below `end`, for a builder at the end of an unfinished block."""
+    with only_if(builder, builder.icmp("ne", end, zero(end.type))):
+        before, function = builder.block, builder.block.function
+        header, after = function.add_block(), function.add_block()
+        builder.br(header)
+        builder.move_to(header)
+        index = builder.phi(end.type, [(zero(end.type), before)])
+        yield index
+        following = builder.binary("add", index, ConstantInt(end.type, step), flags="nuw")
+        index.add_incoming(following, builder.block)
+        builder.cond_br(builder.icmp("ult", following, end), header, after)
+        builder.move_to(after)
+
+
+def pack_type(types: Sequence[Type]) -> Type:
+    """How a generated function returns any number of values."""
+    return VOID if not types else types[0] if len(types) == 1 else StructType(types)
+
+
+def pack(builder: Builder, values: Sequence[Value]) -> Value | None:
+    if len(values) < 2:
+        return values[0] if values else None
+    whole: Value = Poison(pack_type([each.type for each in values]))
+    for index, value in enumerate(values):
+        whole = builder.insert_value(whole, value, index)
+    return whole
+
+
+def unpack(builder: Builder, whole: Value, count: int) -> list[Value]:
+    return [whole] if count == 1 else [builder.extract_value(whole, each) for each in range(count)]
+
+
+def new_slot(function: Function, type: Type, initial: Value | None = None) -> Instruction:
+    """A variable of the function's."""
+    first = function.entry.instructions.first
+    builder = Builder(first or function.entry)
+    builder.debug_loc = None
+    slot = builder.alloca(type)
+    if initial is not None:
+        builder.store(initial, slot)
+    return slot
+
+
+def after(instruction: Instruction) -> Builder:
+    """A builder for what follows an instruction, and the other phis if it is one."""
+    following = instruction.next
+    if instruction.opcode == "phi":
+        following = instruction.block.first_non_phi
+    builder = Builder(following or instruction.block)
+    builder.debug_loc = instruction.debug_loc
+    return builder

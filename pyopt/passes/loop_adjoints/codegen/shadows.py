@@ -1,0 +1,379 @@
+"""The forward sweep's second copy of values: shadow pointers, and in forward mode tangents.
+
+Pointer arithmetic is repeated on the shadow, and storing a pointer stores its shadow in the shadow.
+A pointer to memory that has no shadow is its own twin, which is how code tells at run time.
+"""
+
+from __future__ import annotations
+
+from math import gcd
+from typing import NamedTuple
+
+from pyopt.ir import (
+    VOID,
+    Block,
+    Builder,
+    Constant,
+    Function,
+    Instruction,
+    Poison,
+    Type,
+    Value,
+    zero,
+)
+from pyopt.pass_api import report
+from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
+from pyopt.passes.loop_adjoints.codegen.context import Context
+from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot, unpack
+from pyopt.passes.loop_adjoints.errors import refusal, spell
+from pyopt.passes.loop_adjoints.rules.formulas import Calculator
+from pyopt.passes.loop_adjoints.rules.library import Role, size_factors
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Slot, carried_type
+
+
+class Shadow(NamedTuple):
+    """The twin of a pointer that is about to be used."""
+
+    pointer: Value
+    # An `i1` that is true if there is no shadow after all; None if there always is one.
+    is_absent: Value | None
+
+
+class Twins:
+    """Adds twins to one private copy. Subclasses say what happens to blocks of memory."""
+
+    def __init__(self, context: Context, function: Function) -> None:
+        self.context, self.function = context, function
+        self.activity, self.shapes, self.runtime = context.activity, context.shapes, context.runtime
+        self.body = context.program.bodies[function]
+        self._twins: dict[tuple[Value, int], Value] = {}
+        self._scratch: dict[tuple[Function, Type], Value] = {}
+        # The shadows that each access works on: that of its target, then that of its source.
+        self.shadows: dict[Instruction, list[Shadow | None]] = {}
+        # The load that each load of a twin goes with.
+        self.loaded_with: dict[Instruction, Instruction] = {}
+        # For a call of a private copy, the call of its derivative and the result in that.
+        self.calls: dict[Instruction, tuple[Instruction, Value | None]] = {}
+
+    def define(self, value: Value, part: Slot, twin: Value) -> None:
+        self._twins[value, part.offset] = twin
+
+    def twin(self, builder: Builder, value: Value, slot: Slot) -> Value:
+        """The twin of any pointer, float or vector of floats in a value."""
+        if slot.type.is_pointer:
+            if isinstance(value, Constant):
+                return self.shapes.extract(builder, self.context.constant_twin(value), slot)
+            found = self._twins.get((value, slot.offset)) or self.shapes.extract(
+                builder, value, slot
+            )
+            return (
+                found
+                if found.type is slot.type
+                else builder.cast("addrspacecast", found, slot.type)
+            )
+        if not self.activity.active(value) & self.shapes.mask(slot):
+            return zero(slot.type)
+        if value.type.scalar.is_float:
+            return self.shapes.extract(builder, self._twins[value, 0], slot)
+        if not slot.type.is_vector:
+            found = self._twins.get((value, slot.offset), zero(slot.type))
+            return found if found.type is slot.type else zero(slot.type)
+        return self._gather(
+            builder, slot.type, [Move(value, slot.offset, 0, self.shapes.size(slot.type))], 0
+        )
+
+    def build(self) -> None:
+        phis: list[tuple[Instruction, Slot, Instruction]] = []
+        for instruction in self.body.instructions:
+            if instruction.opcode == "phi":
+                for part in self.context.twin_parts(instruction):
+                    twin = Builder(instruction).phi(part.type)
+                    self.define(instruction, part, twin)
+                    phis.append((instruction, part, twin))
+            elif not instruction.opcode.is_terminator:
+                self._visit(instruction, after(instruction))
+        for phi, part, twin in phis:
+            edges: dict[Block, Value] = {}
+            for value, block in phi.incoming:
+                if block not in edges:
+                    edges[block] = self.twin(Builder(block.terminator), value, part)
+            twin.incoming = [(edges[block], block) for _, block in phi.incoming]
+
+    def _visit(self, instruction: Instruction, builder: Builder) -> None:
+        context, opcode = self.context, instruction.opcode
+        role = context.program.roles.get(instruction)
+        if opcode in ("load", "store"):
+            if self.activity.has_shadow(instruction.pointer):
+                self._note_shadows(builder, instruction, instruction.pointer)
+                if opcode == "store":
+                    self._store(builder, instruction)
+        elif role in (Role.COPY, Role.FILL) and self.activity.has_shadow(instruction.operand(0)):
+            self._note_shadows(
+                builder, instruction, *instruction.operands[: 1 + (role is Role.COPY)]
+            )
+            if not context.patterns.holds_only_integers(instruction):
+                self.write_block(builder, instruction)
+        elif role is Role.FREE:
+            self.free(builder, instruction)
+        elif role is Role.UNIT and instruction.callee in context.halves:
+            self._call(instruction)
+            return
+        for part in context.twin_parts(instruction):
+            self.define(instruction, part, self._compute(builder, instruction, part))
+
+    def _compute(self, builder: Builder, instruction: Instruction, part: Slot) -> Value:
+        program, opcode = self.context.program, instruction.opcode
+        role = program.roles.get(instruction)
+        if opcode == "select":
+            arms = [self.twin(builder, each, part) for each in instruction.operands[1:]]
+            return builder.select(self.condition(builder, instruction, part), arms[0], arms[1])
+        if instruction.intrinsic == "llvm.threadlocal.address":
+            return builder.call(
+                instruction.callee, [self.twin(builder, instruction.operand(0), part)]
+            )
+        if instruction in program.moves:
+            return self._gather(
+                builder, part.type, program.moves[instruction], part.offset, instruction
+            )
+        if opcode == "getelementptr":
+            return self._gep(builder, instruction, part)
+        if opcode == "load":
+            return self._load(builder, instruction, part)
+        if opcode == "alloca" or role in (Role.ALLOCATE, Role.REALLOCATE):
+            return self.allocate(builder, instruction)
+        if role in (Role.COPY, Role.FILL):
+            return self.twin(builder, instruction.operand(0), part)
+        if not part.type.is_pointer:
+            return self._tangent(builder, instruction)
+        if opcode in ("add", "sub") and instruction.type is self.shapes.word:
+            pointers = [each for each in instruction.operands if self.context.points_to.held(each)]
+            if len(pointers) == 1 and (opcode == "add" or pointers[0] is instruction.operand(0)):
+                distance = builder.binary("sub", instruction, pointers[0])
+                return self.runtime.offset(builder, self.twin(builder, pointers[0], part), distance)
+        return self._missing(
+            builder, instruction, part, "the shadow of the address that it computes is not known"
+        )
+
+    def _missing(
+        self, builder: Builder, instruction: Instruction, part: Slot, reason: str
+    ) -> Value:
+        stand_in = builder.freeze(Poison(part.type))
+        self.context.missing[stand_in] = refusal(instruction, reason)
+        return stand_in
+
+    def condition(self, builder: Builder, select: Instruction, part: Slot) -> Value:
+        """The condition that chooses one part of a `select`'s result."""
+        condition = select.operand(0)
+        if not condition.type.is_vector or part.type.is_vector:
+            return condition
+        return builder.extract_element(
+            condition, part.offset // self.shapes.size(select.type.scalar)
+        )
+
+    def _gather(
+        self,
+        builder: Builder,
+        type: Type,
+        moves: list[Move],
+        offset: int,
+        primal: Instruction | None = None,
+    ) -> Value:
+        """The twin of what moves put at an offset."""
+        size = self.shapes.size(type)
+        for operand, source, target, length in moves:
+            if (
+                target <= offset
+                and offset + size <= target + length
+                and (not type.is_vector or operand.type is type)
+            ):
+                return self.twin(builder, operand, Slot(offset - target + source, type))
+        if type.is_pointer and primal is not None:
+            return self._missing(
+                builder, primal, Slot(offset, type), "it puts an address together from pieces"
+            )
+        whole: Value = zero(type)
+        for index, lane in enumerate(self.shapes.members(type)):
+            whole = builder.insert_element(
+                whole, self._gather(builder, lane.type, moves, offset + lane.offset), index
+            )
+        return whole
+
+    def _gep(self, builder: Builder, gep: Instruction, part: Slot) -> Value:
+        lane = part.offset // self.shapes.size(part.type)
+        base = self.twin(
+            builder, gep.pointer, Slot(part.offset * gep.pointer.type.is_vector, part.type)
+        )
+        indices = [
+            each
+            if not each.type.is_vector
+            else (isinstance(each, Constant) and each.element(lane))
+            or builder.extract_element(each, lane)
+            for each in gep.operands[1:]
+        ]
+        return builder.gep(gep.source_type, base, indices, flags=gep.flags)
+
+    def _tangent(self, builder: Builder, instruction: Instruction) -> Value:
+        total = None
+        for index, operand in enumerate(instruction.operands):
+            if operand.type.scalar.is_float and self.activity.active(operand):
+                given = self.twin(builder, operand, Slot(0, operand.type))
+                term = self.context.contribution(builder, instruction, index, given)
+                total = builder.binary("fadd", total, term) if total and term else total or term
+        return total or Calculator(builder, instruction.type).real(0)
+
+    # Memory
+
+    def shadow(self, builder: Builder, pointer: Value) -> Shadow | None:
+        if not self.activity.has_shadow(pointer):
+            return None
+        twin = self.twin(builder, pointer, Slot(0, pointer.type))
+        return Shadow(
+            twin, builder.icmp("eq", twin, pointer) if self.activity.is_mixed(pointer) else None
+        )
+
+    def _note_shadows(self, builder: Builder, access: Instruction, *pointers: Value) -> None:
+        shadows = self.shadows[access] = [self.shadow(builder, each) for each in pointers]
+        if access in self.context.doubtful and shadows[0] and shadows[0].is_absent:
+            message = f"cannot differentiate '{spell(access)}': {self.context.doubtful[access]}"
+            self.runtime.stop_if(
+                builder, shadows[0].is_absent, f"{report.in_source(access)}: error: {message}"
+            )
+
+    def address(self, builder: Builder, access: Instruction, part: Slot) -> tuple[Value, int]:
+        """Where the shadow of part of a load or store is, and its alignment. It may be written."""
+        shadow, function = self.shadows[access][0], builder.block.function
+        assert shadow is not None
+        address = self.runtime.offset(builder, shadow.pointer, part.offset)
+        if shadow.is_absent is not None:
+            if (function, part.type) not in self._scratch:
+                self._scratch[function, part.type] = new_slot(function, part.type, zero(part.type))
+            scratch = self._scratch[function, part.type]
+            if scratch.type is not address.type:
+                scratch = builder.cast("addrspacecast", scratch, address.type)
+            address = builder.select(shadow.is_absent, scratch, address)
+        return address, self._align(access, part)
+
+    def _align(self, access: Instruction, part: Slot) -> int:
+        """A shadow is only trusted to be aligned as its scalars are."""
+        natural = self.shapes.layout.abi_align(part.type.scalar)
+        carried = carried_type(access)
+        return gcd(natural, access.align or self.shapes.layout.abi_align(carried), part.offset)
+
+    def in_shadow(self, access: Instruction) -> Instruction:
+        self.context.accesses.append((access, "shadow"))
+        return access
+
+    def _load(self, builder: Builder, load: Instruction, part: Slot) -> Value:
+        shadow = self.shadows.get(load, [None])[0]
+        for region in self.context.points_to.targets(load.pointer) if part.type.is_pointer else ():
+            if region not in self.activity.shadowed and any(
+                each in self.activity.shadowed for each in region.pointees()
+            ):
+                reason = f"it reads a pointer to active memory from {describe(region)}"
+                return self._missing(builder, load, part, f"{reason}, which has no shadow")
+        assert shadow is not None
+        address = self.runtime.offset(builder, shadow.pointer, part.offset)
+        twin = builder.load(part.type, address, align=self._align(load, part))
+        self.loaded_with[twin] = load
+        if shadow.is_absent is None:
+            return self.in_shadow(twin)
+        return (
+            twin
+            if part.type.is_pointer
+            else builder.select(shadow.is_absent, zero(part.type), twin)
+        )
+
+    def stored_parts(self, store: Instruction) -> list[Slot]:
+        """The floats that a store overwrites; an integer if it is not known which they are."""
+        type, mask = store.operand(0).type, self.activity.stored_floats(store)
+        if not mask:
+            return []
+        if type.scalar.is_float:
+            return [Slot(0, type)]
+        slots = self.context.contents.verdict(store).slots
+        known = sum(map(self.shapes.mask, slots))
+        others = [
+            leaf
+            for leaf in self.shapes.leaves(type)
+            if self.shapes.mask(leaf) & mask and not self.shapes.mask(leaf) & known
+        ]
+        return [slot for slot in slots if slot.type.is_float] + others
+
+    def stored_pointers(self, store: Instruction) -> list[Slot]:
+        return [slot for slot in self.context.contents.verdict(store).slots if slot.type.is_pointer]
+
+    def write(self, builder: Builder, store: Instruction, part: Slot, value: Value) -> None:
+        """Put a value in the shadow of part of a store."""
+        address, align = self.address(builder, store, part)
+        self.in_shadow(builder.store(value, address, align=align))
+
+    def _store(self, builder: Builder, store: Instruction) -> None:
+        for part in self.stored_pointers(store):
+            self.write(builder, store, part, self.twin(builder, store.operand(0), part))
+        for part in self.stored_parts(store):
+            if self.context.is_forward and not part.type.is_integer:
+                self.write(builder, store, part, self.twin(builder, store.operand(0), part))
+            elif self.context.is_forward or self.context.contents.is_reused(store, part):
+                self.write(builder, store, part, zero(part.type))
+
+    def length(self, builder: Builder, call: Instruction, *shadows: Shadow) -> Value:
+        """The bytes that a call works on, or 0 if one of these shadows is absent."""
+        size = self.runtime.to_word(builder, self.context.contents.length(call))
+        for shadow in shadows:
+            if shadow.is_absent is not None:
+                size = builder.select(shadow.is_absent, zero(size.type), size)
+        return size
+
+    def allocated_size(self, builder: Builder, allocation: Instruction) -> Value:
+        if allocation.opcode == "alloca":
+            factors = [
+                self.runtime.size(self.shapes.layout.alloc_size(allocation.source_type)),
+                *allocation.operands,
+            ]
+        else:
+            factors = size_factors(allocation)
+        size, *others = (self.runtime.to_word(builder, each) for each in factors)
+        return builder.binary("mul", size, others[0]) if others else size
+
+    def stack_twin(self, builder: Builder, alloca: Instruction) -> Value:
+        twin = builder.insert(alloca.copy())
+        self.runtime.clear(builder, twin, self.allocated_size(builder, alloca))
+        return twin
+
+    def allocate(self, builder: Builder, allocation: Instruction) -> Value:
+        """The zeroed twin of an alloca, a `malloc` or a `realloc`."""
+        raise NotImplementedError
+
+    def free(self, builder: Builder, call: Instruction) -> None:
+        raise NotImplementedError
+
+    def write_block(self, builder: Builder, call: Instruction) -> None:
+        """Mirror a `memcpy`, `memmove` or `memset`."""
+        raise NotImplementedError
+
+    # Calls
+
+    def call_half(self, builder: Builder, callee: Function, arguments: list[Value]) -> Instruction:
+        return builder.call(callee, arguments)
+
+    def _call(self, call: Instruction) -> None:
+        """The old call stays until all code is built, since the analyses know it."""
+        context, builder = self.context, Builder(call)
+        callee = context.program.callee(call).function
+        twins = [
+            self.twin(builder, given, part)
+            for parameter, given in zip(callee.arguments, call.arguments, strict=True)
+            for part in context.twin_parts(parameter)
+        ]
+        new = self.call_half(builder, context.halves[callee].forward, [*call.arguments, *twins])
+        parts = [
+            part
+            for each in context.program.bodies[callee].results
+            for part in context.twin_parts(each)
+        ]
+        results = unpack(builder, new, len(parts) + (call.type is not VOID))
+        self.calls[call] = new, None if call.type is VOID else results.pop(0)
+        for part in context.twin_parts(call):
+            self.define(
+                call, part, results[parts.index(part)] if part in parts else zero(part.type)
+            )

@@ -1,0 +1,1 @@
+"""Makes private copies of the code to differentiate, and simplifies them."""

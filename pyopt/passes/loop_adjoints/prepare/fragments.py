@@ -1,0 +1,156 @@
+"""Puts a float or pointer that travels as several integers back together.
+
+A `double` that shares a union or a Rust enum with a `char` is cut into an `i8` and an `i56`.
+Neither piece has a derivative, so they are replaced by the whole, through phis and selects too.
+"""
+
+from __future__ import annotations
+
+from pyopt.ir import (
+    Block,
+    Builder,
+    Constant,
+    ConstantInt,
+    Function,
+    Instruction,
+    IntType,
+    Type,
+    Value,
+    zero,
+)
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Shapes, Slot
+
+_LONGEST_CHAIN = 48
+_MERGES = ("phi", "select")
+# The pieces of one float: each move's target is an offset in it.
+_Pieces = tuple[Move, ...]
+
+
+class Fragments:
+    def __init__(self, function: Function, shapes: Shapes) -> None:
+        self._function, self._shapes = function, shapes
+        self._merges: dict[tuple[_Pieces, Type], Instruction] = {}
+        self._unfinished: list[tuple[Instruction, Instruction, _Pieces]] = []
+        self._budget = sum(len(block.instructions) for block in function.blocks)
+
+    def join(self) -> bool:
+        """True if there was anything to do."""
+        revision = self._function.revision
+        for cast in self._function.find("bitcast", "inttoptr"):
+            bits, size = cast.operand(0), self._shapes.size(cast.type)
+            is_packed = isinstance(bits, Instruction) and bits.opcode in ("or", "bitcast", *_MERGES)
+            is_scalar = bits.type.is_integer and (cast.type.is_float or cast.type.is_pointer)
+            if is_packed and is_scalar and self._shapes.size(bits.type) == size:
+                cast.replace_with(self._whole(Builder(cast), (Move(bits, 0, 0, size),), cast.type))
+        while self._unfinished:
+            self._finish(*self._unfinished.pop())
+        return self._function.revision != revision
+
+    def _traced(self, pieces: _Pieces) -> _Pieces:
+        """The same bytes, as near to their source as plain moves lead."""
+        found: list[Move] = []
+        pending = [(piece, 0) for piece in reversed(pieces)]
+        while pending:
+            piece, steps = pending.pop()
+            earlier = self._earlier(piece) if steps < _LONGEST_CHAIN else None
+            if earlier:
+                pending += [(each, steps + 1) for each in reversed(earlier)]
+            elif (
+                found
+                and found[-1].operand is piece.operand
+                and found[-1].source + found[-1].size == piece.source
+            ):
+                found[-1] = found[-1]._replace(size=found[-1].size + piece.size)
+            else:
+                found.append(piece)
+        return tuple(found)
+
+    def _earlier(self, piece: Move) -> list[Move] | None:
+        value, source, target, size = piece
+        if not isinstance(value, Instruction) or not value.type.scalar.is_integer:
+            return None
+        if value.opcode in (*_MERGES, "freeze", "extractvalue", "ptrtoint"):
+            return None
+        if value.opcode == "bitcast" and not value.operand(0).type.scalar.is_integer:
+            return None
+        found = []
+        for move in self._shapes.moves(value) or ():
+            start, end = max(source, move.target), min(source + size, move.target + move.size)
+            if start < end:
+                found.append(
+                    Move(
+                        move.operand,
+                        start - move.target + move.source,
+                        start - source + target,
+                        end - start,
+                    )
+                )
+        is_covered = sum(each.size for each in found) == size
+        return sorted(found, key=lambda each: each.target) if is_covered else None
+
+    def _whole(self, builder: Builder, pieces: _Pieces, type: Type) -> Value:
+        pieces = self._traced(pieces)
+        if (pieces, type) in self._merges:
+            return self._merges[pieces, type]
+        values = [piece.operand for piece in pieces if not isinstance(piece.operand, Constant)]
+        first = values[0] if values else None
+        if (
+            isinstance(first, Instruction)
+            and self._budget
+            and all(_is_like(first, v) for v in values)
+        ):
+            self._budget -= 1
+            if first.opcode == "phi":
+                merge = Builder(first).phi(type)
+            else:
+                last = first
+                for each in values:
+                    last = (
+                        each if isinstance(each, Instruction) and last.comes_before(each) else last
+                    )
+                merge = Builder(last).select(first.operand(0), zero(type), zero(type))
+            self._merges[pieces, type] = merge
+            self._unfinished.append((merge, first, pieces))
+            return merge
+        if len(pieces) == 1:
+            return self._shapes.extract(builder, pieces[0].operand, Slot(pieces[0].source, type))
+        bits: Value = ConstantInt(IntType(8 * self._shapes.size(type)), 0)
+        for value, source, target, size in pieces:
+            part = self._shapes.extract(builder, value, Slot(source, IntType(8 * size)))
+            bits = self._shapes.insert(builder, bits, target, part)
+        return self._shapes.extract(builder, bits, Slot(0, type))
+
+    def _finish(self, merge: Instruction, like: Instruction, pieces: _Pieces) -> None:
+        def chosen(choice: Block | int) -> _Pieces:
+            return tuple(each._replace(operand=_choice(each.operand, choice)) for each in pieces)
+
+        if merge.opcode == "select":
+            for index in (1, 2):
+                merge.set_operand(index, self._whole(Builder(merge), chosen(index), merge.type))
+            return
+        blocks = [block for _, block in like.incoming]
+        wholes = {
+            b: self._whole(Builder(b.terminator), chosen(b), merge.type)
+            for b in dict.fromkeys(blocks)
+        }
+        merge.incoming = [(wholes[block], block) for block in blocks]
+
+
+def _is_like(first: Instruction, other: Value) -> bool:
+    """Whether both are integers that are chosen by the same edge or condition."""
+    if not isinstance(other, Instruction) or not other.type.scalar.is_integer:
+        return False
+    if other.opcode is not first.opcode or other.parent is not first.parent:
+        return False
+    if first.opcode == "phi":
+        return not any(
+            isinstance(each, Instruction) and each.opcode.is_terminator for each in other.operands
+        )
+    is_whole = first.opcode == "select" and not first.operand(0).type.is_vector
+    return is_whole and first.operand(0) is other.operand(0)
+
+
+def _choice(value: Value, choice: Block | int) -> Value:
+    if not isinstance(value, Instruction):
+        return value
+    return value.operand(choice) if isinstance(choice, int) else value.incoming_value(choice)

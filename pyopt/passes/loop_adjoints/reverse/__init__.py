@@ -1,0 +1,1 @@
+"""Reverse mode: the augmented forward sweep, the tape and the reverse sweep."""

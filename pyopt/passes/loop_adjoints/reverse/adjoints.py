@@ -1,0 +1,232 @@
+"""The adjoint code of one block.
+
+When the reverse sweep reaches a definition it takes the adjoint, resets it to zero, and hands out
+what it took. So a value of a loop starts each trip afresh, whatever the shape of the loop.
+
+The code built here uses the forward sweep's values as if they were still there. `caching.py` then
+makes that true.
+"""
+
+from __future__ import annotations
+
+from pyopt.ir import (
+    I1,
+    Builder,
+    ConstantAggregate,
+    ConstantInt,
+    Function,
+    Instruction,
+    Value,
+    zero,
+)
+from pyopt.passes.loop_adjoints.codegen.runtime import new_slot, unpack
+from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.tape import Tape
+from pyopt.passes.loop_adjoints.rules.formulas import Calculator
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
+
+# The order in which adjoints are summed means nothing, so LLVM may vectorize the sums.
+_SUM_FLAGS = ("reassoc", "nsz")
+
+
+class Adjoints:
+    def __init__(self, sweep: Augmented, function: Function, tape: Tape) -> None:
+        """`function` is where the reverse sweep's code goes."""
+        self._sweep, self._function, self._tape = sweep, function, tape
+        self._context, self._activity, self._shapes = sweep.context, sweep.activity, sweep.shapes
+        # Between blocks adjoints are in variables. These are the sums not yet added to them.
+        self._sums: dict[Value, dict[Slot, Value]] = {}
+        self.variables: dict[tuple[Value, Slot], Instruction] = {}
+
+    def add(self, builder: Builder, value: Value, slot: Slot, adjoint: Value) -> None:
+        """To any float or vector of floats in a value."""
+        if not self._activity.active(value) & self._shapes.mask(slot):
+            return
+        if slot.type.is_vector and slot.type is not value.type:
+            for index, (offset, type) in enumerate(self._shapes.members(slot.type)):
+                self.add(
+                    builder,
+                    value,
+                    Slot(slot.offset + offset, type),
+                    builder.extract_element(adjoint, index),
+                )
+            return
+        sums = self._sums.setdefault(value, {})
+        sums[slot] = _sum(builder, sums.get(slot), adjoint)
+
+    def take(self, builder: Builder, value: Value, part: Slot) -> Value | None:
+        """None if nothing has been added."""
+        adjoint = self._take_sum(builder, value, part)
+        is_local = isinstance(value, Instruction) and all(
+            user.parent is value.parent and user.opcode != "phi" for user in value.instruction_users
+        )
+        if is_local:
+            return adjoint
+        variable = self._variable(value, part)
+        total = _sum(builder, adjoint, builder.load(part.type, variable))
+        builder.store(zero(part.type), variable)
+        return total
+
+    def flush(self, builder: Builder) -> None:
+        """At the end of a block."""
+        for value in list(self._sums):
+            for part in self._activity.float_parts(value):
+                if (adjoint := self._take_sum(builder, value, part)) is not None:
+                    variable = self._variable(value, part)
+                    builder.store(
+                        _sum(builder, builder.load(part.type, variable), adjoint), variable
+                    )
+        self._sums = {}
+
+    def _take_sum(self, builder: Builder, value: Value, part: Slot) -> Value | None:
+        sums = self._sums.get(value, {})
+        whole, lanes = sums.pop(part, None), None
+        for index, lane in enumerate(self._shapes.members(part.type) if sums else ()):
+            if lane in sums:
+                lanes = builder.insert_element(lanes or zero(part.type), sums.pop(lane), index)
+        return whole if lanes is None else _sum(builder, whole, lanes)
+
+    def _variable(self, value: Value, part: Slot) -> Instruction:
+        if (value, part) not in self.variables:
+            self.variables[value, part] = new_slot(self._function, part.type, zero(part.type))
+        return self.variables[value, part]
+
+    def reverse(self, builder: Builder, instruction: Instruction) -> None:
+        """For any instruction but a phi."""
+        sweep, role = self._sweep, self._context.program.roles.get(instruction)
+        if instruction in sweep.calls:
+            self._reverse_call(builder, instruction)
+            return
+        for part in self._activity.float_parts(instruction):
+            if (adjoint := self.take(builder, instruction, part)) is not None:
+                self._hand_out(builder, instruction, part, adjoint)
+        if instruction in sweep.shadows:
+            if instruction.opcode == "store":
+                self._reverse_store(builder, instruction)
+            elif role is not None and not self._context.patterns.holds_only_integers(instruction):
+                self._reverse_block_write(builder, instruction)
+        if instruction in sweep.resizes:
+            pattern = self._context.patterns.of(instruction)
+            self._context.bulk.move_adjoints(builder, pattern, *sweep.resizes[instruction], False)
+        if instruction in sweep.owned:
+            sweep.runtime.free(builder, sweep.owned[instruction])
+
+    def _hand_out(
+        self, builder: Builder, instruction: Instruction, part: Slot, adjoint: Value
+    ) -> None:
+        moves = self._context.program.moves.get(instruction)
+        if instruction.opcode == "load":
+            address, align = self._sweep.address(builder, instruction, part)
+            old = self._sweep.in_shadow(builder.load(part.type, address, align=align))
+            self._sweep.in_shadow(builder.store(_sum(builder, old, adjoint), address, align=align))
+        elif instruction.opcode == "select":
+            # Multiplying by a mask instead would let an infinity through.
+            condition, nothing = self._sweep.condition(builder, instruction, part), zero(part.type)
+            for index, arms in ((1, (adjoint, nothing)), (2, (nothing, adjoint))):
+                if self._activity.active(instruction.operand(index)):
+                    self.add(
+                        builder, instruction.operand(index), part, builder.select(condition, *arms)
+                    )
+        elif moves is None:
+            self._apply_rule(builder, instruction, adjoint)
+        else:
+            for operand, source, target, size in moves:
+                is_whole = size >= self._shapes.size(part.type)
+                for piece in [Slot(0, part.type)] if is_whole else self._shapes.leaves(part.type):
+                    at = part.offset + piece.offset
+                    if (
+                        target <= at
+                        and at + self._shapes.size(piece.type) <= target + size
+                        and self._activity.active(operand)
+                    ):
+                        moved = self._shapes.extract(builder, adjoint, piece)
+                        self.add(builder, operand, Slot(at - target + source, piece.type), moved)
+
+    def _apply_rule(self, builder: Builder, instruction: Instruction, adjoint: Value) -> None:
+        useful = self._activity.useful[instruction]
+        lanes = [
+            bool(useful & self._shapes.mask(each))
+            for each in self._shapes.members(instruction.type)
+        ]
+        for index, operand in enumerate(instruction.operands):
+            if operand.type.scalar.is_float and self._activity.active(operand):
+                term = self._context.contribution(builder, instruction, index, adjoint)
+                if term is not None:
+                    if not all(lanes):
+                        # In a lane that nothing uses, the other operand may be poison.
+                        mask = ConstantAggregate(
+                            term.type.with_scalar(I1), [ConstantInt(I1, each) for each in lanes]
+                        )
+                        term = builder.select(mask, term, zero(term.type))
+                    self.add(
+                        builder,
+                        operand,
+                        Slot(0, operand.type),
+                        Calculator(builder, operand.type).real(term),
+                    )
+
+    def _reverse_store(self, builder: Builder, store: Instruction) -> None:
+        sweep, value = self._sweep, store.operand(0)
+        shadow = sweep.shadows[store][0]
+        assert shadow is not None
+        for part in sweep.stored_pointers(store):
+            # An earlier float must not take the pointer's bits for its adjoint.
+            if self._context.contents.is_reused(store, part):
+                sweep.write(builder, store, part, zero(part.type))
+        for part in sweep.stored_parts(store):
+            address, align = sweep.address(builder, store, part)
+            if not part.type.is_integer and self._activity.active(value) & self._shapes.mask(part):
+                adjoint: Value = sweep.in_shadow(builder.load(part.type, address, align=align))
+                if shadow.is_absent is not None:
+                    adjoint = builder.select(shadow.is_absent, zero(part.type), adjoint)
+                self.add(builder, value, part, adjoint)
+            sweep.in_shadow(builder.store(zero(part.type), address, align=align))
+
+    def _reverse_block_write(self, builder: Builder, call: Instruction) -> None:
+        sweep, patterns, bulk = self._sweep, self._context.patterns, self._context.bulk
+        target, source = [*sweep.shadows[call], None][:2]
+        assert target is not None
+        size = sweep.length(builder, call, target)
+        if source is not None:
+            moved = sweep.length(builder, call, target, source)
+            bulk.move_adjoints(
+                builder,
+                patterns.of(call),
+                target.pointer,
+                source.pointer,
+                moved,
+                sweep.may_overlap(call),
+            )
+            if source.is_absent is None:
+                return
+            size = builder.binary("sub", size, moved)
+        if patterns.can_clear_all(call):
+            sweep.runtime.clear(builder, target.pointer, size)
+        else:
+            bulk.clear(builder, patterns.of(call), False, target.pointer, size)
+
+    def _reverse_call(self, builder: Builder, call: Instruction) -> None:
+        context, parts_of = self._context, self._activity.float_parts
+        callee = context.program.callee(call).function
+        taken = {part: self.take(builder, call, part) for part in parts_of(call)}
+        wanted = [
+            part for result in context.program.bodies[callee].results for part in parts_of(result)
+        ]
+        half = context.halves[callee].reverse
+        assert half is not None
+        packed = self._tape.call(
+            builder, half, [taken.get(part) or zero(part.type) for part in wanted]
+        )
+        places = [
+            (given, part)
+            for parameter, given in zip(callee.arguments, call.arguments, strict=True)
+            for part in parts_of(parameter)
+        ]
+        for (given, part), adjoint in zip(
+            places, unpack(builder, packed, len(places)), strict=True
+        ):
+            self.add(builder, given, part, adjoint)
+
+
+def _sum(builder: Builder, first: Value | None, second: Value) -> Value:
+    return second if first is None else builder.binary("fadd", first, second, flags=_SUM_FLAGS)

@@ -1,0 +1,178 @@
+"""Which of the forward sweep's values the reverse sweep computes again, instead of saving them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from pyopt.ir import Argument, Block, Builder, Instruction, Value
+from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
+from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.reverse_cfg import Reversal
+from pyopt.passes.loop_adjoints.rules.library import Role
+
+# At most this many instructions are repeated to get one value.
+_LONGEST_RECIPE = 32
+# A loop is taken to run this many times.
+_TRIPS, _DEEPEST = 8, 8
+_CHEAP_CALLS = (
+    *("llvm.fmuladd", "llvm.fabs", "llvm.copysign", "llvm.minnum", "llvm.maxnum"),
+    "llvm.threadlocal.address",
+)
+_CHEAP = (
+    "getelementptr",
+    "icmp",
+    "select",
+    "fneg",
+    "extractelement",
+    "insertelement",
+    "shufflevector",
+)
+
+
+class Recomputing:
+    def __init__(
+        self, sweep: Augmented, reversal: Reversal, overwrites: Overwrites, always: bool
+    ) -> None:
+        """With `always`, divisions and math functions are repeated too, though that is slower."""
+        self._sweep, self._reversal, self._overwrites, self._always = (
+            sweep,
+            reversal,
+            overwrites,
+            always,
+        )
+        self._body, self._forest = sweep.body, reversal.forest
+        self.is_fused = reversal.function is sweep.function
+        self._counters = {counter.index: counter for counter in reversal.counters.values()}
+        self._inductions = {
+            phi: each for c in reversal.counters.values() for phi, each in c.inductions.items()
+        }
+        self._recipes: dict[Value, Sequence[Value] | None] = {}
+        self._saved: set[Value] = set()
+        self._repeated: set[Value] = set()
+
+    def origin(self, value: Value) -> Block | None:
+        """The block of the forward sweep that defines a value, if any does."""
+        if isinstance(value, Instruction):
+            return value.parent if value.parent in self._body.blocks else None
+        is_forward = isinstance(value, Argument) and value.parent is not self._reversal.function
+        return self._body.function.entry if is_forward and not self.is_fused else None
+
+    def run(self) -> None:
+        """Afterwards the mirrors use only those values of the forward sweep that must be kept."""
+        mirrors = [pair for pair in self._reversal.mirrors.items() if not self._runs_once(pair[0])]
+        depths: dict[Value, int] = {}
+        for block, mirror in reversed(mirrors):
+            for instruction in reversed(mirror.instructions):
+                for value in instruction.operands:
+                    if not self._is_free(value):
+                        depths[value] = max(self._depth(block), depths.get(value, 0))
+        self._saved.update(value for value in depths if self._recipe(value) is None)
+        for value, depth in depths.items():
+            if value not in self._saved:
+                self._choose(value, depth)
+        for block, mirror in self._reversal.mirrors.items():
+            built: dict[Value, Value] = {}
+            for instruction in mirror.instructions:
+                for value in dict.fromkeys(instruction.operands):
+                    if self.origin(value) is not None:
+                        instruction.replace_operand(
+                            value, self._build(Builder(instruction), value, block, built)
+                        )
+
+    def _runs_once(self, block: Block) -> bool:
+        return self.is_fused and block not in self._body.cyclic
+
+    def _is_free(self, value: Value) -> bool:
+        block = self.origin(value)
+        return block is None or self._runs_once(block) or value in self._counters
+
+    def _depth(self, block: Block) -> int:
+        loop = self._forest.loop_of(block)
+        return loop.depth if loop else int(block in self._body.cyclic)
+
+    def _choose(self, value: Value, depth: int) -> None:
+        """Save the value, or else what it is computed from, whichever takes less tape."""
+        steps, inputs = [value], list[Value]()
+        for step in steps:
+            for each in self._recipe(step) or ():
+                if not (self._is_free(each) or each in steps or each in inputs):
+                    is_step = len(steps) < _LONGEST_RECIPE and each not in self._saved
+                    (steps if is_step and self._recipe(each) is not None else inputs).append(each)
+        is_cheaper = sum(self._cost(each, depth) for each in inputs) <= self._cost(value, depth)
+        if is_cheaper and len(steps) < _LONGEST_RECIPE:
+            self._saved.update(inputs)
+            self._repeated.update(steps)
+        else:
+            self._saved.add(value)
+
+    def _cost(self, value: Value, depth: int) -> int:
+        """The tape that it takes to have a value in a loop of this depth."""
+        block = self.origin(value)
+        assert block is not None
+        outside = depth - self._depth(block)
+        if value in self._saved and outside >= 0:
+            return 0
+        rarity = min(max(outside, 0), _DEEPEST)
+        return self._sweep.shapes.size(value.type) * int(_TRIPS ** (_DEEPEST - rarity))
+
+    def _recipe(self, value: Value) -> Sequence[Value] | None:
+        """What a value can be computed from, if it can be."""
+        if value not in self._recipes:
+            if value in self._inductions:
+                self._recipes[value] = self._inductions[value]
+            elif isinstance(value, Instruction) and self._can_repeat(value):
+                self._recipes[value] = value.operands
+            else:
+                self._recipes[value] = None
+        return self._recipes[value]
+
+    def _can_repeat(self, instruction: Instruction) -> bool:
+        opcode, sweep = instruction.opcode, self._sweep
+        if opcode == "load":
+            load = sweep.loaded_with.get(instruction, instruction)
+            return load in sweep.context.program.times and self._overwrites.can_reload(load)
+        if opcode in ("fcmp", "fptosi", "fptoui"):
+            # LLVM may round a repeated product differently, and a branch must go the same way.
+            computed = (each for each in instruction.operands if isinstance(each, Instruction))
+            return all(each.opcode in ("load", "phi") or self._is_free(each) for each in computed)
+        if opcode.is_call:
+            role = sweep.context.program.roles.get(instruction)
+            if role is Role.INTEGER or instruction.intrinsic in _CHEAP_CALLS:
+                return not instruction.type.is_aggregate
+            is_pure = role is Role.RULE and not any(
+                each.type.is_pointer for each in instruction.arguments
+            )
+            return self._always and is_pure and instruction.type.scalar.is_float
+        if opcode in ("fdiv", "frem"):
+            return self._always
+        # A second derivative must not find floats or addresses on the tape as integers.
+        return (opcode.is_binary or opcode.is_cast or opcode in _CHEAP) and opcode not in (
+            "bitcast",
+            "inttoptr",
+        )
+
+    def _build(
+        self, builder: Builder, value: Value, block: Block, built: dict[Value, Value]
+    ) -> Value:
+        counter = self._counters.get(value)  # type: ignore[call-overload]
+        if counter is not None and counter.last is not None and block not in counter.loop:
+            return self._build(builder, counter.last, block, built)
+        if value not in self._repeated or value in self._saved or self._runs_once(block):
+            return value
+        if value not in built:
+            assert isinstance(value, Instruction)
+            inputs = [
+                self._build(builder, each, block, built) for each in self._recipe(value) or ()
+            ]
+            if value in self._inductions:
+                built[value] = self._inductions[value].build(builder, *inputs)
+            else:
+                built[value] = self._repeat(builder, value, inputs)
+        return built[value]
+
+    def _repeat(self, builder: Builder, instruction: Instruction, operands: list[Value]) -> Value:
+        copy = instruction.copy(operands)
+        copy.metadata.clear()
+        if instruction in self._sweep.context.program.times and instruction.opcode == "load":
+            self._sweep.context.accesses.append((copy, "primal"))
+        return builder.insert(copy)

@@ -1,0 +1,187 @@
+"""The control flow of the reverse sweep: a mirror of each block, joined by the reversed edges."""
+
+from __future__ import annotations
+
+from pyopt.analysis.dominators import dominator_tree
+from pyopt.analysis.loops import Loop, loops
+from pyopt.ir import I1, I8, I32, Block, Builder, ConstantInt, Function, Instruction, Value, zero
+from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
+from pyopt.passes.loop_adjoints.prepare.canonical import lone_exits
+from pyopt.passes.loop_adjoints.reverse.adjoints import Adjoints
+from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.trip_counts import Counter
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
+
+_Taken = list[tuple[Instruction, Slot, Value]]
+
+
+class Reversal:
+    """Builds the mirrors in `function`. That of the entry is left without a terminator."""
+
+    def __init__(self, sweep: Augmented, adjoints: Adjoints, function: Function) -> None:
+        self._sweep, self._adjoints, self.function = sweep, adjoints, function
+        self.body = body = sweep.body
+        self.forest, self._tree = loops(body.function), dominator_tree(body.function)
+        self._exits = lone_exits(body, self.forest)
+        rank = {block: index for index, block in enumerate(body.blocks)}
+        self.is_reducible = all(
+            rank[source] < rank[block] or self._tree.dominates(block, source)
+            for block in body.blocks
+            for source in body.predecessors(block)
+        )
+        self.mirrors = {
+            block: function.add_block(block.name and f"{block.name}.reverse")
+            for block in reversed(body.blocks)
+        }
+        # For a loop with nothing to differentiate, the block before it or before its idle nest.
+        self.idle: dict[Loop | None, Block] = {}
+        self.counters: dict[Loop, Counter] = {}
+        # The reverse sweep's copy of each counter's index.
+        self.indices: dict[Value, Instruction] = {}
+        # The phis that record where control came from.
+        self.selectors: set[Value] = set()
+
+    def build(self, seeds: list[tuple[Value, Slot, Value]]) -> None:
+        """`seeds` are the adjoints of parts of the result."""
+        taken = {block: self._fill(block, seeds) for block in self.mirrors}
+        self._find_idle_loops(taken)
+        for loop in self.forest.preorder:
+            if loop.header in self.mirrors and loop not in self.idle:
+                self._count(loop)
+        for block in list(self.mirrors):
+            if self.forest.loop_of(block) in self.idle:
+                self.mirrors.pop(block).erase()
+            elif block is not self.body.function.entry:
+                self._link(block, taken[block])
+        self._clear_on_entry()
+
+    def _clear_on_entry(self) -> None:
+        """Outside its loop, the adjoint of a value that stays in the loop is zero already.
+
+        Saying so spares it a phi in each enclosing loop.
+        """
+        for (value, part), variable in self._adjoints.variables.items():
+            loop = self.forest.loop_of(value.block) if isinstance(value, Instruction) else None
+            blocks = (user.block for user in value.instruction_users)
+            if loop in self._exits and all(b in loop or b not in self.body.blocks for b in blocks):
+                mirror = self.mirrors[self._exits[loop][1]]
+                Builder(mirror.terminator).store(zero(part.type), variable)
+
+    def home(self, block: Block) -> Block:
+        """The block whose mirror stands for this one."""
+        return self.idle.get(self.forest.loop_of(block), block)
+
+    def _fill(self, block: Block, seeds: list[tuple[Value, Slot, Value]]) -> _Taken:
+        adjoints, builder, taken = self._adjoints, Builder(self.mirrors[block]), []
+        if block is self.body.returns[0].block:
+            for seed in seeds:
+                adjoints.add(builder, *seed)
+        for instruction in reversed(block.instructions):
+            builder.debug_loc = (
+                instruction.debug_loc if self.function is self.body.function else None
+            )
+            if instruction.opcode != "phi":
+                adjoints.reverse(builder, instruction)
+                continue
+            # The phis of a block act at once, so all are taken before any is handed out.
+            for part in self._sweep.activity.float_parts(instruction):
+                if (adjoint := adjoints.take(builder, instruction, part)) is not None:
+                    taken.append((instruction, part, adjoint))
+        adjoints.flush(builder)
+        return taken
+
+    def _find_idle_loops(self, taken: dict[Block, _Taken]) -> None:
+        busy: set[Loop | None] = set()
+        for block, mirror in self.mirrors.items():
+            if taken[block] or mirror.instructions:
+                busy.add(self.forest.loop_of(block))
+        for loop in reversed(self.forest.preorder):
+            if loop in busy:
+                busy.add(loop.parent)
+        for loop in self.forest.preorder:
+            if loop not in busy and loop.header in self.mirrors:
+                assert loop.preheader is not None
+                self.idle[loop] = self.idle.get(loop.parent, loop.preheader)
+
+    def _count(self, loop: Loop) -> None:
+        sweep = self._sweep
+        counter = self.counters[loop] = Counter(loop, sweep.runtime, sweep.shapes)
+        index = self.indices[counter.index] = new_slot(
+            self.function, counter.index.type, zero(counter.index.type)
+        )
+        if loop in self._exits:
+            counter.count_trips(*self._exits[loop], self._tree)
+        if counter.last is not None and counter.exit is not None:
+            Builder(self.mirrors[counter.exit]).store(counter.last, index)
+
+    def _link(self, block: Block, taken: _Taken) -> None:
+        builder, loop = Builder(self.mirrors[block]), self.forest.loop_of(block)
+        sources = list(dict.fromkeys(self.body.predecessors(block)))
+        counter = self.counters[loop] if loop is not None and loop.header is block else None
+        edges = {source: self._edge(source, block, taken, counter) for source in sources}
+        targets = list(dict.fromkeys(edges.values()))
+        if len(targets) == 1:
+            builder.br(targets[0])
+        elif counter is not None:
+            is_first = builder.icmp("eq", counter.index, zero(counter.index.type))
+            builder.cond_br(is_first, edges[counter.preheader], edges[counter.latch])
+        elif decision := self._deciding_branch(block, sources):
+            builder.cond_br(decision[0], edges[decision[1]], edges[decision[2]])
+        else:
+            type = I1 if len(targets) == 2 else I8 if len(targets) <= 256 else I32
+            numbers = {target: ConstantInt(type, index) for index, target in enumerate(targets)}
+            pairs = [(numbers[edges[each]], each) for each in self.body.predecessors(block)]
+            origin = Builder(block.instructions[0]).phi(type, pairs, "from")
+            self.selectors.add(origin)
+            if type is I1:
+                builder.cond_br(origin, targets[1], targets[0])
+            else:
+                builder.switch(origin, targets[0], [(numbers[each], each) for each in targets[1:]])
+
+    def _edge(self, source: Block, block: Block, taken: _Taken, counter: Counter | None) -> Block:
+        """Where the reverse sweep goes if control came from `source`."""
+        target, activity = self.mirrors[self.home(source)], self._sweep.activity
+        given = [(phi.incoming_value(source), part, adjoint) for phi, part, adjoint in taken]
+        given = [each for each in given if activity.active(each[0])]
+        is_back_edge = counter is not None and source is counter.latch
+        if not given and not is_back_edge:
+            return target
+        builder = Builder(self.function.add_block(after=self.mirrors[block]))
+        for each in given:
+            self._adjoints.add(builder, *each)
+        self._adjoints.flush(builder)
+        if counter is not None and is_back_edge:
+            variable, type = self.indices[counter.index], counter.index.type
+            builder.store(
+                builder.binary(
+                    "sub", builder.load(type, variable), ConstantInt(type, 1), flags="nuw nsw"
+                ),
+                variable,
+            )
+        builder.br(target)
+        return builder.block
+
+    def _deciding_branch(
+        self, block: Block, sources: list[Block]
+    ) -> tuple[Value, Block, Block] | None:
+        """A condition that tells where control came from, with the source if true and if false."""
+        fork = self._tree.parent[block]
+        assert fork is not None
+        branch = fork.terminator
+        if len(sources) != 2 or branch.opcode != "br" or len(set(branch.successors)) != 2:
+            return None
+
+        def leads(arm: Block, source: Block) -> bool:
+            if source is fork:
+                return arm is block
+            return self.body.predecessors(arm) == [fork] and self._tree.dominates(arm, source)
+
+        for first, second in (sources, sources[::-1]):
+            arms = branch.successors
+            if (
+                all(arm in self.body.blocks for arm in arms)
+                and leads(arms[0], first)
+                and leads(arms[1], second)
+            ):
+                return branch.operand(0), first, second
+        return None

@@ -1,0 +1,1 @@
+"""What is known about each operation and library function, its derivative included."""

@@ -1,0 +1,1 @@
+"""Infers whether untyped bytes hold floats, pointers or integers."""

@@ -1,0 +1,1 @@
+"""Turns parse trees into a module. `module.py` is the way in."""

@@ -1,0 +1,125 @@
+"""The template of an instruction, put together from those of simpler ones to spare parsing it."""
+
+from __future__ import annotations
+
+import re
+
+from pyopt.ir.attributes import NO_ATTRIBUTES, AttributeSet
+from pyopt.ir.constants import ConstantInt
+from pyopt.ir.types import FunctionType, Type
+from pyopt.text.reader.frames import REFUSALS, Parts, has_arguments
+from pyopt.text.reader.shapes import HOLE, Shapes
+from pyopt.text.reader.templates import Template, trimmed
+
+_STAND_IN = "\ncall void "
+_USUAL_ATTACHMENTS = re.compile(rf"(?:, ![a-zA-Z_][\w.]* {HOLE})+[ \t]*", re.ASCII)
+# A guess at the integers that are operands.
+_INTEGER = re.compile(r" (?<!align )(-?[0-9]{1,19}+)(?=[,)]|$)")
+
+
+class Assembler:
+    def __init__(self, templates: Shapes[Template]) -> None:
+        self._templates = templates
+        self._refused: set[str] = set()
+
+    def assemble(self, shape: str, names: list[str]) -> Template | None:
+        """None if the statement has to be parsed. That may be to find its mistake."""
+        # A call that takes metadata may be a debug record, which depends on the whole of it.
+        if "metadata" in shape:
+            return None
+        try:
+            end = shape.find(", !")
+            if end >= 0:
+                return self._with_attachments(shape[:end], shape[end:], names)
+            pieces = _INTEGER.split(shape)
+            if len(pieces) > 1 and (template := self._with_integers(pieces, names)):
+                return template
+            if has_arguments(shape, _STAND_IN):
+                return _call(Parts(self._templates, shape, names, _STAND_IN), len(names))
+        except REFUSALS:
+            pass
+        return None
+
+    def _with_attachments(self, shape: str, rest: str, names: list[str]) -> Template | None:
+        if not _USUAL_ATTACHMENTS.fullmatch(rest):
+            return None
+        bare = self._templates.template(shape, names)
+        if bare.opcode is None or bare.attachments:
+            return None
+        template = bare.variant(len(names))
+        kinds = enumerate(rest.split(", !")[1:], bare.width)
+        template.attachments = [(kind.partition(" ")[0], hole) for hole, kind in kinds]
+        template.fixed = bare.fixed
+        return template
+
+    def _with_integers(self, pieces: list[str], names: list[str]) -> Template | None:
+        """`add i32 %a, 5` from `add i32 %a, %b`: where a local is valid, so is an integer."""
+        shape = f" {HOLE}".join(pieces[::2])
+        if shape in self._refused:
+            return None
+        # For each hole of that shape: the statement's own hole, or an integer.
+        sources: list[int | str] = []
+        for position, piece in enumerate(pieces):
+            start = len(sources) - position // 2
+            sources += [piece] if position % 2 else range(start, start + piece.count(HOLE))
+        try:
+            filled = [names[source] if isinstance(source, int) else "%0" for source in sources]
+            template = _bind_integers(self._templates.template(shape, filled), sources, len(names))
+        except REFUSALS:
+            template = None
+        if template is None:
+            self._refused.add(shape)
+        return template
+
+
+def _bind_integers(general: Template, sources: list[int | str], width: int) -> Template | None:
+    if general.opcode is None or general.attachments or general.wrapped:
+        return None
+    template = general.variant(width)
+    template.operands, template.holes, template.fixed = general.operands.copy(), [], []
+    for position, hole, type in general.holes:
+        source = sources[hole]
+        if isinstance(source, int):
+            template.holes.append((position, source, type))
+        else:
+            template.operands[position] = ConstantInt(type, int(source))
+    for hole in general.fixed:
+        source = sources[hole]
+        if not isinstance(source, int):
+            return None
+        template.fixed.append(source)
+    return template
+
+
+def _call(parts: Parts[Template], width: int) -> Template | None:
+    frame, count = parts.frame, len(parts.arguments)
+    if not frame.implies_signature or frame.attachments or not frame.holes:
+        return None
+    if frame.holes[-1][:2] != (len(frame.operands) - 1, parts.callee):
+        return None
+    template = frame.variant(width)
+    template.operands, template.holes, template.symbolic = [], [], []
+    operands, holes, symbolic = template.operands, template.holes, template.symbolic
+    types: list[Type] = []
+    sets: list[AttributeSet] = []
+    for argument, shift in parts.arguments:
+        # Its operands are the argument and the stand-in's callee.
+        if len(argument.operands) != 2 or not argument.implies_signature:
+            return None
+        if len(argument.holes) == 2:
+            _, hole, type = argument.holes[0]
+            holes.append((len(operands), hole + shift, type))
+        operands.append(argument.operands[0])
+        types.append(argument.operands[0].type)
+        sets += argument.details.parameter_attributes or (NO_ATTRIBUTES,)
+        symbolic += argument.symbolic
+    for position, hole, type in frame.holes:
+        holes.append((position + count, parts.frame_hole(hole), type))
+    operands += frame.operands
+    symbolic += frame.symbolic
+    signature = FunctionType(frame.type, types)
+    template.details = frame.details._replace(
+        source_type=signature, parameter_attributes=trimmed(sets)
+    )
+    template.fixed = parts.fixed
+    return template

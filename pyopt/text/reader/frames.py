@@ -1,0 +1,92 @@
+"""A call or a function's header, taken apart into a frame and its arguments.
+
+    %r = call i32 @f(ptr nonnull %p, i64 8) #1
+
+has the frame `%r = call i32 @f() #1`. Frames and single arguments are far fewer than the shapes
+that they add up to. The grammar still reads each: an argument as the only one of a stand-in
+statement. If it refuses a part, the statement is read whole.
+"""
+
+from __future__ import annotations
+
+import functools
+from typing import Generic, TypeVar
+
+from pyopt.diagnostics import IRError
+from pyopt.text.reader.shapes import HOLE, Shaped, Shapes
+from pyopt.text.source import ReadError
+from pyopt.text.syntax.parser import NotOneStatement
+
+T = TypeVar("T", bound=Shaped)
+
+# What reading a part may raise.
+REFUSALS = (NotOneStatement, ReadError, IRError)
+_OPENING = HOLE + "("
+
+
+def has_arguments(shape: str, stand_in: str) -> bool:
+    """Whether a statement seems to have a fixed list of arguments, and is not itself a stand-in."""
+    head, _, rest = shape.partition(_OPENING)
+    return rest[:1] not in ")" and head != stand_in and "..." not in shape
+
+
+class Parts(Generic[T]):
+    """The templates of a statement's parts."""
+
+    __slots__ = ("_inside", "arguments", "callee", "fixed", "frame")
+
+    def __init__(self, shapes: Shapes[T], shape: str, names: list[str], stand_in: str) -> None:
+        """`stand_in` is what comes before the function's name in an argument's statement.
+
+        It starts with a line end, so that it is not the shape of any real line.
+        """
+        head, _, rest = shape.partition(_OPENING)
+        end = _closing_parenthesis(rest)
+        # The hole of the function's name, and how many holes the arguments have.
+        self.callee, self._inside = head.count(HOLE), rest.count(HOLE, 0, end)
+        at = self.callee + 1
+        outer = names[:at] + names[at + self._inside :]
+        self.frame = shapes.template(head + _OPENING + rest[end:], outer)
+        self.fixed = list(map(self.frame_hole, self.frame.fixed))
+        # Each with the number that turns its holes into the statement's.
+        self.arguments: list[tuple[T, int]] = []
+        for text in _arguments(rest[:end]):
+            own = ["@f", *names[at : at + text.count(HOLE)]]
+            argument = shapes.template(f"{stand_in}{_OPENING}{text})", own)
+            self.arguments.append((argument, at - 1))
+            for hole in argument.fixed:
+                self.fixed.append(hole + at - 1)
+            at += argument.width - 1
+        self.fixed.sort()
+
+    def frame_hole(self, hole: int) -> int:
+        """A hole of the frame as one of the statement."""
+        return hole if hole <= self.callee else hole + self._inside
+
+
+def _closing_parenthesis(text: str) -> int:
+    end, depth = -1, 1
+    while depth:
+        start, end = end + 1, text.find(")", end + 1)
+        if end < 0:
+            raise NotOneStatement
+        depth += text.count("(", start, end) - 1
+    return end
+
+
+def _arguments(text: str) -> list[str]:
+    pieces = text.split(", ")
+    if not any(map(_brackets_opened, pieces)):
+        return pieces
+    arguments, start, depth = [], 0, 0
+    for end, piece in enumerate(pieces, 1):
+        depth += _brackets_opened(piece)
+        if not depth or end == len(pieces):
+            arguments.append(", ".join(pieces[start:end]))
+            start = end
+    return arguments
+
+
+@functools.lru_cache(maxsize=10_000)
+def _brackets_opened(text: str) -> int:
+    return sum(map(text.count, "([{<")) - sum(map(text.count, ")]}>"))

@@ -1,0 +1,187 @@
+"""The numbered metadata of a file: checked in bulk, and built a node at a time when asked for."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from itertools import islice
+
+from pyopt.diagnostics import shorten
+from pyopt.ir.metadata import MDNode
+from pyopt.ir.module import Module
+from pyopt.ir.types import METADATA
+from pyopt.text.literals import join_tokens
+from pyopt.text.source import ReadError, Source, bare_statement
+from pyopt.text.syntax.parser import NotOneStatement, Tree, parse_statement
+
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_DEFINITION = re.compile(r"!([0-9]{1,10}+)(?![0-9])")
+_LONG_NUMBER, _LONG_LIST = re.compile(rb"00+"), re.compile(rb", !0(?:, !0)+")
+_REFERENCE = re.compile(r"!([0-9]+)")
+# With its digits zeroed, a type such as `fp128` passes for a word, and `u7x1` for a number.
+_DIGITS_MATTER = re.compile(r"fp0|x0_|0x")
+# Enough to spread the cost of a call, and few enough to stay in the processor's cache.
+_NODES_AT_A_TIME = 1000
+# What must be done with the nodes of one shape.
+_NOTHING, _REPRINT, _BUILD = range(3)
+
+
+class NodeTable(dict[str, MDNode]):
+    """Nodes by the way they are referred to (`!12`). A node is made on first mention."""
+
+    __slots__ = (
+        *("_load", "_module", "_plain_shapes", "_source", "first_free", "statements", "untidy"),
+        "with_constants",
+    )
+
+    def __init__(self, source: Source, module: Module, load: Callable[[MDNode], None]) -> None:
+        self._source, self._module, self._load = source, module, load
+        # The statement that defines each number.
+        self.statements: dict[int, int] = {}
+        self.first_free = 0
+        self._plain_shapes: set[bytes] = set()
+        # The numbers whose text is not laid out as the printer would do it.
+        self.untidy: set[int] = set()
+        # These may mention globals, so they are built as soon as those exist.
+        self.with_constants: list[int] = []
+
+    def __missing__(self, token: str) -> MDNode:
+        if token[0] != "!":
+            raise ReadError("expected metadata", token)
+        number = int(token[1:])
+        if number not in self.statements:
+            raise ReadError(f"use of undefined metadata '{token}'", token)
+        if token < "!1" and token != "!0":
+            self._source.has_usual_names = False
+            return self.node(number)
+        node = self[token] = object.__new__(MDNode)
+        node.type, node._number = METADATA, number
+        node._module, node._load = self._module, self._load
+        return node
+
+    def node(self, number: int) -> MDNode:
+        return self[f"!{number}"]
+
+    def check(self, indices: list[int]) -> None:
+        """Check the syntax and references of these definitions, many at a time."""
+        starts = range(0, len(indices), _NODES_AT_A_TIME)
+        batches = [indices[start : start + _NODES_AT_A_TIME] for start in starts]
+        texts = list(map(self._check_syntax, batches))
+        self.first_free = max(self.statements, default=-1) + 1
+        # In LLVM's output, every number up to the highest is defined.
+        is_dense = len(self.statements) == self.first_free > _NODES_AT_A_TIME
+        doubtful = re.compile(_reference_above(str(self.first_free - 1))) if is_dense else None
+        for bare, batch in zip(texts, batches, strict=True):
+            if doubtful is None or doubtful.search(bare):
+                self._check_references(bare, batch)
+
+    def _check_syntax(self, indices: list[int]) -> str:
+        """Returns the text of these statements, a line each, with their strings emptied."""
+        lines = list(map(self._source.statements.__getitem__, indices))
+        text = "\n".join(lines)
+        if self._source.is_exact and text.count("\n") >= len(lines):
+            bare = "\n".join(_without_strings(line).replace("\n", "\t") for line in lines)
+        else:
+            if ";" in text:
+                lines = list(map(bare_statement, lines))
+                text = "\n".join(lines)
+                for index, line in zip(indices, lines, strict=True):
+                    self._source.statements[index] = line
+            bare = _without_strings(text)
+        numbers = _defined_numbers(lines)
+        known = len(self.statements)
+        self.statements.update(zip(numbers, indices, strict=True))
+        if len(self.statements) != known + len(numbers):
+            counts = Counter([*islice(self.statements, known), *numbers])
+            twice = counts.most_common(1)[0][0]
+            raise ReadError(f"'!{twice}' is defined twice", None, self.statements[twice])
+        self._check_shapes(bare, numbers)
+        if "\\" in text or not text.isascii():
+            pairs = zip(numbers, lines, strict=True)
+            self.untidy.update(n for n, line in pairs if "\\" in line or not line.isascii())
+        return bare
+
+    def _check_references(self, bare: str, indices: list[int]) -> None:
+        for digits in dict.fromkeys(_REFERENCE.findall(bare)):
+            if len(digits) > 10 or int(digits) not in self.statements:
+                first = next(match for match in _REFERENCE.finditer(bare) if match[1] == digits)
+                statement = indices[bare.count("\n", 0, first.start())]
+                message = f"use of undefined metadata '{shorten(first[0])}'"
+                raise ReadError(message, first[0], statement)
+
+    def _check_shapes(self, bare: str, numbers: Sequence[int]) -> None:
+        shapes = bare.encode("utf-8", "surrogatepass").translate(_DIGITS_TO_ZERO).split(b"\n")
+        if len(shapes) != len(numbers):
+            raise NotOneStatement  # A string goes on past the end of its line.
+        if self._plain_shapes.issuperset(shapes):
+            return
+        verdicts = {shape: _verdict(shape) for shape in set(shapes) - self._plain_shapes}
+        self._plain_shapes.update(shape for shape in verdicts if verdicts[shape] == _NOTHING)
+        if any(verdicts.values()):
+            for number, shape in zip(numbers, shapes, strict=True):
+                if verdicts.get(shape):
+                    self.untidy.add(number)
+                    if verdicts[shape] == _BUILD:
+                        self.with_constants.append(number)
+
+
+def _defined_numbers(lines: list[str]) -> Sequence[int]:
+    first = _defined_number(lines[0])
+    in_order = range(first, first + len(lines))
+    if all(map(str.startswith, lines, map("!%d ".__mod__, in_order))):
+        return in_order
+    return list(map(_defined_number, lines))
+
+
+def _defined_number(line: str) -> int:
+    match = _DEFINITION.match(line)
+    if match is None:
+        raise NotOneStatement
+    return int(match[1])
+
+
+def _reference_above(digits: str) -> str:
+    """A pattern for references to higher numbers, which spares making an object of each."""
+    higher = [
+        f"{digits[:at]}[{int(digit) + 1}-9][0-9]{{{len(digits) - at - 1}}}"
+        for at, digit in enumerate(digits)
+        if digit != "9"
+    ]
+    return f"!(?=[0-9]{{{len(digits)}}})(?:{'|'.join([f'[0-9]{{{len(digits) + 1}}}', *higher])})"
+
+
+def _without_strings(text: str) -> str:
+    parts = text.split('"')
+    return '""'.join(parts[::2]) + '"' * (len(parts) % 2 == 0)
+
+
+def _verdict(shape: bytes) -> int:
+    # Shapes that differ in the length of a number or of a list parse alike.
+    return _short_verdict(_LONG_LIST.sub(b", !0", _LONG_NUMBER.sub(b"0", shape)))
+
+
+@functools.lru_cache(maxsize=10_000)
+def _short_verdict(shape: bytes) -> int:
+    text = shape.decode("latin-1")
+    try:
+        tokens, tree = parse_statement(text)
+    except NotOneStatement:
+        # The real text may differ (`x86_fp80`), and otherwise gives the error its place.
+        return _BUILD
+    if _has_constants(tree) or _DIGITS_MATTER.search(text):
+        return _BUILD
+    return _NOTHING if join_tokens(tokens) == text else _REPRINT
+
+
+def _has_constants(tree: Tree) -> bool:
+    """Whether a node holds any constant but plain integers."""
+    pending = [tree]
+    while pending:
+        tree = pending.pop()
+        if tree[0] != "typed":
+            pending += [child for child in tree[1:] if not isinstance(child, int)]
+        elif tree[1][0] != "integer_type" or tree[2][0] not in ("integer", "boolean"):
+            return True
+    return False

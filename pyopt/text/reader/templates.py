@@ -1,0 +1,72 @@
+"""What the lines of one shape in a function's body have in common."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from pyopt.ir.attributes import AttributeSet
+from pyopt.ir.details import NO_DETAILS, Details
+from pyopt.ir.metadata import MDNode
+from pyopt.ir.opcodes import Opcode
+from pyopt.ir.types import VOID, Type
+from pyopt.ir.values import Value
+from pyopt.text.reader.shapes import Shaped
+
+# A local's name as an operand usually spells it (`%x`), and the name or number itself.
+Name = tuple[str, Any]
+# The "number" of an unnamed result or block that the text does not number.
+NEXT = -1
+UNNAMED: Name = "", NEXT
+
+# Shared, and never added to.
+_NONE: list[Any] = []
+
+
+class Template(Shaped):
+    """An instruction with an `opcode`, a debug `record`, a label, a directive, or nothing."""
+
+    __slots__ = (
+        *("attachments", "details", "holes", "implies_signature", "is_directive", "is_named"),
+        *("is_special", "label", "opcode", "operands", "record", "symbolic", "type", "wrapped"),
+    )
+
+    def __init__(self) -> None:
+        self.opcode: Opcode | None = None
+        self.record = ""
+        self.label: Name | None = None
+        self.is_directive = False
+        self.type: Type = VOID
+        self.details: Details = NO_DETAILS
+        # Whether the first hole is the result's.
+        self.is_named = False
+        self.operands: list[Value] = _NONE
+        # The position, hole and type of each named operand.
+        self.holes: list[tuple[int, int, Type]] = _NONE
+        # The operands that are constants with a use list.
+        self.symbolic: list[Value] = _NONE
+        # Each kind, with its hole or with a node written in place.
+        self.attachments: list[tuple[str, int | MDNode]] = _NONE
+        # Arguments such as `metadata i32 %x`: each one's position, how many values it wraps, and
+        # whether it is a list. The wrapped values follow the real operands.
+        self.wrapped: list[tuple[int, int, bool]] = _NONE
+        # Whether it is a terminator, a phi or a pad, or has wrapped arguments.
+        self.is_special = False
+        # Whether it is a call whose signature follows from its arguments.
+        self.implies_signature = False
+        self.width, self.fixed = 0, _NONE
+
+    def variant(self, width: int) -> Template:
+        """The same instruction without its attachments, for a shape with `width` holes."""
+        twin = Template()
+        twin.opcode, twin.type, twin.details = self.opcode, self.type, self.details
+        twin.is_named, twin.is_special, twin.wrapped = self.is_named, self.is_special, self.wrapped
+        twin.operands, twin.holes, twin.symbolic = self.operands, self.holes, self.symbolic
+        twin.width, twin.implies_signature = width, self.implies_signature
+        return twin
+
+
+def trimmed(sets: list[AttributeSet]) -> tuple[AttributeSet, ...]:
+    """A call's argument attributes, up to the last argument that has any."""
+    while sets and not sets[-1]._written:
+        sets.pop()
+    return tuple(sets)

@@ -1,0 +1,1 @@
+"""Edits that passes share. Each leaves the IR valid."""

@@ -1,0 +1,1 @@
+"""Inlining one call: whether it is legal, and the edit itself."""

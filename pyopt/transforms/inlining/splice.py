@@ -1,0 +1,180 @@
+"""Replaces one call by a copy of its callee's body."""
+
+from __future__ import annotations
+
+from pyopt.ir import (
+    VOID,
+    Argument,
+    Attribute,
+    AttributeSet,
+    Block,
+    Builder,
+    Function,
+    Instruction,
+    MDNode,
+    Poison,
+    Type,
+    Value,
+    stack,
+)
+from pyopt.ir.builder import line_zero
+from pyopt.ir.clone import copy_body
+from pyopt.ir.clone_metadata import InlinedAt
+from pyopt.ir.data_layout import data_layout
+from pyopt.transforms.call_locations import locate_calls
+from pyopt.transforms.inlining.attributes import merge_attributes
+from pyopt.transforms.inlining.legality import body_of, why_not_inlinable
+from pyopt.transforms.inlining.unwinding import OuterPad
+
+
+def inline_call(call: Instruction) -> bool:
+    """Inline one call, whatever its cost and even if it is `noinline`. False if it cannot be."""
+    if why_not_inlinable(call) is not None:
+        return False
+    splice(call)
+    return True
+
+
+def splice(call: Instruction) -> list[Instruction]:
+    """Inline a call that `why_not_inlinable` accepts, and give the calls that came with the body.
+
+    This moves the instructions after the call, so inline a block's calls from last to first.
+    """
+    caller, callee = call.function, call.called_function
+    assert callee is not None
+    caller.attributes = merge_attributes(caller.attributes, callee.attributes)
+    if (personality := callee.personality) and not caller.personality:
+        caller.personality = personality
+    outer_pad = OuterPad(call) if call.opcode == "invoke" else None
+    # Straight-line code goes in the call's place, and needs no block to return to.
+    is_straight = len(callee.blocks) == 1 and callee.entry.terminator.opcode == "ret"
+    after = None if is_straight and outer_pad is None else _continuation(call)
+
+    builder = Builder(call)
+    saved = stack.save_stack(builder) if body_of(callee).has_dynamic_alloca else None
+    values: dict[Value, Value] = {}
+    temporaries: list[Instruction] = []
+    for parameter, argument in zip(callee.arguments, call.arguments, strict=True):
+        if "byval" in parameter.attributes:
+            argument = _copy_argument(call, parameter, argument)
+            temporaries.append(argument)
+        values[parameter] = argument
+    metadata = InlinedAt(_call_site(call), callee.subprogram is not None)
+    body = copy_body(callee, call, values, metadata, ".i")
+    temporaries += _hoist_allocas(callee, values)
+
+    calls = [each for each in body if each.opcode.is_call]
+    if call.tail != "tail":
+        # A `tail` call promises to stay out of its caller's frame, which is now a larger one.
+        for inner in calls:
+            if inner.tail == "tail":
+                inner.tail = ""
+    returns = [each for each in body if each.opcode == "ret"]
+    if returns:
+        # Several returns share one copy of the clean-up.
+        builder = Builder(after.instructions[0] if after and len(returns) > 1 else returns[0])
+        for temporary in temporaries:
+            stack.mark_lifetime(builder, "end", temporary)
+        if saved is not None:
+            stack.restore_stack(builder, saved)
+    users = call.instruction_users
+    _return_to(after, returns, call)
+    locate_calls(caller, [each for each in calls + users if each is not call])
+    if outer_pad is not None:
+        outer_pad.receive(body)
+    return [each for each in calls if each.parent is not None]
+
+
+def _call_site(call: Instruction) -> MDNode | None:
+    scope = call.function.subprogram
+    if scope is None:
+        return None
+    return call.debug_loc or line_zero(scope)
+
+
+def _continuation(call: Instruction) -> Block:
+    """A new block with what follows the call, which is left as the last of its own block."""
+    block, function = call.block, call.function
+    name = block.name and f"{call.callee.name}.exit"
+    if call.next is None:
+        normal = call.successors[0]
+        after = function.add_block(name, after=block)
+        builder = Builder(after)
+        builder.debug_loc = call.debug_loc
+        builder.br(normal)
+        for phi in normal.phis:
+            phi.replace_operand(block, after)
+        return after
+    if block is function.entry:
+        _keep_in_entry(call.next)
+    after = block.split_before(call.next, name)
+    block.terminator.erase()
+    return after
+
+
+def _keep_in_entry(instruction: Instruction | None) -> None:
+    """Move the allocas from here on to the top, as they would be dynamic in any other block."""
+    while instruction is not None:
+        following = instruction.next
+        if stack.is_static_alloca(instruction):
+            instruction.insert_before(instruction.block.instructions[0])
+        instruction = following
+
+
+def _copy_argument(call: Instruction, parameter: Argument, argument: Value) -> Instruction:
+    """The callee works on a copy of a `byval` argument."""
+    type, layout = parameter.attributes.get("byval"), data_layout(call.function.module)
+    assert isinstance(type, Type)
+    stated = parameter.attributes.get("align")
+    align = max(stated if isinstance(stated, int) else 1, layout.preferred_align(type))
+    top = Builder(call.function.entry.instructions[0])
+    top.debug_loc = None
+    copy = top.alloca(type, name=parameter.name and f"{parameter.name}.i", align=align)
+    builder = Builder(call)
+    stack.mark_lifetime(builder, "start", copy)
+    memcpy = stack.copy_memory(builder, copy, argument, layout.store_size(type))
+    memcpy.set_argument_attributes(0, AttributeSet([Attribute("align", align)]))
+    return copy
+
+
+def _hoist_allocas(callee: Function, values: dict[Value, Value]) -> list[Instruction]:
+    """Move the callee's fixed frame into the caller's. Gives the slots whose life was started."""
+    started = []
+    for original in reversed(callee.entry.instructions):
+        alloca = values[original]
+        if isinstance(alloca, Instruction) and stack.is_static_alloca(original):
+            assert alloca.next is not None
+            builder, entry = Builder(alloca.next), alloca.function.entry
+            if stack.allocated_bytes(alloca) and _can_mark_lifetime(alloca):
+                stack.mark_lifetime(builder, "start", alloca)
+                started.append(alloca)
+            alloca.insert_before(entry.instructions[0])
+    return started
+
+
+def _can_mark_lifetime(alloca: Instruction) -> bool:
+    """Whether it lacks markers. Older ones may be on a cast of the alloca."""
+    users = alloca.instruction_users
+    for cast in [each for each in users if each.opcode.is_cast or each.opcode == "getelementptr"]:
+        users += cast.instruction_users
+    is_marked = any(user.intrinsic.startswith("llvm.lifetime.") for user in users)
+    return not is_marked and "swifterror" not in alloca.flags
+
+
+def _return_to(after: Block | None, returns: list[Instruction], call: Instruction) -> None:
+    """Turn the `ret`s into branches, and the call into the value returned."""
+    if call.type is not VOID:
+        results = [(each.operand(0), each.block) for each in returns]
+        result: Value = results[0][0] if results else call
+        if after is not None and len(results) > 1:
+            builder = Builder(after.instructions[0])
+            builder.debug_loc = call.debug_loc
+            name, call.name = call.name, ""
+            result = builder.phi(call.type, results, name)
+        # In unreachable code a call may be given, and return, its own result.
+        call.replace_all_uses_with(Poison(call.type) if result is call else result)
+    call.erase()
+    for leaving in returns:
+        if after is not None:
+            Builder(leaving).br(after)
+        leaving.erase()
