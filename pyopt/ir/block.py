@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.constants import ConstantExpr, ConstantInt, Poison
-from pyopt.ir.debug_records import DebugRecord, Pile, stacked
+from pyopt.ir.debug_records import DebugRecord, DebugRecordList, join_records
 from pyopt.ir.globals import replace_constants
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.locals import NO_OPERANDS, Local, derived_statement
@@ -31,7 +31,7 @@ class Block(Local):
     previous: Block | None
     next: Block | None
     # Debug records left at the end while the block has no terminator.
-    _trailing: Pile | None
+    _trailing: DebugRecordList | None
 
     def __init__(self, name: str = "") -> None:
         self.type = LABEL
@@ -96,7 +96,7 @@ class Block(Local):
     def absorb(self, other: Block) -> None:
         """Move all of `other`'s instructions, with their debug records, to the end of this."""
         self._take(other.instructions.first)
-        self._trailing, other._trailing = stacked(self._trailing, other._trailing, None), None
+        self._trailing, other._trailing = join_records(self._trailing, other._trailing, None), None
 
     def split_before(self, instruction: Instruction, name: str = "") -> Block:
         """Move `instruction` and what follows to a new block, and branch to it from this one."""
@@ -131,7 +131,7 @@ class Block(Local):
             following, records = instruction.next, instruction._records
             instruction._records = None
             self._place(instruction, None)
-            instruction._records = stacked(instruction._records, records, instruction)
+            instruction._records = join_records(instruction._records, records, instruction)
             instruction = following
 
     def _place(
@@ -158,15 +158,15 @@ class Block(Local):
         else:
             return
         if records:
-            instruction._records = stacked(records, instruction._records, instruction)
+            instruction._records = join_records(records, instruction._records, instruction)
 
     def _remove(self, instruction: Instruction) -> None:
         records, instruction._records = instruction._records, None
         following = instruction.next
         if records and following is not None:
-            following._records = stacked(records, following._records, following)
+            following._records = join_records(records, following._records, following)
         elif records:
-            self._trailing = stacked(records, self._trailing, None)
+            self._trailing = join_records(records, self._trailing, None)
         if self.parent is not None:
             self.parent._release_name(instruction)
             self.parent._touch_body(instruction.opcode.is_terminator)

@@ -13,7 +13,7 @@ from pyopt.ir.attributes import NO_ATTRIBUTES, Attribute, AttributeSet
 from pyopt.ir.block import Block
 from pyopt.ir.clone_metadata import MetadataCopier, NewSubprogram
 from pyopt.ir.constants import Constant
-from pyopt.ir.debug_records import Pile, stacked
+from pyopt.ir.debug_records import DebugRecordList, join_records
 from pyopt.ir.details import attributes_at
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
@@ -121,7 +121,7 @@ def copy_body(
         if copy._name is not None:
             function._claim_name(copy)
     if anchor is not None and anchor._records:
-        copies[0]._records = stacked(anchor._records, copies[0]._records, copies[0])
+        copies[0]._records = join_records(anchor._records, copies[0]._records, copies[0])
         anchor._records = None
     function._keeps_numbers = False
     function._touch_body(flow=True)
@@ -225,12 +225,15 @@ def _copy_metadata_operands(
 
 
 def _copy_records(
-    records: Pile, place: Instruction, values: dict[Value, Value], metadata: MetadataCopier
-) -> Pile:
-    pile = Pile()
-    pile.instruction = place
+    records: DebugRecordList,
+    place: Instruction,
+    values: dict[Value, Value],
+    metadata: MetadataCopier,
+) -> DebugRecordList:
+    copies = DebugRecordList()
+    copies.instruction = place
     for record in records:
         copy = record.copy([values.get(each, each) for each in record._operands])
-        copy._attachments, copy._pile = metadata.attachments(record._attachments), pile
-        pile.append(copy)
-    return pile
+        copy._attachments, copy._list = metadata.attachments(record._attachments), copies
+        copies.append(copy)
+    return copies

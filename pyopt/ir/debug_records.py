@@ -32,26 +32,37 @@ RECORD_ARGUMENTS = {
 ARGUMENT_LIST = "arglist"
 
 
-class Pile(list["DebugRecord"]):
-    """The records before one instruction. Handing on a whole pile takes constant time."""
+class DebugRecordList(list["DebugRecord"]):
+    """The debug records that come directly before one instruction.
+
+    A record knows only its list, so a whole list passes to another instruction in constant time.
+    """
 
     __slots__ = ("instruction",)
     instruction: Instruction | None
 
 
-def stacked(earlier: Pile | None, later: Pile | None, owner: Instruction | None) -> Pile | None:
-    """One pile for `owner` with the records of both. Those of the smaller pile move."""
-    pile = earlier or later
+def join_records(
+    earlier: DebugRecordList | None, later: DebugRecordList | None, owner: Instruction | None
+) -> DebugRecordList | None:
+    """One list for `owner` with the records of both, or None if there are none.
+
+    The shorter list moves into the longer, so erasing a run of instructions is not quadratic.
+    """
+    joined = earlier or later
     if earlier and later:
-        pile, moved = (earlier, later) if len(earlier) >= len(later) else (later, earlier)
-        at = len(pile) if pile is earlier else 0
-        pile[at:at] = moved
+        if len(earlier) >= len(later):
+            joined, moved = earlier, later
+            joined.extend(moved)
+        else:
+            joined, moved = later, earlier
+            joined[:0] = moved
         for record in moved:
-            record._pile = pile
-    if not pile:
+            record._list = joined
+    if not joined:
         return None
-    pile.instruction = owner
-    return pile
+    joined.instruction = owner
+    return joined
 
 
 class DebugRecord(User):
@@ -62,10 +73,10 @@ class DebugRecord(User):
     When a value is erased, records that mention it get poison instead.
     """
 
-    __slots__ = ("_attachments", "_details", "_origin", "_pile", "_statement", "kind")
+    __slots__ = ("_attachments", "_details", "_list", "_origin", "_statement", "kind")
     _is_weak = _is_record = True
     kind: str
-    _pile: Pile | None
+    _list: DebugRecordList | None
     _attachments: AttachmentList
     _details: Details
     _origin: object
@@ -80,12 +91,12 @@ class DebugRecord(User):
                 raise IRError(f"a '{kind}' record needs the node '{role}'")
         super().__init__(VOID, values)
         self.kind, self._attachments, self._details = kind, tuple(nodes.items()), NO_DETAILS
-        self._pile = self._origin = self._statement = None
+        self._list = self._origin = self._statement = None
 
     @property
     def instruction(self) -> Instruction | None:
         """What this comes before."""
-        return None if self._pile is None else self._pile.instruction
+        return None if self._list is None else self._list.instruction
 
     @property
     def metadata(self) -> Attachments:
@@ -123,17 +134,17 @@ class DebugRecord(User):
     def copy(self, operands: Iterable[Value] | None = None) -> DebugRecord:
         """A record like this one that is not placed yet."""
         values = self._operands if operands is None else operands
-        twin = DebugRecord(self.kind, values, **dict(self._attachments))
-        twin._details, twin._statement = self._details, derived_statement(self._statement)
-        return twin
+        copy = DebugRecord(self.kind, values, **dict(self._attachments))
+        copy._details, copy._statement = self._details, derived_statement(self._statement)
+        return copy
 
     def insert_before(self, instruction: Instruction) -> None:
         """Place this directly before `instruction`, after the records already there."""
         if instruction.opcode.leads_block:
             raise IRError(f"a debug record cannot go before {instruction!r}")
         self._unlink()
-        self._pile = Pile([self])
-        instruction._records = stacked(instruction._records, self._pile, instruction)
+        self._list = DebugRecordList([self])
+        instruction._records = join_records(instruction._records, self._list, instruction)
         self._touch()
 
     def erase(self) -> None:
@@ -141,13 +152,13 @@ class DebugRecord(User):
         self._assign(())
 
     def _unlink(self) -> None:
-        if self._pile is not None:
+        if self._list is not None:
             self._touch()
-            if self._pile[-1] is self:
-                self._pile.pop()
+            if self._list[-1] is self:
+                self._list.pop()
             else:
-                self._pile.remove(self)
-        self._pile = None
+                self._list.remove(self)
+        self._list = None
 
     def _touch(self) -> None:
         self._origin = None

@@ -61,7 +61,7 @@ class Function(GlobalValue):
     __slots__ = (
         *("_analyses", "_flow_revision", "_has_gaps", "_is_implicit", "_names", "_suffix"),
         "_keeps_numbers",
-        "_suspects",
+        "_uses_to_verify",
         *("_use_list_orders", "_verified_revision", "arguments", "blocks", "revision"),
     )
     value_type: FunctionType
@@ -73,7 +73,7 @@ class Function(GlobalValue):
     _names: dict[str, Local] | None
     # The reader's list for the verifier: (value, user) for each use that its definition does not
     # plainly dominate, and (None, instruction) for each phi and pad.
-    _suspects: list[tuple[Any, Any]]
+    _uses_to_verify: list[tuple[Any, Any]]
     _use_list_orders: tuple[UseListOrder, ...]
 
     calling_convention = Detail[str]()

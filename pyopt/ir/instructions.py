@@ -24,7 +24,7 @@ from pyopt.ir.values import Value, check_operand
 
 if TYPE_CHECKING:
     from pyopt.ir.block import Block
-    from pyopt.ir.debug_records import DebugRecord, Pile
+    from pyopt.ir.debug_records import DebugRecord, DebugRecordList
     from pyopt.ir.function import Function
 
 _PHI, _BR = OPCODES["phi"], OPCODES["br"]
@@ -56,7 +56,7 @@ class Instruction(Local):
     next: Instruction | None
     _details: Details
     _attachments: AttachmentList
-    _records: Pile | None
+    _records: DebugRecordList | None
     # The shape that this was read as, until it is edited. Such an instruction is known to be
     # well typed, and its source text is still true.
     _origin: object
@@ -109,11 +109,11 @@ class Instruction(Local):
         given = self._operands.copy()
         if operands is not None:
             given[:: 2 if self.opcode is _PHI else 1] = operands
-        twin = object.__new__(Instruction)
-        twin.opcode = self.opcode
-        twin._start(self.type, given, self._details, self.name)
-        twin._attachments, twin._statement = self._attachments, derived_statement(self._statement)
-        return twin
+        copy = object.__new__(Instruction)
+        copy.opcode = self.opcode
+        copy._start(self.type, given, self._details, self.name)
+        copy._attachments, copy._statement = self._attachments, derived_statement(self._statement)
+        return copy
 
     # Operands
 

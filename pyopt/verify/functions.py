@@ -27,7 +27,7 @@ _PHI, _RET, _BR = OPCODES["phi"], OPCODES["ret"], OPCODES["br"]
 def verify_body(function: Function) -> None:
     blocks = function.blocks._list()
     # Of a function as it was read, the reader has checked the types and names.
-    suspects = function._suspects if function.revision == 0 else _check_edits(function)
+    uses_to_verify = function._uses_to_verify if function.revision == 0 else _check_edits(function)
     for user in blocks[0]._users:
         if isinstance(user, Instruction) and user.opcode.is_terminator and user.parent:
             raise _error("the entry block cannot be branched to", user)
@@ -35,14 +35,14 @@ def verify_body(function: Function) -> None:
         terminator = block.instructions.last
         if terminator is not None and terminator.opcode is not _BR:
             _check_terminator(function, terminator)
-    _check_suspects(function, suspects)
-    function._suspects = []
+    _check_uses_to_verify(function, uses_to_verify)
+    function._uses_to_verify = []
 
 
-def _check_suspects(function: Function, suspects: list[tuple[Any, Any]]) -> None:
+def _check_uses_to_verify(function: Function, uses_to_verify: list[tuple[Any, Any]]) -> None:
     tree = None
     predecessors: dict[Block, list[Block]] = {}
-    for value, user in suspects:
+    for value, user in uses_to_verify:
         if value is None and user.opcode is not _PHI:
             _check_pad(function, user)
             continue
@@ -67,8 +67,8 @@ def _spelt(value: Local) -> str:
 
 
 def _check_edits(function: Function) -> list[tuple[Any, Any]]:
-    """Check what the reader would have, and list the suspects as it does."""
-    suspects: list[tuple[Any, Any]] = []
+    """Check what the reader would have, and list the uses to verify as it does."""
+    uses_to_verify: list[tuple[Any, Any]] = []
     everywhere: set[Value] = {*function.arguments, *function.blocks._list()}
     for block in function.blocks._list():
         instructions, here = block.instructions._list(), set[Value]()
@@ -80,12 +80,12 @@ def _check_edits(function: Function) -> list[tuple[Any, Any]]:
             if opcode.is_terminator and instruction.next is not None:
                 raise _error("a terminator must be the last instruction of its block", instruction)
             if opcode.leads_block:
-                suspects.append((None, instruction))
+                uses_to_verify.append((None, instruction))
             for operand in instruction._operands:
                 if operand not in here and operand not in everywhere:
                     _check_reference(function, operand, instruction)
                     if isinstance(operand, Instruction):
-                        suspects.append((operand, instruction))
+                        uses_to_verify.append((operand, instruction))
                     else:
                         everywhere.add(operand)
             if instruction._origin is None:
@@ -95,7 +95,7 @@ def _check_edits(function: Function) -> list[tuple[Any, Any]]:
             here.add(instruction)
         if block.previous is None:
             everywhere.update(instructions[:-1])
-    return suspects
+    return uses_to_verify
 
 
 def _check_types(instruction: Instruction) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pyopt.diagnostics import shorten
 from pyopt.ir.block import Block
-from pyopt.ir.debug_records import DebugRecord, Pile
+from pyopt.ir.debug_records import DebugRecord, DebugRecordList
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.metadata import ValueAsMetadata
@@ -63,10 +63,10 @@ class BodyReader:
         known, defined, nodes = lines.known, reader.local_names, reader.nodes
         shapes, names = lines.split(start, end)
         # The verifier need only look at what is not plainly in order.
-        suspects = function._suspects = []
+        uses_to_verify = function._uses_to_verify = []
         blocks: list[Block] = []
         instructions: list[Instruction] = []
-        records: Pile | None = None
+        records: DebugRecordList | None = None
         # `entry` is set once all of that block is known to dominate what follows.
         block: Block | None = None
         entry: Block | None = None
@@ -122,7 +122,7 @@ class BodyReader:
                 operand._users.append(value)
                 home = operand.parent
                 if home is not block and home is not entry and home is not function and opcode:
-                    suspects.append((operand, value))
+                    uses_to_verify.append((operand, value))
             if template.symbolic:
                 for constant in template.symbolic:
                     constant._add_use(value)
@@ -141,9 +141,9 @@ class BodyReader:
             if opcode is None:
                 value.kind, value._users = template.record, _NO_USERS
                 if records is None:
-                    records = Pile()
+                    records = DebugRecordList()
                 records.append(value)
-                value._pile = records
+                value._list = records
                 continue
             value.opcode = opcode
             value.parent = block
@@ -178,7 +178,7 @@ class BodyReader:
                 if template.wrapped:
                     self._wrapping.append((value, template))
                 if opcode.leads_block:
-                    suspects.append((None, value))
+                    uses_to_verify.append((None, value))
                 if opcode.is_terminator:
                     block.instructions._adopt(instructions)
                     if block is blocks[0] and type is VOID:
@@ -195,14 +195,14 @@ class BodyReader:
 
     def _resolve(self, function: Function, scope: Scope) -> None:
         """Fill in the globals, and the locals that are defined further down."""
-        globals, suspects = self._reader.names, function._suspects
+        globals, uses_to_verify = self._reader.names, function._uses_to_verify
         for user, position, token, expected in self._pending:
             if token[0] == "@":
                 value = globals.get(token) or self._global(user, position, token, expected)
             else:
                 value = scope.get(token) or self._local(scope, token, expected, user._statement)
                 if expected is not LABEL:
-                    suspects.append((value, user))
+                    uses_to_verify.append((value, user))
             if value.type is not expected:
                 raise mismatch(token, value.type, expected, user._statement)
             user._operands[position] = value
