@@ -7,10 +7,10 @@ define double @square(double %x) {           define internal double @square.grad
 %d = call double @__enzyme_autodiff(         %d = call double @square.gradient(double 3.0)
     ptr @square, double 3.0)
 
-The stages, in order: `requests` reads a call; `prepare` makes private copies; `points_to`,
-`contents` and `activity` analyse them; `refusals` stops at what has no derivative; `tangents`
-builds forward mode; `augmented`, `adjoints` and `reversal` build reverse mode, and `recomputing`
-and `saving` its tape; `call_sites` replaces the call.
+The folders follow the stages. `enzyme` reads a request; `prepare` makes private copies of the
+code; `type_analysis` and `analysis` find what carries a derivative, and refuse what has none;
+`codegen` builds shadows and forward mode from the formulas in `rules`; `reverse` builds the reverse
+sweep and its tape. `derivative.py` runs these stages for one request.
 """
 
 from __future__ import annotations

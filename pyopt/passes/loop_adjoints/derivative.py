@@ -22,26 +22,26 @@ from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
 from pyopt.passes.instsimplify import instsimplify
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
-from pyopt.passes.loop_adjoints.analysis.legality import Refusals
-from pyopt.passes.loop_adjoints.analysis.missing_shadows import Unshadowed
+from pyopt.passes.loop_adjoints.analysis.legality import LegalityCheck
+from pyopt.passes.loop_adjoints.analysis.missing_shadows import MissingShadowCheck
 from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
 from pyopt.passes.loop_adjoints.codegen.context import Context, Halves
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, only_if, pack, pack_type
-from pyopt.passes.loop_adjoints.codegen.shadows import Twins
+from pyopt.passes.loop_adjoints.codegen.shadows import ShadowBuilder
 from pyopt.passes.loop_adjoints.codegen.tangents import Tangents
 from pyopt.passes.loop_adjoints.prepare.canonical import canonicalize, restore_invoke
 from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation
 from pyopt.passes.loop_adjoints.program import Goal, Passing, Program
 from pyopt.passes.loop_adjoints.reverse.adjoints import Adjoints
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
-from pyopt.passes.loop_adjoints.reverse.caching import Saving
-from pyopt.passes.loop_adjoints.reverse.rematerialization import Recomputing
-from pyopt.passes.loop_adjoints.reverse.reverse_cfg import Reversal
+from pyopt.passes.loop_adjoints.reverse.caching import Caching
+from pyopt.passes.loop_adjoints.reverse.rematerialization import Rematerialization
+from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.reverse.tape import Tape
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.rules.library import Role
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes, Slot
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot
 from pyopt.passes.mem2reg import promote
 from pyopt.passes.simplifycfg import simplifycfg
 
@@ -63,7 +63,7 @@ class Derivative:
         goal: Goal,
         preparation: Preparation,
         runtime: Runtime,
-        shapes: Shapes,
+        layout: ByteLayout,
         *,
         is_nested: bool,
         recompute: bool,
@@ -71,15 +71,15 @@ class Derivative:
         self._goal, self._originals, self._recompute = goal, preparation.functions, recompute
         self._tapes: dict[Function, Tape] = {}
         self._unwindings = {function: canonicalize(function) for function in self._originals}
-        self._program = program = Program(self._originals, goal, shapes)
+        self._program = program = Program(self._originals, goal, layout)
         if not program.bodies[program.root].returns:
             raise report.error(
                 f"cannot differentiate '{goal.function.name}': it never returns",
                 report.in_source(goal.function),
             )
         self._activity = activity = Activity(program, PointsTo(program))
-        Refusals(activity).check()
-        doubtful = Unshadowed(activity, is_nested).check()
+        LegalityCheck(activity).check()
+        doubtful = MissingShadowCheck(activity, is_nested).check()
         self._context = context = Context(activity, runtime, doubtful)
         context.accesses += [
             (each, "primal") for each in program.instructions if each.opcode in ("load", "store")
@@ -162,10 +162,10 @@ class Derivative:
             )
         results, floats = context.program.bodies[function].results, self._activity.float_parts
         returned = [each.type for each in results] + [
-            p.type for each in results for p in context.twin_parts(each)
+            p.type for each in results for p in context.shadow_parts(each)
         ]
         taken = [a.type for a in function.arguments] + [
-            p.type for a in function.arguments for p in context.twin_parts(a)
+            p.type for a in function.arguments for p in context.shadow_parts(a)
         ]
         if goal.is_forward:
             return Halves(add("tangent", returned, taken))
@@ -188,33 +188,35 @@ class Derivative:
                 next(arguments)
         return found
 
-    def _define_parameters(self, sweep: Twins, builder: Builder) -> None:
+    def _define_parameters(self, sweep: ShadowBuilder, builder: Builder) -> None:
         function, context = sweep.function, self._context
         new = context.halves[function].forward.arguments
         if function is not self._program.root:
             parts = [
-                (each, part) for each in function.arguments for part in context.twin_parts(each)
+                (each, part) for each in function.arguments for part in context.shadow_parts(each)
             ]
-            for (argument, part), twin in zip(parts, new[len(function.arguments) :], strict=False):
-                sweep.define(argument, part, twin)
+            for (argument, part), shadow in zip(
+                parts, new[len(function.arguments) :], strict=False
+            ):
+                sweep.define(argument, part, shadow)
             return
         position = 0
         for argument, parameter in zip(function.arguments, self._goal.parameters, strict=True):
             position += 1 + (parameter.passing is Passing.DUP)
-            for part in context.twin_parts(argument):
+            for part in context.shadow_parts(argument):
                 sweep.define(
-                    argument, part, context.shapes.extract(builder, new[position - 1], part)
+                    argument, part, context.layout.extract(builder, new[position - 1], part)
                 )
         context.reset_globals(builder)
 
-    def _differentiate(self, function: Function) -> tuple[Twins, list[Instruction]]:
+    def _differentiate(self, function: Function) -> tuple[ShadowBuilder, list[Instruction]]:
         context, is_root = self._context, function is self._program.root
         halves, builder = context.halves[function], Builder(function.entry.instructions[0])
         if self._goal.is_forward:
             tangents = Tangents(context, function)
             self._define_parameters(tangents, builder)
             tangents.build()
-            self._return_twins(tangents)
+            self._return_shadows(tangents)
             return tangents, []
         tape = Tape(context, function, None if is_root else halves.forward.arguments[-1])
         sweep = Augmented(context, function, tape)
@@ -224,17 +226,19 @@ class Derivative:
         sweep.build()
         return sweep, self._reverse(sweep, tape)
 
-    def _return_twins(self, sweep: Twins) -> None:
+    def _return_shadows(self, sweep: ShadowBuilder) -> None:
         context, leaving = self._context, sweep.body.returns[0]
         builder, results = Builder(leaving), sweep.body.results
-        twins = [
-            (p, sweep.twin(builder, each, p)) for each in results for p in context.twin_parts(each)
+        shadows = [
+            (p, sweep.shadow_of(builder, each, p))
+            for each in results
+            for p in context.shadow_parts(each)
         ]
         if sweep.function is not self._program.root:
-            returned = results + [twin for _, twin in twins]
+            returned = results + [shadow for _, shadow in shadows]
         else:
             returned = results * self._goal.returns_primal + [
-                self._assemble(builder, each.type, twins) for each in results
+                self._assemble(builder, each.type, shadows) for each in results
             ]
         builder.ret(pack(builder, returned))
         leaving.erase()
@@ -242,7 +246,7 @@ class Derivative:
     def _assemble(self, builder: Builder, type: Type, parts: list[tuple[Slot, Value]]) -> Value:
         whole: Value = zero(type)
         for part, value in parts:
-            whole = self._context.shapes.insert(builder, whole, part.offset, value)
+            whole = self._context.layout.insert(builder, whole, part.offset, value)
         return whole
 
     def _reverse(self, sweep: Augmented, tape: Tape) -> list[Instruction]:
@@ -258,9 +262,11 @@ class Derivative:
             back_tape, ones = Tape(context, half, half.arguments[-1]), list(half.arguments[:-1])
             back_tape.take_over(start)
         adjoints = Adjoints(sweep, half or function, back_tape)
-        reversal = Reversal(sweep, adjoints, half or function)
-        reversal.build([(each, part, one) for (each, part), one in zip(parts, ones, strict=True)])
-        end = Builder(reversal.mirrors[function.entry])
+        reverse_cfg = ReverseCFG(sweep, adjoints, half or function)
+        reverse_cfg.build(
+            [(each, part, one) for (each, part), one in zip(parts, ones, strict=True)]
+        )
+        end = Builder(reverse_cfg.mirrors[function.entry])
         taken = {
             a: [(p, adjoints.take(end, a, p) or zero(p.type)) for p in floats(a)]
             for a in function.arguments
@@ -276,16 +282,16 @@ class Derivative:
             outs = [adjoint for each in taken.values() for _, adjoint in each]
         placeholder = end.unreachable()
         assert self._overwrites is not None
-        recomputing = Recomputing(sweep, reversal, self._overwrites, self._recompute)
-        recomputing.run()
-        saving = Saving(sweep, reversal, recomputing, (tape, back_tape))
-        saving.run()
-        saving.describe_loops(self._originals[function])
+        rematerialization = Rematerialization(sweep, reverse_cfg, self._overwrites, self._recompute)
+        rematerialization.run()
+        caching = Caching(sweep, reverse_cfg, rematerialization, (tape, back_tape))
+        caching.run()
+        caching.describe_loops(self._originals[function])
         placeholder.erase()
         variables = [
-            *saving.variables,
+            *caching.variables,
             *adjoints.variables.values(),
-            *reversal.indices.values(),
+            *reverse_cfg.indices.values(),
             *tape.variables,
             *back_tape.variables,
         ]
@@ -293,14 +299,14 @@ class Derivative:
             tape.release(end)
             variables += self._free_last(end)
             end.ret(pack(end, [*leaving.operands * self._goal.returns_primal, *outs]))
-            Builder(leaving).br(reversal.mirrors[leaving.block])
+            Builder(leaving).br(reverse_cfg.mirrors[leaving.block])
             leaving.erase()
         else:
-            start.br(reversal.mirrors[leaving.block])
+            start.br(reverse_cfg.mirrors[leaving.block])
             back_tape.hand_over(end)
             end.ret(pack(end, outs))
             tape.hand_over(Builder(leaving))
-            self._return_twins(sweep)
+            self._return_shadows(sweep)
         self._tapes[function] = tape
         return variables
 
@@ -317,7 +323,7 @@ class Derivative:
             variables += slots
         return variables
 
-    def _finish(self, sweep: Twins, variables: list[Instruction]) -> None:
+    def _finish(self, sweep: ShadowBuilder, variables: list[Instruction]) -> None:
         """Move the code into the function that has the derivative's signature."""
         function, halves = sweep.function, self._context.halves[sweep.function]
         allocas = list(filter(stack.is_static_alloca, function.entry.instructions))
@@ -334,11 +340,11 @@ class Derivative:
         for block in list(function.blocks):
             block.move_before(anchor)
         anchor.erase()
-        for argument, twin in zip(
+        for argument, counterpart in zip(
             function.arguments, self._primal_arguments(function), strict=True
         ):
-            argument.replace_all_uses_with(twin)
-            twin.name = argument.name
+            argument.replace_all_uses_with(counterpart)
+            counterpart.name = argument.name
         new.personality = function.personality
         if function.subprogram is not None:
             new.metadata["dbg"] = function.metadata.pop("dbg")

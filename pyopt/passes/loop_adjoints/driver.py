@@ -68,7 +68,7 @@ class Driver:
 
     @cached_property
     def _runtime(self) -> Runtime:
-        return Runtime(self._module, self._preparer.shapes)
+        return Runtime(self._module, self._preparer.layout)
 
     def lower_all_requests(self) -> None:
         for variable in self._module.variables:
@@ -105,7 +105,7 @@ class Driver:
                 raise request_error(call, "the function to differentiate leads back to this call")
             if len(self._in_progress) >= _DEEPEST:
                 raise request_error(call, f"derivatives are nested more than {_DEEPEST} deep")
-            request = RequestReader(call, self._preparer.shapes).read()
+            request = RequestReader(call, self._preparer.layout).read()
             self._in_progress.append(call)
             try:
                 derivative = self._derivative(request.goal)
@@ -117,7 +117,7 @@ class Driver:
                 )
                 raise PyoptError(message, location, [*notes, asked]) from None
             self._in_progress.pop()
-            CallSite(request, self._runtime, self._preparer.shapes).replace(derivative)
+            CallSite(request, self._runtime, self._preparer.layout).replace(derivative)
             report.count("requests replaced")
         del self._requests[function]
 
@@ -134,7 +134,7 @@ class Driver:
                 goal,
                 preparation,
                 self._runtime,
-                self._preparer.shapes,
+                self._preparer.layout,
                 is_nested=is_nested,
                 recompute=self._recompute,
             )
@@ -153,8 +153,8 @@ class Driver:
                 f"there is no definition of '{shorten(name)}' to differentiate{hint}",
                 Location(module.name),
             )
-        shapes = self._preparer.shapes
-        passings = [default_passing(each.type, is_forward, shapes) for each in function.arguments]
+        layout = self._preparer.layout
+        passings = [default_passing(each.type, is_forward, layout) for each in function.arguments]
         if wrt is not None:
             chosen = {
                 _parameter_index(function, word, passings)

@@ -11,7 +11,7 @@ from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.scc import components, nodes_in_cycles
 from pyopt.ir import Block, Function, Instruction, Type, Value
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Shapes
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move
 
 
 class Passing(Enum):
@@ -39,7 +39,7 @@ class Goal(NamedTuple):
     returns_primal: bool = False
 
 
-class Body:
+class ReturningBody:
     """The blocks of a function that can lead to a return. The others need no derivative."""
 
     def __init__(self, function: Function) -> None:
@@ -82,10 +82,10 @@ class Body:
 
 
 class Program:
-    def __init__(self, functions: Iterable[Function], goal: Goal, shapes: Shapes) -> None:
+    def __init__(self, functions: Iterable[Function], goal: Goal, layout: ByteLayout) -> None:
         """The root comes first, and nothing calls it."""
-        self.goal, self.shapes = goal, shapes
-        self.bodies = {function: Body(function) for function in functions}
+        self.goal, self.layout = goal, layout
+        self.bodies = {function: ReturningBody(function) for function in functions}
         self.root = next(iter(self.bodies))
         self.module = self.root.module
         self.instructions = [each for body in self.bodies.values() for each in body.instructions]
@@ -94,19 +94,21 @@ class Program:
         for instruction in self.instructions:
             moves = None
             if instruction.opcode.is_call:
-                is_unit = instruction.called_function in self.bodies
-                role = self.roles[instruction] = Role.UNIT if is_unit else library_role(instruction)
+                is_copy = instruction.called_function in self.bodies
+                role = self.roles[instruction] = (
+                    Role.PRIVATE_COPY if is_copy else library_role(instruction)
+                )
                 if role is Role.IDENTITY:
                     moves = [self._whole(instruction.operand(0))]
             else:
-                moves = shapes.moves(instruction)
+                moves = layout.moves(instruction)
             if moves is not None:
                 self.moves[instruction] = moves
 
     def _whole(self, value: Value) -> Move:
-        return Move(value, 0, 0, self.shapes.size(value.type))
+        return Move(value, 0, 0, self.layout.size(value.type))
 
-    def callee(self, call: Instruction) -> Body:
+    def callee(self, call: Instruction) -> ReturningBody:
         callee = call.called_function
         assert callee is not None
         return self.bodies[callee]
@@ -115,7 +117,7 @@ class Program:
         """The bytes that an instruction moves, each with the value that receives them."""
         for move in self.moves.get(instruction, ()):
             yield instruction, move
-        if self.roles.get(instruction) is Role.UNIT:
+        if self.roles.get(instruction) is Role.PRIVATE_COPY:
             body = self.callee(instruction)
             for parameter, given in zip(
                 body.function.arguments, instruction.arguments, strict=True
@@ -137,6 +139,6 @@ class Program:
                     times[instruction] = clock, clock
                     clock += block not in root.cyclic
             clock += 1
-        calls = [times[call][0] for call in self.calls(Role.UNIT) if call in times] or [0]
+        calls = [times[call][0] for call in self.calls(Role.PRIVATE_COPY) if call in times] or [0]
         during_calls = min(calls), max(calls)
         return {each: times.get(each, during_calls) for each in self.instructions}

@@ -18,14 +18,14 @@ from pyopt.ir import (
     Undef,
     Value,
 )
-from pyopt.passes.loop_adjoints.analysis.points_to import Kind, PointsTo, Region, reachable
+from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo, Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.analysis.singularities import is_harmless_division, is_not_finite
 from pyopt.passes.loop_adjoints.program import Passing, Program
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.rules.table import Rule, rule_for
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, byte_mask
-from pyopt.passes.loop_adjoints.type_analysis.memory_layout import Patterns
-from pyopt.passes.loop_adjoints.type_analysis.type_inference import Contents, Node
+from pyopt.passes.loop_adjoints.type_analysis.memory_layout import MemoryLayouts
+from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node, TypeInference
 
 
 class _Edge(NamedTuple):
@@ -43,9 +43,9 @@ _WIDEST_PACKED = 16
 
 class Activity:
     def __init__(self, program: Program, points_to: PointsTo) -> None:
-        self.program, self.points_to, self.shapes = program, points_to, program.shapes
-        self.contents = Contents(program, points_to)
-        self.patterns = Patterns(program, self.contents)
+        self.program, self.points_to, self.layout = program, points_to, program.layout
+        self.types = TypeInference(program, points_to)
+        self.memory_layouts = MemoryLayouts(program, self.types)
         self.rules: dict[Instruction, Rule] = {}
         self._forwards: _Graph = defaultdict(list)
         self._backwards: _Graph = defaultdict(list)
@@ -65,12 +65,12 @@ class Activity:
             program.root.arguments, program.goal.parameters, strict=True
         ):
             if parameter.passing is not Passing.CONST:
-                inputs[argument] = self.contents.verdict(argument).floats
-        outputs.update({each: self.contents.verdict(each).floats for each in results})
-        self.varied = _flood(self._forwards, inputs)
-        self.useful = _flood(self._backwards, outputs)
+                inputs[argument] = self.types.inferred(argument).floats
+        outputs.update({each: self.types.inferred(each).floats for each in results})
+        self.varied = _propagate(self._forwards, inputs)
+        self.useful = _propagate(self._backwards, outputs)
         # What may be infinite or NaN, so that a zero adjoint must not be multiplied by it.
-        self.singular = _flood(self._forwards, self._singular_seeds())
+        self.singular = _propagate(self._forwards, self._singular_seeds())
         self.shadowed = self._find_shadowed()
 
     # Questions
@@ -85,8 +85,8 @@ class Activity:
             return []
         if value.type.scalar.is_float:
             return [Slot(0, value.type)]
-        slots = self.contents.verdict(value).slots
-        return [slot for slot in slots if slot.type.is_float and mask & self.shapes.mask(slot)]
+        slots = self.types.inferred(value).slots
+        return [slot for slot in slots if slot.type.is_float and mask & self.layout.mask(slot)]
 
     def pointer_parts(self, value: Value) -> list[Slot]:
         """The pointers in a value that may have a shadow."""
@@ -99,13 +99,13 @@ class Activity:
         ]
 
     def _pointer_slot(self, value: Value, offset: int) -> Slot | None:
-        verdict = self.contents.verdict(value)
-        for slot in verdict.slots:
+        inferred = self.types.inferred(value)
+        for slot in inferred.slots:
             if slot.offset == offset and slot.type.is_pointer:
                 return slot
         slot = Slot(offset, self.program.root.type)
-        is_free = self.shapes.whole(value.type) & ~verdict.floats
-        return None if self.shapes.mask(slot) & ~is_free else slot
+        is_free = self.layout.whole(value.type) & ~inferred.floats
+        return None if self.layout.mask(slot) & ~is_free else slot
 
     def has_shadow(self, pointer: Value) -> bool:
         return any(region in self.shadowed for region in self.points_to.targets(pointer))
@@ -113,19 +113,21 @@ class Activity:
     def is_mixed(self, pointer: Value) -> bool:
         """Whether a pointer with a shadow may, on some paths, point to memory without one."""
         targets = self.points_to.targets(pointer)
-        return any(each not in self.shadowed and each.kind is not Kind.FUNCTION for each in targets)
+        return any(
+            each not in self.shadowed and each.kind is not RegionKind.FUNCTION for each in targets
+        )
 
     def stored_floats(self, store: Instruction) -> int:
         """The bytes of a store that may overwrite floats in memory that has a shadow."""
         mask = 0
         for region, at in self.points_to.targets(store.pointer).items():
             if region in self.shadowed:
-                mask |= self.contents.may_store_floats(store, region, at)
+                mask |= self.types.may_store_floats(store, region, at)
         return mask
 
     def reaching(self, seeds: dict[Node, int]) -> defaultdict[Node, int]:
         """The bytes that can affect these bytes."""
-        return _flood(self._backwards, seeds)
+        return _propagate(self._backwards, seeds)
 
     def integers_from(self, seeds: dict[Node, int]) -> defaultdict[Node, int]:
         """The bytes of integers that are computed from these bytes."""
@@ -133,12 +135,12 @@ class Activity:
             node: [e for e in each if isinstance(e.other, Value) and e.other.type.scalar.is_integer]
             for node, each in self._forwards.items()
         }
-        return _flood(edges, seeds)
+        return _propagate(edges, seeds)
 
     def can_have_shadow(self, region: Region) -> bool:
-        if isinstance(region.origin, GlobalVariable) and region.kind is Kind.GLOBAL:
-            return region.is_dup or self.shapes.size(region.origin.value_type) > 0
-        return region.is_dup or region.kind in (Kind.STACK, Kind.HEAP)
+        if isinstance(region.origin, GlobalVariable) and region.kind is RegionKind.GLOBAL:
+            return region.is_dup or self.layout.size(region.origin.value_type) > 0
+        return region.is_dup or region.kind in (RegionKind.STACK, RegionKind.HEAP)
 
     def can_vary(self, region: Region) -> bool:
         return region.is_dup or (self.can_have_shadow(region) and not region.is_constant)
@@ -156,17 +158,17 @@ class Activity:
         return [region for region in self.points_to.targets(pointer) if self.can_vary(region)]
 
     def _add_edges(self, instruction: Instruction) -> None:
-        program, opcode, whole = self.program, instruction.opcode, self.shapes.whole
+        program, opcode, whole = self.program, instruction.opcode, self.layout.whole
         for receiver, (operand, source, target, size) in program.flows(instruction):
             self._edge(
                 operand, byte_mask(source, size), receiver, byte_mask(target, size), target - source
             )
         role = program.roles.get(instruction)
-        if instruction in program.moves or role in (Role.UNIT, Role.INERT, Role.INACTIVE):
+        if instruction in program.moves or role in (Role.PRIVATE_COPY, Role.INERT, Role.INACTIVE):
             return
         if opcode == "load":
-            if instruction not in self.contents.plain:
-                mask = whole(instruction.type) & ~self.contents.verdict(instruction).pointers
+            if instruction not in self.types.plain:
+                mask = whole(instruction.type) & ~self.types.inferred(instruction).pointers
                 for region in self._regions(instruction.pointer):
                     self._edge(region, 1, instruction, mask)
         elif opcode == "store":
@@ -174,7 +176,7 @@ class Activity:
             for region, at in self.points_to.targets(instruction.pointer).items():
                 if self.can_vary(region):
                     self._edge(
-                        value, self.contents.may_store_floats(instruction, region, at), region, 1
+                        value, self.types.may_store_floats(instruction, region, at), region, 1
                     )
         elif role in (Role.COPY, Role.REALLOCATE):
             ends = instruction.operands[:2] if role is Role.COPY else (instruction, instruction)
@@ -193,27 +195,27 @@ class Activity:
             self._add_opaque_edges(instruction)
 
     def _add_lane_edges(self, operand: Value, result: Instruction) -> None:
-        shapes = self.shapes
+        layout = self.layout
         if not result.type.is_vector or operand.type.element_count != result.type.element_count:
-            self._edge(operand, shapes.whole(operand.type), result, shapes.whole(result.type))
+            self._edge(operand, layout.whole(operand.type), result, layout.whole(result.type))
             return
-        for lane, to in zip(shapes.leaves(operand.type), shapes.leaves(result.type), strict=True):
-            self._edge(operand, shapes.mask(lane), result, shapes.mask(to))
+        for lane, to in zip(layout.leaves(operand.type), layout.leaves(result.type), strict=True):
+            self._edge(operand, layout.mask(lane), result, layout.mask(to))
 
     def _add_opaque_edges(self, instruction: Instruction) -> None:
         """These have no derivative, and `legality.py` complains if they turn out to need one."""
-        to, opcode = self.shapes.whole(instruction.type), instruction.opcode
+        to, opcode = self.layout.whole(instruction.type), instruction.opcode
         if instruction.type.is_integer and opcode.is_binary and self._add_byte_edges(instruction):
             return
         for operand in instruction.operands if not instruction.type.is_pointer else ():
-            self._edge(operand, self.shapes.whole(operand.type), instruction, to)
+            self._edge(operand, self.layout.whole(operand.type), instruction, to)
             if opcode.reads_memory:
                 for region in reachable(self.points_to.all_targets(operand)):
                     self._edge(region, 1, instruction, to)
 
     def _add_byte_edges(self, binary: Instruction) -> bool:
         """LLVM works on the integer half of a packed struct without unpacking its float half."""
-        size, (left, right) = self.shapes.size(binary.type), binary.operands
+        size, (left, right) = self.layout.size(binary.type), binary.operands
         whole = byte_mask(0, size)
         if binary.opcode in ("and", "or", "xor"):
             for operand in (left, right):
@@ -241,7 +243,7 @@ class Activity:
                 or is_unset
                 or any(map(is_not_finite, operands))
             ):
-                seeds[instruction] = self.shapes.whole(instruction.type)
+                seeds[instruction] = self.layout.whole(instruction.type)
                 if instruction.opcode == "store":
                     seeds.update(dict.fromkeys(self._regions(instruction.pointer), 1))
         return seeds
@@ -266,7 +268,7 @@ class Activity:
         return shadowed
 
 
-def _flood(graph: _Graph, seeds: dict[Node, int]) -> defaultdict[Node, int]:
+def _propagate(graph: _Graph, seeds: dict[Node, int]) -> defaultdict[Node, int]:
     masks = defaultdict(int, seeds)
     pending = list(seeds)
     while pending:

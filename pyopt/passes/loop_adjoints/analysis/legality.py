@@ -10,7 +10,7 @@ from pyopt.ir import Function, GlobalVariable, InlineAsm, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
-from pyopt.passes.loop_adjoints.analysis.points_to import Kind, Region, reachable
+from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.prepare.private_copies import why_opaque
 from pyopt.passes.loop_adjoints.program import Passing
@@ -25,14 +25,15 @@ _UNTYPED = (
 )
 
 
-class Refusals:
+class LegalityCheck:
     def __init__(self, activity: Activity) -> None:
-        self._activity, self._program, self._shapes = activity, activity.program, activity.shapes
-        self._points_to, self._contents = activity.points_to, activity.contents
+        self._activity, self._program, self._layout = activity, activity.program, activity.layout
+        self._points_to, self._types = activity.points_to, activity.types
         self._varied_globals = [
             region.origin
             for region in self._points_to.all_regions
-            if region.kind is Kind.GLOBAL and any(activity.varied[r] for r in reachable([region]))
+            if region.kind is RegionKind.GLOBAL
+            and any(activity.varied[r] for r in reachable([region]))
             if isinstance(region.origin, GlobalVariable)
         ]
         self._raw = self._find_raw()
@@ -54,7 +55,7 @@ class Refusals:
 
     def _varied_floats(self, value: Value) -> int:
         varied = self._activity.varied[value]
-        return varied and varied & self._contents.verdict(value).firm_floats
+        return varied and varied & self._types.inferred(value).firm_floats
 
     def _varied_memory(self, values: Iterable[Value]) -> Region | None:
         regions = reachable(r for value in values for r in self._points_to.all_targets(value))
@@ -92,7 +93,7 @@ class Refusals:
             self._check_conflict(instruction, instruction)
         if opcode == "store" and self._copies_part_of_pointer(instruction):
             raise refusal(instruction, "it copies part of a pointer to active memory")
-        is_stray = opcode == "inttoptr" and self._points_to.elsewhere in self._points_to.targets(
+        is_stray = opcode == "inttoptr" and self._points_to.unknown in self._points_to.targets(
             instruction
         )
         if is_stray and activity.varied[instruction]:
@@ -105,9 +106,9 @@ class Refusals:
         role = self._program.roles.get(instruction)
         if instruction in activity.rules:
             self._check_rule(instruction)
-        elif instruction in self._program.moves or opcode == "load" or role is Role.UNIT:
+        elif instruction in self._program.moves or opcode == "load" or role is Role.PRIVATE_COPY:
             self._check_conflict(instruction, instruction)
-            if activity.active(instruction) & ~self._contents.verdict(instruction).floats:
+            if activity.active(instruction) & ~self._types.inferred(instruction).floats:
                 if any(map(self._varied_floats, instruction.operands)):
                     raise refusal(instruction, _BITS)
                 raise refusal(self._computation_after(instruction), self._reason_for(instruction))
@@ -120,15 +121,11 @@ class Refusals:
             )
 
     def _copies_part_of_pointer(self, store: Instruction) -> bool:
-        load, word = store.operand(0), self._shapes.size(self._shapes.word)
-        if (
-            not isinstance(load, Instruction)
-            or load.opcode != "load"
-            or load in self._contents.plain
-        ):
+        load, word = store.operand(0), self._layout.size(self._layout.word)
+        if not isinstance(load, Instruction) or load.opcode != "load" or load in self._types.plain:
             return False
-        size, verdict = self._shapes.size(load.type), self._contents.verdict(load)
-        if size >= word or verdict.floats or (verdict.integers and size > 1):
+        size, inferred = self._layout.size(load.type), self._types.inferred(load)
+        if size >= word or inferred.floats or (inferred.integers and size > 1):
             return False
         return any(
             at.may_overlap(size, cell, word)
@@ -148,7 +145,7 @@ class Refusals:
         return "it manipulates bits from active memory; pass integer arrays as 'enzyme_const'"
 
     def _check_conflict(self, instruction: Instruction, value: Value) -> None:
-        conflict = self._contents.verdict(value).conflict
+        conflict = self._types.inferred(value).conflict
         if conflict is not None:
             raise refusal(
                 instruction, "the same bytes are used as '{}' and as '{}'".format(*conflict)
@@ -165,9 +162,9 @@ class Refusals:
     ) -> None:
         moved = self._activity.active(receiver) & byte_mask(target, size)
         moved &= self._activity.varied[operand] >> source << target
-        given = set(self._contents.verdict(operand).slots)
-        for slot in self._contents.verdict(receiver).slots:
-            mask = self._shapes.mask(slot)
+        given = set(self._types.inferred(operand).slots)
+        for slot in self._types.inferred(receiver).slots:
+            mask = self._layout.mask(slot)
             if mask & moved and (
                 mask & ~byte_mask(target, size)
                 or Slot(slot.offset - target + source, slot.type) not in given
@@ -197,7 +194,7 @@ class Refusals:
             raise refusal(call, _BITS)
         elif role is Role.REALLOCATE and self._activity.has_shadow(call):
             for region in self._points_to.targets(call):
-                if region.kind is not Kind.HEAP or (
+                if region.kind is not RegionKind.HEAP or (
                     region in self._activity.outliving and not self._program.goal.is_forward
                 ):
                     raise refusal(call, "it resizes active memory that belongs to the caller")
@@ -229,7 +226,7 @@ class Refusals:
         calls_back = (
             callee is None
             or not callee.is_declaration
-            or any(r.kind is Kind.FUNCTION for r in given)
+            or any(r.kind is RegionKind.FUNCTION for r in given)
         )
         for variable in self._varied_globals:
             if calls_back or not variable.has_local_linkage:
@@ -279,7 +276,7 @@ class Refusals:
         if (
             passes_through
             and not self._program.goal.is_forward
-            and activity.patterns.of(copy).has_gaps
+            and activity.memory_layouts.of(copy).has_gaps
         ):
             raise refusal(copy, _UNTYPED)
 

@@ -15,7 +15,7 @@ from pyopt.analysis.loops import loops
 from pyopt.ir import Block, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
-from pyopt.passes.loop_adjoints.program import Body
+from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node
 
 # How many values behind a condition are looked at.
@@ -31,7 +31,7 @@ def maskable(activity: Activity) -> defaultdict[Node, int]:
     return activity.reaching(seeds)
 
 
-def _behind_masks(activity: Activity, body: Body) -> Iterator[Node]:
+def _behind_masks(activity: Activity, body: ReturningBody) -> Iterator[Node]:
     forks = {block for block in body.blocks if _ends_in_mask(activity, body, block)}
     tree = dominator_tree(body.function)
     # For each block, the first block of the innermost side of a mask that it is on.
@@ -54,7 +54,7 @@ def _behind_masks(activity: Activity, body: Body) -> Iterator[Node]:
                     yield from activity.points_to.targets(each)
 
 
-def _ends_in_mask(activity: Activity, body: Body, block: Block) -> bool:
+def _ends_in_mask(activity: Activity, body: ReturningBody, block: Block) -> bool:
     branch = block.terminator
     targets = {each for each in block.successors if each in body.blocks}
     if branch.opcode not in ("br", "switch") or len(targets) < 2:

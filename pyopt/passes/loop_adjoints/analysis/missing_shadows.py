@@ -10,7 +10,7 @@ from pyopt.analysis.effects import may_read_memory, may_write_memory
 from pyopt.ir import Argument, ConstantInt, GlobalVariable, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
-from pyopt.passes.loop_adjoints.analysis.points_to import Kind, Region, reachable
+from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node
@@ -26,12 +26,12 @@ class _Place(NamedTuple):
 
 def describe(region: Region) -> str:
     origin = region.origin
-    if region.kind is Kind.ELSEWHERE:
+    if region.kind is RegionKind.UNKNOWN:
         return "memory that an unknown function provides"
     if isinstance(origin, GlobalVariable):
         return (
             f"'@{origin.name}'"
-            if region.kind is Kind.GLOBAL
+            if region.kind is RegionKind.GLOBAL
             else f"the memory that '@{origin.name}' points to"
         )
     if isinstance(origin, Argument):
@@ -39,7 +39,7 @@ def describe(region: Region) -> str:
     return "local memory"
 
 
-class Unshadowed:
+class MissingShadowCheck:
     def __init__(self, activity: Activity, is_nested: bool) -> None:
         self._activity, self._program, self._is_nested = activity, activity.program, is_nested
         self._doubtful: dict[Instruction, str] = {}
@@ -89,7 +89,7 @@ class Unshadowed:
             "and the value is read again"
         )
         # Where a global points, and what is on an inner derivative's tape, is known only roughly.
-        is_rough = self._is_nested or region.root.kind is Kind.GLOBAL
+        is_rough = self._is_nested or region.root.kind is RegionKind.GLOBAL
         if not is_rough or not self._activity.has_shadow(writer.operand(writer.opcode == "store")):
             is_parameter = isinstance(region.origin, Argument)
             raise refusal(writer, reason + "; pass that memory with 'enzyme_dup'" * is_parameter)
@@ -97,7 +97,10 @@ class Unshadowed:
 
     def _places(self, pointer: Value, size: int) -> Iterator[_Place]:
         for region, at in self._activity.points_to.targets(pointer).items():
-            if not self._activity.can_have_shadow(region) and region.kind is not Kind.FUNCTION:
+            if (
+                not self._activity.can_have_shadow(region)
+                and region.kind is not RegionKind.FUNCTION
+            ):
                 yield _Place(region, at, size)
 
     def _size(self, copy: Instruction) -> int:
@@ -106,7 +109,7 @@ class Unshadowed:
 
     def _written(self, instruction: Instruction) -> Iterator[_Place]:
         if instruction.opcode == "store":
-            size = self._activity.shapes.size(instruction.operand(0).type)
+            size = self._activity.layout.size(instruction.operand(0).type)
             yield from self._places(instruction.pointer, size)
         elif self._program.roles.get(instruction) is Role.COPY:
             yield from self._places(instruction.operand(0), self._size(instruction))
@@ -115,18 +118,18 @@ class Unshadowed:
         role, points_to = self._program.roles.get(instruction), self._activity.points_to
         if instruction.opcode in ("load", "atomicrmw", "cmpxchg"):
             yield from self._places(
-                instruction.pointer, self._activity.shapes.size(instruction.type)
+                instruction.pointer, self._activity.layout.size(instruction.type)
             )
         elif role is Role.COPY:
             yield from self._places(instruction.operand(1), self._size(instruction))
         elif role is Role.UNKNOWN and may_read_memory(instruction):
             given = [r for each in instruction.arguments for r in points_to.all_targets(each)]
-            for region in reachable([points_to.elsewhere, *given]):
+            for region in reachable([points_to.unknown, *given]):
                 yield _Place(region, ANYWHERE, 1)
 
     def _sources(self, writer: Instruction) -> dict[Node, int]:
         if writer.opcode == "store":
-            return {writer.operand(0): self._activity.shapes.whole(writer.operand(0).type)}
+            return {writer.operand(0): self._activity.layout.whole(writer.operand(0).type)}
         return dict.fromkeys(self._activity.points_to.targets(writer.operand(1)), 1)
 
     def _is_varied(self, writer: Instruction) -> bool:
@@ -134,7 +137,7 @@ class Unshadowed:
         if writer.opcode != "store":
             return any(varied[region] for region in self._sources(writer))
         value = writer.operand(0)
-        return bool(varied[value] and varied[value] & self._activity.contents.verdict(value).floats)
+        return bool(varied[value] and varied[value] & self._activity.types.inferred(value).floats)
 
     def _matters(self, reader: Instruction, useful: defaultdict[Node, int]) -> bool:
         role = self._program.roles.get(reader)

@@ -10,7 +10,7 @@ from pyopt.analysis.effects import may_write_memory
 from pyopt.ir import Argument, ConstantInt, Instruction, stack
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
-from pyopt.passes.loop_adjoints.analysis.points_to import Kind, Region, reachable
+from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.rules.library import Role, type_tag
 
 # By the rules of C, accesses with two different ones of these tags are to different memory.
@@ -22,7 +22,7 @@ class Overwrites:
     def __init__(self, activity: Activity, postponed: Collection[Instruction]) -> None:
         """`postponed` are the calls of `free` that are moved behind the reverse sweep."""
         self._program, self._points_to = activity.program, activity.points_to
-        self._shapes, self._times = activity.shapes, activity.program.times
+        self._layout, self._times = activity.layout, activity.program.times
         # The last time that each place may be written.
         self._places: dict[Region, dict[tuple[Offset, int], int]] = defaultdict(dict)
         # The same for regions that may have other names, by type tag. None is any of them.
@@ -38,7 +38,7 @@ class Overwrites:
         if writer.opcode in ("store", "atomicrmw", "cmpxchg"):
             value = writer.operand(0 if writer.opcode == "store" else 1)
             self._write(
-                writer, points_to.targets(writer.pointer).items(), self._shapes.size(value.type)
+                writer, points_to.targets(writer.pointer).items(), self._layout.size(value.type)
             )
         elif role in (Role.COPY, Role.FILL) and isinstance(size := writer.operand(2), ConstantInt):
             self._write(writer, points_to.targets(writer.operand(0)).items(), size.value)
@@ -71,14 +71,18 @@ class Overwrites:
 
     def _has_other_names(self, region: Region) -> bool:
         origin = region.origin
-        if region.kind is Kind.GIVEN and region.root is region and isinstance(origin, Argument):
+        if (
+            region.kind is RegionKind.CALLER
+            and region.root is region
+            and isinstance(origin, Argument)
+        ):
             return "noalias" not in self._program.goal.function.arguments[origin.index].attributes
-        return region.is_shared and region.kind is not Kind.FUNCTION
+        return region.is_shared and region.kind is not RegionKind.FUNCTION
 
     def can_reload(self, load: Instruction) -> bool:
         if load.flags:
             return False
-        time, size = self._times[load][0], self._shapes.size(load.type)
+        time, size = self._times[load][0], self._layout.size(load.type)
         targets = self._points_to.targets(load.pointer)
         return bool(targets) and all(
             self._stays(region, at, size, time, _tag(load)) for region, at in targets.items()
@@ -88,8 +92,8 @@ class Overwrites:
         origin = region.origin
         if region.is_constant:
             return True
-        if region.kind is Kind.ELSEWHERE or (
-            region.kind is Kind.STACK and origin not in self._lasting
+        if region.kind is RegionKind.UNKNOWN or (
+            region.kind is RegionKind.STACK and origin not in self._lasting
         ):
             return False
         for (place, length), latest in self._places[region].items():
@@ -109,8 +113,8 @@ def _may_be_one(region: Region, other: Region | None) -> bool:
         return True
     if other is region:
         # Two of the pointers that such a region stands for may point into one array.
-        return region.kind is Kind.GIVEN and region.root is not region
-    return any(each.kind in (Kind.GIVEN, Kind.ELSEWHERE) for each in (region, other))
+        return region.kind is RegionKind.CALLER and region.root is not region
+    return any(each.kind in (RegionKind.CALLER, RegionKind.UNKNOWN) for each in (region, other))
 
 
 def _tag(access: Instruction) -> str:

@@ -31,30 +31,30 @@ from pyopt.passes.loop_adjoints.rules.library import TAPE_INTEGER, Role, type_ta
 SHORT_COPY = 256
 
 
-class Kind(Enum):
+class RegionKind(Enum):
     STACK = auto()
     HEAP = auto()
     GLOBAL = auto()
     FUNCTION = auto()
     # The caller's memory, reached from a parameter or from a global that holds a pointer.
-    GIVEN = auto()
+    CALLER = auto()
     # Whatever an unknown function hands out.
-    ELSEWHERE = auto()
+    UNKNOWN = auto()
 
 
 class Region:
     """All the memory that comes from one alloca, allocation, global or outside pointer."""
 
-    def __init__(self, kind: Kind, origin: Value, parent: Region | None = None) -> None:
+    def __init__(self, kind: RegionKind, origin: Value, parent: Region | None = None) -> None:
         self.kind, self.origin = kind, origin
         # The parameter's or global's region that this was reached from.
         self.root: Region = parent.root if parent else self
         # The caller provides a shadow.
         self.is_dup: bool = parent is not None and parent.is_dup
         # It may hold pointers that were stored before the call.
-        self.has_history = kind is Kind.GIVEN
+        self.has_history = kind is RegionKind.CALLER
         # Memory of the caller's may be this, under another name.
-        self.is_shared = kind in (Kind.GIVEN, Kind.GLOBAL, Kind.ELSEWHERE)
+        self.is_shared = kind in (RegionKind.CALLER, RegionKind.GLOBAL, RegionKind.UNKNOWN)
         # The pointers in it, at known and at varying offsets.
         self.cells: dict[int, Targets] = {}
         self.spread_cells: dict[Offset, Targets] = {}
@@ -64,7 +64,7 @@ class Region:
     @property
     def is_constant(self) -> bool:
         """Whether this is a global that nothing writes to."""
-        return self.kind is Kind.GLOBAL and not self.has_history
+        return self.kind is RegionKind.GLOBAL and not self.has_history
 
     def all_cells(self) -> list[tuple[Offset, Targets]]:
         return [
@@ -109,24 +109,24 @@ def is_never_written(variable: GlobalVariable) -> bool:
 
 class PointsTo:
     def __init__(self, program: Program) -> None:
-        self._program, self._shapes = program, program.shapes
-        self._pointer_size = self._shapes.size(self._shapes.word)
+        self._program, self._layout = program, program.layout
+        self._pointer_size = self._layout.size(self._layout.word)
         # For each value, what the pointer at each of its offsets may point to.
         self._held: dict[Value, dict[int, Targets]] = {}
         self._children: dict[tuple[object, Region], Region] = {}
         self._unread: list[Region] = []
         self._is_changed = False
         self.regions: dict[Value, Region] = {}
-        self.elsewhere = Region(Kind.ELSEWHERE, program.root)
-        self.elsewhere.spread_cells[ANYWHERE] = {self.elsewhere: ANYWHERE}
-        self.all_regions = [self.elsewhere]
+        self.unknown = Region(RegionKind.UNKNOWN, program.root)
+        self.unknown.spread_cells[ANYWHERE] = {self.unknown: ANYWHERE}
+        self.all_regions = [self.unknown]
         for argument, parameter in zip(
             program.root.arguments, program.goal.parameters, strict=True
         ):
             is_dup = parameter.passing is Passing.DUP
-            for offset, type in self._shapes.leaves(argument.type):
-                if type.is_pointer or (is_dup and type is argument.type is self._shapes.word):
-                    region = self._new(Kind.GIVEN, argument)
+            for offset, type in self._layout.leaves(argument.type):
+                if type.is_pointer or (is_dup and type is argument.type is self._layout.word):
+                    region = self._new(RegionKind.CALLER, argument)
                     region.is_dup = is_dup
                     self._add(argument, offset, {region: START})
         self.solve()
@@ -163,7 +163,7 @@ class PointsTo:
         # One region for each reader, so that a linked list is not endless.
         key = reader, region.root
         if key not in self._children:
-            self._children[key] = self._new(Kind.GIVEN, region.origin, region)
+            self._children[key] = self._new(RegionKind.CALLER, region.origin, region)
         self._write(region, cell, {self._children[key]: START})
         return True
 
@@ -172,15 +172,15 @@ class PointsTo:
         casts = (each for each in self._program.instructions if each.opcode == "inttoptr")
         strays = [each for each in casts if not self.held(each)]
         for stray in strays:
-            for offset, _ in self._shapes.leaves(stray.type):
-                self._add(stray, offset, {self.elsewhere: ANYWHERE})
+            for offset, _ in self._layout.leaves(stray.type):
+                self._add(stray, offset, {self.unknown: ANYWHERE})
         return bool(strays)
 
-    def _new(self, kind: Kind, origin: Value, parent: Region | None = None) -> Region:
+    def _new(self, kind: RegionKind, origin: Value, parent: Region | None = None) -> Region:
         self.all_regions.append(Region(kind, origin, parent))
         return self.all_regions[-1]
 
-    def _region_of(self, origin: Value, kind: Kind) -> Targets:
+    def _region_of(self, origin: Value, kind: RegionKind) -> Targets:
         if origin not in self.regions:
             region = self.regions[origin] = self._new(kind, origin)
             if isinstance(origin, GlobalVariable):
@@ -210,14 +210,18 @@ class PointsTo:
             if isinstance(constant, GlobalAlias):
                 pending.append((at, constant.aliasee, step))
             elif isinstance(constant, GlobalValue):
-                kind = Kind.GLOBAL if isinstance(constant, GlobalVariable) else Kind.FUNCTION
+                kind = (
+                    RegionKind.GLOBAL
+                    if isinstance(constant, GlobalVariable)
+                    else RegionKind.FUNCTION
+                )
                 (region,) = self._region_of(constant, kind)
                 self._merge(found.setdefault(at, {}), {region: step})
             elif isinstance(constant, ConstantAggregate | ConstantSplat):
-                for index, member in enumerate(self._shapes.members(constant.type)):
+                for index, member in enumerate(self._layout.members(constant.type)):
                     pending.append((at + member.offset, constant.element(index), step))
             elif isinstance(constant, ConstantExpr) and constant.opcode == "getelementptr":
-                step = step.plus(self._shapes.gep_step(constant))
+                step = step.plus(self._layout.gep_step(constant))
                 pending.append((at, constant.operands[0], step))
             else:
                 is_cast = isinstance(constant, ConstantExpr) and constant.opcode.is_cast
@@ -262,7 +266,7 @@ class PointsTo:
         elif opcode == "store":
             self._visit_store(instruction.operand(0), instruction.pointer)
         elif opcode == "alloca":
-            self._add(instruction, 0, self._region_of(instruction, Kind.STACK))
+            self._add(instruction, 0, self._region_of(instruction, RegionKind.STACK))
         elif opcode.is_call:
             self._visit_call(instruction)
         elif opcode in ("atomicrmw", "cmpxchg"):
@@ -277,26 +281,26 @@ class PointsTo:
         if instruction.type.scalar.is_float or is_difference:
             return
         regions = [region for operand in operands for region in self.all_targets(operand)]
-        for offset, _ in self._shapes.leaves(instruction.type) if regions else ():
+        for offset, _ in self._layout.leaves(instruction.type) if regions else ():
             self._add(instruction, offset, dict.fromkeys(regions, ANYWHERE))
 
     def _visit_gep(self, gep: Instruction) -> None:
-        held, step = self.held(gep.pointer), self._shapes.gep_step(gep)
-        for offset, _ in self._shapes.leaves(gep.type):
+        held, step = self.held(gep.pointer), self._layout.gep_step(gep)
+        for offset, _ in self._layout.leaves(gep.type):
             targets = held.get(offset if gep.pointer.type.is_vector else 0, {})
             self._add(gep, offset, {region: at.plus(step) for region, at in targets.items()})
 
     def _visit_load(self, load: Instruction) -> None:
         is_bytes = load.type.is_vector and load.type.scalar.is_integer
-        for offset, type in [(0, load.type)] if is_bytes else self._shapes.leaves(load.type):
+        for offset, type in [(0, load.type)] if is_bytes else self._layout.leaves(load.type):
             if not type.is_pointer and (
                 not type.scalar.is_integer
-                or self._shapes.size(type) < self._pointer_size
+                or self._layout.size(type) < self._pointer_size
                 or type_tag(load)[0] == TAPE_INTEGER
             ):
                 continue
             for region, at in list(self.targets(load.pointer).items()):
-                for inner in range(offset, offset + self._shapes.size(type), self._pointer_size):
+                for inner in range(offset, offset + self._layout.size(type), self._pointer_size):
                     cell = at.plus(Offset(inner))
                     if type.is_pointer:
                         self.open_cell(region, cell, (load, inner))
@@ -311,7 +315,7 @@ class PointsTo:
     def _visit_call(self, call: Instruction) -> None:
         role = self._program.roles[call]
         if role in (Role.ALLOCATE, Role.REALLOCATE):
-            self._add(call, 0, self._region_of(call, Kind.HEAP))
+            self._add(call, 0, self._region_of(call, RegionKind.HEAP))
         if role is Role.COPY:
             self._visit_copy(call)
         if role in (Role.REALLOCATE, Role.COPY, Role.FILL):
@@ -331,13 +335,13 @@ class PointsTo:
             return False
         if isinstance(call.callee, Constant):
             return True
-        return any(each.kind is not Kind.FUNCTION for each in self.targets(call.callee))
+        return any(each.kind is not RegionKind.FUNCTION for each in self.targets(call.callee))
 
     def _visit_outside_call(self, call: Instruction, may_keep: bool) -> None:
-        outside = {self.elsewhere: ANYWHERE}
+        outside = {self.unknown: ANYWHERE}
         given = reachable(region for each in call.arguments for region in self.all_targets(each))
-        given = [region for region in given if region.kind is not Kind.FUNCTION]
-        for offset, type in self._shapes.leaves(call.type):
+        given = [region for region in given if region.kind is not RegionKind.FUNCTION]
+        for offset, type in self._layout.leaves(call.type):
             if type.is_pointer:
                 self._add(call, offset, outside | dict.fromkeys(given, ANYWHERE))
         for region in given if may_keep else ():

@@ -20,9 +20,9 @@ from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.masks import maskable
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
-from pyopt.passes.loop_adjoints.analysis.points_to import Kind, Region
+from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind
 from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
-from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import Bulk
+from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import MemIntrinsicBuilder
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.rules.formulas import OPERAND_NAMES, Calculator, parse_formula
@@ -45,13 +45,13 @@ class Context:
         self, activity: Activity, runtime: Runtime, doubtful: dict[Instruction, str]
     ) -> None:
         self.activity, self.runtime, self.doubtful = activity, runtime, doubtful
-        self.program, self.shapes = activity.program, activity.shapes
-        self.points_to, self.contents = activity.points_to, activity.contents
-        self.patterns = activity.patterns
+        self.program, self.layout = activity.program, activity.layout
+        self.points_to, self.types = activity.points_to, activity.types
+        self.memory_layouts = activity.memory_layouts
         self.is_forward = self.program.goal.is_forward
         # Forward mode discards a tangent together with its value.
         self._maskable = {} if self.is_forward else maskable(activity)
-        self.bulk = Bulk(runtime, self.shapes)
+        self.mem_intrinsics = MemIntrinsicBuilder(runtime, self.layout)
         self.halves: dict[Function, Halves] = {}
         # Each access with the kind of memory that it is to, for `Runtime.separate`.
         self.accesses: list[tuple[Instruction, str]] = []
@@ -63,11 +63,11 @@ class Context:
         }
         self._globals: dict[Value, Constant] = {}
         for region in activity.shadowed:
-            if region.kind is Kind.GLOBAL and isinstance(region.origin, GlobalVariable):
+            if region.kind is RegionKind.GLOBAL and isinstance(region.origin, GlobalVariable):
                 self._globals[region.origin] = self._shadow_variable(region.origin)
 
-    def twin_parts(self, value: Value) -> list[Slot]:
-        """The parts of a value that have a twin in the forward sweep."""
+    def shadow_parts(self, value: Value) -> list[Slot]:
+        """The parts of a value that have a shadow in the forward sweep."""
         floats = self.activity.float_parts(value) if self.is_forward else []
         return self.activity.pointer_parts(value) + floats
 
@@ -117,14 +117,14 @@ class Context:
         shadow.thread_local, shadow.align = variable.thread_local, variable.align
         return shadow
 
-    def constant_twin(self, constant: Constant) -> Constant:
+    def constant_shadow(self, constant: Constant) -> Constant:
         """The constant with each global that has a shadow replaced by that."""
         if isinstance(constant, GlobalAlias):
-            return self.constant_twin(constant.aliasee)
+            return self.constant_shadow(constant.aliasee)
         if constant.is_literal or isinstance(constant, GlobalValue):
             return self._globals.get(constant, constant)
         return constant.with_operands(
-            self.constant_twin(each) if isinstance(each, Constant) else each
+            self.constant_shadow(each) if isinstance(each, Constant) else each
             for each in constant.operands
         )
 
@@ -135,7 +135,7 @@ class Context:
             region = self.points_to.regions[variable]
             if not region.is_dup:
                 self.runtime.clear(
-                    builder, shadow, self.runtime.size(self.shapes.size(variable.value_type))
+                    builder, shadow, self.runtime.size(self.layout.size(variable.value_type))
                 )
                 for offset in self._pointer_offsets(variable, region):
                     pointer = builder.load(
@@ -143,15 +143,15 @@ class Context:
                         self.runtime.offset(builder, variable, offset),
                         align=1,
                     )
-                    twin = self._look_up(builder, pointer, region, offset)
-                    builder.store(twin, self.runtime.offset(builder, shadow, offset), align=1)
+                    target = self._look_up(builder, pointer, region, offset)
+                    builder.store(target, self.runtime.offset(builder, shadow, offset), align=1)
 
     def _pointer_offsets(self, variable: GlobalVariable, region: Region) -> list[int]:
         facts = [
-            *declared_facts(variable.value_type, self.shapes),
-            *self.contents.facts_about(region),
+            *declared_facts(variable.value_type, self.layout),
+            *self.types.facts_about(region),
         ]
-        room = self.shapes.size(variable.value_type) - self.shapes.size(self.shapes.word)
+        room = self.layout.size(variable.value_type) - self.layout.size(self.layout.word)
         found: dict[int, None] = {}
         for fact in facts if region.all_cells() else ():
             if fact.type.is_pointer and fact.last is not None:
@@ -164,8 +164,10 @@ class Context:
     def _look_up(self, builder: Builder, pointer: Value, holder: Region, offset: int) -> Value:
         """The shadow of a pointer that may point into a global with a shadow."""
         cells = self.points_to.read(holder, Offset(offset))
-        known = dict.fromkeys(r.origin for each in cells for r in each if r.kind is Kind.GLOBAL)
-        twin, word = pointer, self.shapes.word
+        known = dict.fromkeys(
+            r.origin for each in cells for r in each if r.kind is RegionKind.GLOBAL
+        )
+        shadow, word = pointer, self.layout.word
         # A pointer just past one global may also point to the next, which then wins.
         for predicate in ("ule", "ult"):
             for variable in filter(self._globals.__contains__, known):
@@ -175,9 +177,11 @@ class Context:
                 )
                 distance = builder.binary("sub", address, start)
                 is_inside = builder.icmp(
-                    predicate, distance, self.runtime.size(self.shapes.size(variable.value_type))
+                    predicate, distance, self.runtime.size(self.layout.size(variable.value_type))
                 )
-                twin = builder.select(
-                    is_inside, self.runtime.offset(builder, self._globals[variable], distance), twin
+                shadow = builder.select(
+                    is_inside,
+                    self.runtime.offset(builder, self._globals[variable], distance),
+                    shadow,
                 )
-        return twin
+        return shadow

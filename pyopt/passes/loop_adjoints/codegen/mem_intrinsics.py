@@ -6,81 +6,86 @@ from collections.abc import Callable, Sequence
 
 from pyopt.ir import Builder, Type, Value, zero
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, counting, only_if
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
-from pyopt.passes.loop_adjoints.type_analysis.memory_layout import Pattern, Run
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
+from pyopt.passes.loop_adjoints.type_analysis.memory_layout import MemoryLayout, Run
 
-_Step = Callable[[Builder, Type, Value, Sequence[Value]], None]
+_RunAction = Callable[[Builder, Type, Value, Sequence[Value]], None]
 
 
-class Bulk:
-    def __init__(self, runtime: Runtime, shapes: Shapes) -> None:
-        self._runtime, self._shapes = runtime, shapes
+class MemIntrinsicBuilder:
+    def __init__(self, runtime: Runtime, layout: ByteLayout) -> None:
+        self._runtime, self._layout = runtime, layout
 
     def clear(
-        self, builder: Builder, pattern: Pattern, pointers: bool, target: Value, size: Value
+        self,
+        builder: Builder,
+        memory_layout: MemoryLayout,
+        pointers: bool,
+        target: Value,
+        size: Value,
     ) -> None:
         """Zero the pointers, or else the floats."""
-        self._each_run(builder, self._clear, pattern, pointers, size, [target])
+        self._each_run(builder, self._clear, memory_layout, pointers, size, [target])
 
     def copy_pointers(
         self,
         builder: Builder,
-        pattern: Pattern,
+        memory_layout: MemoryLayout,
         target: Value,
         source: Value,
         size: Value,
         overlap: bool,
     ) -> None:
-        self._between(builder, self._copy, pattern, True, size, source, target, overlap)
+        self._between(builder, self._copy, memory_layout, True, size, source, target, overlap)
 
     def move_adjoints(
         self,
         builder: Builder,
-        pattern: Pattern,
+        memory_layout: MemoryLayout,
         target: Value,
         source: Value,
         size: Value,
         overlap: bool,
     ) -> None:
         """The reverse of a copy: add the adjoints of its target to its source, and zero them."""
-        step = self._drain_overlapping if overlap and _is_uniform(pattern) else self._drain
-        self._between(builder, step, pattern, False, size, target, source, overlap)
+        step = self._drain_overlapping if overlap and _is_uniform(memory_layout) else self._drain
+        self._between(builder, step, memory_layout, False, size, target, source, overlap)
 
     def _between(
         self,
         builder: Builder,
-        step: _Step,
-        pattern: Pattern,
+        step: _RunAction,
+        memory_layout: MemoryLayout,
         pointers: bool,
         size: Value,
         start: Value,
         end: Value,
         overlap: bool,
     ) -> None:
-        if not _runs(pattern, pointers):
+        if not _runs(memory_layout, pointers):
             return
-        if not overlap or _is_uniform(pattern):
-            self._each_run(builder, step, pattern, pointers, size, [start, end])
+        if not overlap or _is_uniform(memory_layout):
+            self._each_run(builder, step, memory_layout, pointers, size, [start, end])
             return
         # One run could overwrite what another has yet to read.
         middle = self._runtime.allocate(builder, size)
-        self._each_run(builder, step, pattern, pointers, size, [start, middle])
-        self._each_run(builder, step, pattern, pointers, size, [middle, end])
+        self._each_run(builder, step, memory_layout, pointers, size, [start, middle])
+        self._each_run(builder, step, memory_layout, pointers, size, [middle, end])
         self._runtime.free(builder, middle)
 
     def _each_run(
         self,
         builder: Builder,
-        step: _Step,
-        pattern: Pattern,
+        step: _RunAction,
+        memory_layout: MemoryLayout,
         pointers: bool,
         size: Value,
         places: list[Value],
     ) -> None:
-        runs, runtime = _runs(pattern, pointers), self._runtime
+        runs, runtime = _runs(memory_layout, pointers), self._runtime
 
         def build(builder: Builder, size: Value, *places: Value) -> None:
-            with counting(builder, size, pattern.period) as base:
+            with counting(builder, size, memory_layout.period) as base:
                 for run in runs:
                     start = builder.binary("add", base, runtime.size(run.offset))
                     left = builder.binary("sub", size, runtime.minimum(builder, start, size))
@@ -92,10 +97,10 @@ class Bulk:
                         [runtime.offset(builder, each, start) for each in places],
                     )
 
-        if runs and _is_uniform(pattern):
+        if runs and _is_uniform(memory_layout):
             step(builder, runs[0].type, size, places)
         elif runs:
-            key = step, pattern.period, runs
+            key = step, memory_layout.period, runs
             builder.call(
                 runtime.helper(builder, "each_field", [size, *places], build, key=key),
                 [size, *places],
@@ -132,7 +137,9 @@ class Bulk:
         self, builder: Builder, type: Type, size: Value, full: Value, sink: Value, downwards: bool
     ) -> None:
         runtime = self._runtime
-        count = builder.binary("udiv", size, runtime.size(self._shapes.layout.alloc_size(type)))
+        count = builder.binary(
+            "udiv", size, runtime.size(self._layout.data_layout.alloc_size(type))
+        )
         last = builder.binary("sub", count, runtime.size(1))
         with counting(builder, count, 1) as step:
             index = builder.binary("sub", last, step) if downwards else step
@@ -143,9 +150,9 @@ class Bulk:
             builder.store(total, target, align=1)
 
 
-def _runs(pattern: Pattern, pointers: bool) -> tuple[Run, ...]:
-    return tuple(run for run in pattern.runs if run.type.is_pointer == pointers)
+def _runs(memory_layout: MemoryLayout, pointers: bool) -> tuple[Run, ...]:
+    return tuple(run for run in memory_layout.runs if run.type.is_pointer == pointers)
 
 
-def _is_uniform(pattern: Pattern) -> bool:
-    return len(pattern.runs) == 1 and pattern.runs[0].size == pattern.period
+def _is_uniform(memory_layout: MemoryLayout) -> bool:
+    return len(memory_layout.runs) == 1 and memory_layout.runs[0].size == memory_layout.period

@@ -32,7 +32,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.stack import pointer_suffix
 from pyopt.passes.loop_adjoints.rules.library import TAPE_INTEGER
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 # Marks a `free` of memory that a derivative allocated, for when it is differentiated in turn.
 OWN_MEMORY = "pyopt-own-memory"
@@ -41,8 +41,8 @@ _RARE = (1, 2000)
 
 
 class Runtime:
-    def __init__(self, module: Module, shapes: Shapes) -> None:
-        self.module, self.word = module, shapes.word
+    def __init__(self, module: Module, layout: ByteLayout) -> None:
+        self.module, self.word = module, layout.word
         self._helpers: dict[object, Function] = {}
         self._scopes: dict[str, dict[str, MDNode]] = {}
         self.rarely = MDNode(

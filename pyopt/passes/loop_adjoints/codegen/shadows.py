@@ -1,7 +1,7 @@
 """The forward sweep's second copy of values: shadow pointers, and in forward mode tangents.
 
 Pointer arithmetic is repeated on the shadow, and storing a pointer stores its shadow in the shadow.
-A pointer to memory that has no shadow is its own twin, which is how code tells at run time.
+A pointer to memory that has no shadow is its own shadow, which is how code tells at run time.
 """
 
 from __future__ import annotations
@@ -31,39 +31,39 @@ from pyopt.passes.loop_adjoints.rules.library import Role, size_factors
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Slot, carried_type
 
 
-class Shadow(NamedTuple):
-    """The twin of a pointer that is about to be used."""
+class ShadowPointer(NamedTuple):
+    """The shadow of a pointer that is about to be used."""
 
     pointer: Value
     # An `i1` that is true if there is no shadow after all; None if there always is one.
     is_absent: Value | None
 
 
-class Twins:
-    """Adds twins to one private copy. Subclasses say what happens to blocks of memory."""
+class ShadowBuilder:
+    """Adds shadows to one private copy. Subclasses say what happens to blocks of memory."""
 
     def __init__(self, context: Context, function: Function) -> None:
         self.context, self.function = context, function
-        self.activity, self.shapes, self.runtime = context.activity, context.shapes, context.runtime
+        self.activity, self.layout, self.runtime = context.activity, context.layout, context.runtime
         self.body = context.program.bodies[function]
-        self._twins: dict[tuple[Value, int], Value] = {}
+        self._shadows: dict[tuple[Value, int], Value] = {}
         self._scratch: dict[tuple[Function, Type], Value] = {}
         # The shadows that each access works on: that of its target, then that of its source.
-        self.shadows: dict[Instruction, list[Shadow | None]] = {}
-        # The load that each load of a twin goes with.
+        self.access_shadows: dict[Instruction, list[ShadowPointer | None]] = {}
+        # The load that each load of a shadow goes with.
         self.loaded_with: dict[Instruction, Instruction] = {}
         # For a call of a private copy, the call of its derivative and the result in that.
         self.calls: dict[Instruction, tuple[Instruction, Value | None]] = {}
 
-    def define(self, value: Value, part: Slot, twin: Value) -> None:
-        self._twins[value, part.offset] = twin
+    def define(self, value: Value, part: Slot, shadow: Value) -> None:
+        self._shadows[value, part.offset] = shadow
 
-    def twin(self, builder: Builder, value: Value, slot: Slot) -> Value:
-        """The twin of any pointer, float or vector of floats in a value."""
+    def shadow_of(self, builder: Builder, value: Value, slot: Slot) -> Value:
+        """The shadow of any pointer, float or vector of floats in a value."""
         if slot.type.is_pointer:
             if isinstance(value, Constant):
-                return self.shapes.extract(builder, self.context.constant_twin(value), slot)
-            found = self._twins.get((value, slot.offset)) or self.shapes.extract(
+                return self.layout.extract(builder, self.context.constant_shadow(value), slot)
+            found = self._shadows.get((value, slot.offset)) or self.layout.extract(
                 builder, value, slot
             )
             return (
@@ -71,33 +71,33 @@ class Twins:
                 if found.type is slot.type
                 else builder.cast("addrspacecast", found, slot.type)
             )
-        if not self.activity.active(value) & self.shapes.mask(slot):
+        if not self.activity.active(value) & self.layout.mask(slot):
             return zero(slot.type)
         if value.type.scalar.is_float:
-            return self.shapes.extract(builder, self._twins[value, 0], slot)
+            return self.layout.extract(builder, self._shadows[value, 0], slot)
         if not slot.type.is_vector:
-            found = self._twins.get((value, slot.offset), zero(slot.type))
+            found = self._shadows.get((value, slot.offset), zero(slot.type))
             return found if found.type is slot.type else zero(slot.type)
         return self._gather(
-            builder, slot.type, [Move(value, slot.offset, 0, self.shapes.size(slot.type))], 0
+            builder, slot.type, [Move(value, slot.offset, 0, self.layout.size(slot.type))], 0
         )
 
     def build(self) -> None:
         phis: list[tuple[Instruction, Slot, Instruction]] = []
         for instruction in self.body.instructions:
             if instruction.opcode == "phi":
-                for part in self.context.twin_parts(instruction):
-                    twin = Builder(instruction).phi(part.type)
-                    self.define(instruction, part, twin)
-                    phis.append((instruction, part, twin))
+                for part in self.context.shadow_parts(instruction):
+                    shadow = Builder(instruction).phi(part.type)
+                    self.define(instruction, part, shadow)
+                    phis.append((instruction, part, shadow))
             elif not instruction.opcode.is_terminator:
                 self._visit(instruction, after(instruction))
-        for phi, part, twin in phis:
+        for phi, part, shadow in phis:
             edges: dict[Block, Value] = {}
             for value, block in phi.incoming:
                 if block not in edges:
-                    edges[block] = self.twin(Builder(block.terminator), value, part)
-            twin.incoming = [(edges[block], block) for _, block in phi.incoming]
+                    edges[block] = self.shadow_of(Builder(block.terminator), value, part)
+            shadow.incoming = [(edges[block], block) for _, block in phi.incoming]
 
     def _visit(self, instruction: Instruction, builder: Builder) -> None:
         context, opcode = self.context, instruction.opcode
@@ -111,25 +111,25 @@ class Twins:
             self._note_shadows(
                 builder, instruction, *instruction.operands[: 1 + (role is Role.COPY)]
             )
-            if not context.patterns.holds_only_integers(instruction):
+            if not context.memory_layouts.holds_only_integers(instruction):
                 self.write_block(builder, instruction)
         elif role is Role.FREE:
             self.free(builder, instruction)
-        elif role is Role.UNIT and instruction.callee in context.halves:
+        elif role is Role.PRIVATE_COPY and instruction.callee in context.halves:
             self._call(instruction)
             return
-        for part in context.twin_parts(instruction):
+        for part in context.shadow_parts(instruction):
             self.define(instruction, part, self._compute(builder, instruction, part))
 
     def _compute(self, builder: Builder, instruction: Instruction, part: Slot) -> Value:
         program, opcode = self.context.program, instruction.opcode
         role = program.roles.get(instruction)
         if opcode == "select":
-            arms = [self.twin(builder, each, part) for each in instruction.operands[1:]]
+            arms = [self.shadow_of(builder, each, part) for each in instruction.operands[1:]]
             return builder.select(self.condition(builder, instruction, part), arms[0], arms[1])
         if instruction.intrinsic == "llvm.threadlocal.address":
             return builder.call(
-                instruction.callee, [self.twin(builder, instruction.operand(0), part)]
+                instruction.callee, [self.shadow_of(builder, instruction.operand(0), part)]
             )
         if instruction in program.moves:
             return self._gather(
@@ -142,14 +142,16 @@ class Twins:
         if opcode == "alloca" or role in (Role.ALLOCATE, Role.REALLOCATE):
             return self.allocate(builder, instruction)
         if role in (Role.COPY, Role.FILL):
-            return self.twin(builder, instruction.operand(0), part)
+            return self.shadow_of(builder, instruction.operand(0), part)
         if not part.type.is_pointer:
             return self._tangent(builder, instruction)
-        if opcode in ("add", "sub") and instruction.type is self.shapes.word:
+        if opcode in ("add", "sub") and instruction.type is self.layout.word:
             pointers = [each for each in instruction.operands if self.context.points_to.held(each)]
             if len(pointers) == 1 and (opcode == "add" or pointers[0] is instruction.operand(0)):
                 distance = builder.binary("sub", instruction, pointers[0])
-                return self.runtime.offset(builder, self.twin(builder, pointers[0], part), distance)
+                return self.runtime.offset(
+                    builder, self.shadow_of(builder, pointers[0], part), distance
+                )
         return self._missing(
             builder, instruction, part, "the shadow of the address that it computes is not known"
         )
@@ -167,7 +169,7 @@ class Twins:
         if not condition.type.is_vector or part.type.is_vector:
             return condition
         return builder.extract_element(
-            condition, part.offset // self.shapes.size(select.type.scalar)
+            condition, part.offset // self.layout.size(select.type.scalar)
         )
 
     def _gather(
@@ -178,29 +180,29 @@ class Twins:
         offset: int,
         primal: Instruction | None = None,
     ) -> Value:
-        """The twin of what moves put at an offset."""
-        size = self.shapes.size(type)
+        """The shadow of what moves put at an offset."""
+        size = self.layout.size(type)
         for operand, source, target, length in moves:
             if (
                 target <= offset
                 and offset + size <= target + length
                 and (not type.is_vector or operand.type is type)
             ):
-                return self.twin(builder, operand, Slot(offset - target + source, type))
+                return self.shadow_of(builder, operand, Slot(offset - target + source, type))
         if type.is_pointer and primal is not None:
             return self._missing(
                 builder, primal, Slot(offset, type), "it puts an address together from pieces"
             )
         whole: Value = zero(type)
-        for index, lane in enumerate(self.shapes.members(type)):
+        for index, lane in enumerate(self.layout.members(type)):
             whole = builder.insert_element(
                 whole, self._gather(builder, lane.type, moves, offset + lane.offset), index
             )
         return whole
 
     def _gep(self, builder: Builder, gep: Instruction, part: Slot) -> Value:
-        lane = part.offset // self.shapes.size(part.type)
-        base = self.twin(
+        lane = part.offset // self.layout.size(part.type)
+        base = self.shadow_of(
             builder, gep.pointer, Slot(part.offset * gep.pointer.type.is_vector, part.type)
         )
         indices = [
@@ -216,23 +218,25 @@ class Twins:
         total = None
         for index, operand in enumerate(instruction.operands):
             if operand.type.scalar.is_float and self.activity.active(operand):
-                given = self.twin(builder, operand, Slot(0, operand.type))
+                given = self.shadow_of(builder, operand, Slot(0, operand.type))
                 term = self.context.contribution(builder, instruction, index, given)
                 total = builder.binary("fadd", total, term) if total and term else total or term
         return total or Calculator(builder, instruction.type).real(0)
 
     # Memory
 
-    def shadow(self, builder: Builder, pointer: Value) -> Shadow | None:
+    def shadow_pointer(self, builder: Builder, pointer: Value) -> ShadowPointer | None:
         if not self.activity.has_shadow(pointer):
             return None
-        twin = self.twin(builder, pointer, Slot(0, pointer.type))
-        return Shadow(
-            twin, builder.icmp("eq", twin, pointer) if self.activity.is_mixed(pointer) else None
+        shadow = self.shadow_of(builder, pointer, Slot(0, pointer.type))
+        return ShadowPointer(
+            shadow, builder.icmp("eq", shadow, pointer) if self.activity.is_mixed(pointer) else None
         )
 
     def _note_shadows(self, builder: Builder, access: Instruction, *pointers: Value) -> None:
-        shadows = self.shadows[access] = [self.shadow(builder, each) for each in pointers]
+        shadows = self.access_shadows[access] = [
+            self.shadow_pointer(builder, each) for each in pointers
+        ]
         if access in self.context.doubtful and shadows[0] and shadows[0].is_absent:
             message = f"cannot differentiate '{spell(access)}': {self.context.doubtful[access]}"
             self.runtime.stop_if(
@@ -241,7 +245,7 @@ class Twins:
 
     def address(self, builder: Builder, access: Instruction, part: Slot) -> tuple[Value, int]:
         """Where the shadow of part of a load or store is, and its alignment. It may be written."""
-        shadow, function = self.shadows[access][0], builder.block.function
+        shadow, function = self.access_shadows[access][0], builder.block.function
         assert shadow is not None
         address = self.runtime.offset(builder, shadow.pointer, part.offset)
         if shadow.is_absent is not None:
@@ -255,16 +259,16 @@ class Twins:
 
     def _align(self, access: Instruction, part: Slot) -> int:
         """A shadow is only trusted to be aligned as its scalars are."""
-        natural = self.shapes.layout.abi_align(part.type.scalar)
+        natural = self.layout.data_layout.abi_align(part.type.scalar)
         carried = carried_type(access)
-        return gcd(natural, access.align or self.shapes.layout.abi_align(carried), part.offset)
+        return gcd(natural, access.align or self.layout.data_layout.abi_align(carried), part.offset)
 
     def in_shadow(self, access: Instruction) -> Instruction:
         self.context.accesses.append((access, "shadow"))
         return access
 
     def _load(self, builder: Builder, load: Instruction, part: Slot) -> Value:
-        shadow = self.shadows.get(load, [None])[0]
+        shadow = self.access_shadows.get(load, [None])[0]
         for region in self.context.points_to.targets(load.pointer) if part.type.is_pointer else ():
             if region not in self.activity.shadowed and any(
                 each in self.activity.shadowed for each in region.pointees()
@@ -273,14 +277,14 @@ class Twins:
                 return self._missing(builder, load, part, f"{reason}, which has no shadow")
         assert shadow is not None
         address = self.runtime.offset(builder, shadow.pointer, part.offset)
-        twin = builder.load(part.type, address, align=self._align(load, part))
-        self.loaded_with[twin] = load
+        loaded = builder.load(part.type, address, align=self._align(load, part))
+        self.loaded_with[loaded] = load
         if shadow.is_absent is None:
-            return self.in_shadow(twin)
+            return self.in_shadow(loaded)
         return (
-            twin
+            loaded
             if part.type.is_pointer
-            else builder.select(shadow.is_absent, zero(part.type), twin)
+            else builder.select(shadow.is_absent, zero(part.type), loaded)
         )
 
     def stored_parts(self, store: Instruction) -> list[Slot]:
@@ -290,17 +294,17 @@ class Twins:
             return []
         if type.scalar.is_float:
             return [Slot(0, type)]
-        slots = self.context.contents.verdict(store).slots
-        known = sum(map(self.shapes.mask, slots))
+        slots = self.context.types.inferred(store).slots
+        known = sum(map(self.layout.mask, slots))
         others = [
             leaf
-            for leaf in self.shapes.leaves(type)
-            if self.shapes.mask(leaf) & mask and not self.shapes.mask(leaf) & known
+            for leaf in self.layout.leaves(type)
+            if self.layout.mask(leaf) & mask and not self.layout.mask(leaf) & known
         ]
         return [slot for slot in slots if slot.type.is_float] + others
 
     def stored_pointers(self, store: Instruction) -> list[Slot]:
-        return [slot for slot in self.context.contents.verdict(store).slots if slot.type.is_pointer]
+        return [slot for slot in self.context.types.inferred(store).slots if slot.type.is_pointer]
 
     def write(self, builder: Builder, store: Instruction, part: Slot, value: Value) -> None:
         """Put a value in the shadow of part of a store."""
@@ -309,16 +313,16 @@ class Twins:
 
     def _store(self, builder: Builder, store: Instruction) -> None:
         for part in self.stored_pointers(store):
-            self.write(builder, store, part, self.twin(builder, store.operand(0), part))
+            self.write(builder, store, part, self.shadow_of(builder, store.operand(0), part))
         for part in self.stored_parts(store):
             if self.context.is_forward and not part.type.is_integer:
-                self.write(builder, store, part, self.twin(builder, store.operand(0), part))
-            elif self.context.is_forward or self.context.contents.is_reused(store, part):
+                self.write(builder, store, part, self.shadow_of(builder, store.operand(0), part))
+            elif self.context.is_forward or self.context.types.is_reused(store, part):
                 self.write(builder, store, part, zero(part.type))
 
-    def length(self, builder: Builder, call: Instruction, *shadows: Shadow) -> Value:
+    def length(self, builder: Builder, call: Instruction, *shadows: ShadowPointer) -> Value:
         """The bytes that a call works on, or 0 if one of these shadows is absent."""
-        size = self.runtime.to_word(builder, self.context.contents.length(call))
+        size = self.runtime.to_word(builder, self.context.types.length(call))
         for shadow in shadows:
             if shadow.is_absent is not None:
                 size = builder.select(shadow.is_absent, zero(size.type), size)
@@ -327,7 +331,7 @@ class Twins:
     def allocated_size(self, builder: Builder, allocation: Instruction) -> Value:
         if allocation.opcode == "alloca":
             factors = [
-                self.runtime.size(self.shapes.layout.alloc_size(allocation.source_type)),
+                self.runtime.size(self.layout.data_layout.alloc_size(allocation.source_type)),
                 *allocation.operands,
             ]
         else:
@@ -335,13 +339,13 @@ class Twins:
         size, *others = (self.runtime.to_word(builder, each) for each in factors)
         return builder.binary("mul", size, others[0]) if others else size
 
-    def stack_twin(self, builder: Builder, alloca: Instruction) -> Value:
-        twin = builder.insert(alloca.copy())
-        self.runtime.clear(builder, twin, self.allocated_size(builder, alloca))
-        return twin
+    def stack_shadow(self, builder: Builder, alloca: Instruction) -> Value:
+        shadow = builder.insert(alloca.copy())
+        self.runtime.clear(builder, shadow, self.allocated_size(builder, alloca))
+        return shadow
 
     def allocate(self, builder: Builder, allocation: Instruction) -> Value:
-        """The zeroed twin of an alloca, a `malloc` or a `realloc`."""
+        """The zeroed shadow of an alloca, a `malloc` or a `realloc`."""
         raise NotImplementedError
 
     def free(self, builder: Builder, call: Instruction) -> None:
@@ -360,20 +364,20 @@ class Twins:
         """The old call stays until all code is built, since the analyses know it."""
         context, builder = self.context, Builder(call)
         callee = context.program.callee(call).function
-        twins = [
-            self.twin(builder, given, part)
+        shadows = [
+            self.shadow_of(builder, given, part)
             for parameter, given in zip(callee.arguments, call.arguments, strict=True)
-            for part in context.twin_parts(parameter)
+            for part in context.shadow_parts(parameter)
         ]
-        new = self.call_half(builder, context.halves[callee].forward, [*call.arguments, *twins])
+        new = self.call_half(builder, context.halves[callee].forward, [*call.arguments, *shadows])
         parts = [
             part
             for each in context.program.bodies[callee].results
-            for part in context.twin_parts(each)
+            for part in context.shadow_parts(each)
         ]
         results = unpack(builder, new, len(parts) + (call.type is not VOID))
         self.calls[call] = new, None if call.type is VOID else results.pop(0)
-        for part in context.twin_parts(call):
+        for part in context.shadow_parts(call):
             self.define(
                 call, part, results[parts.index(part)] if part in parts else zero(part.type)
             )

@@ -4,25 +4,25 @@ from __future__ import annotations
 
 from pyopt.ir import PTR, Builder, Instruction, Value, zero
 from pyopt.passes.loop_adjoints.codegen.runtime import OWN_MEMORY
-from pyopt.passes.loop_adjoints.codegen.shadows import Twins
+from pyopt.passes.loop_adjoints.codegen.shadows import ShadowBuilder
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 
-class Tangents(Twins):
+class Tangents(ShadowBuilder):
     def allocate(self, builder: Builder, allocation: Instruction) -> Value:
         if allocation.opcode == "alloca":
-            return self.stack_twin(builder, allocation)
+            return self.stack_shadow(builder, allocation)
         size = self.allocated_size(builder, allocation)
         if self.context.program.roles[allocation] is Role.ALLOCATE:
             return self.runtime.allocate(builder, size)
-        old = self.shadow(builder, allocation.operand(0))
+        old = self.shadow_pointer(builder, allocation.operand(0))
         return self.runtime.call(builder, "realloc", PTR, old.pointer if old else zero(PTR), size)
 
     def free(self, builder: Builder, call: Instruction) -> None:
         regions = self.context.points_to.targets(call.operand(0))
         # The caller's shadows are the caller's to free.
         if call.attributes.get_string(OWN_MEMORY) is not None or not any(r.is_dup for r in regions):
-            shadow = self.shadow(builder, call.operand(0))
+            shadow = self.shadow_pointer(builder, call.operand(0))
             if shadow is not None and shadow.is_absent is not None:
                 self.runtime.free(
                     builder, builder.select(shadow.is_absent, zero(PTR), shadow.pointer)
@@ -31,7 +31,7 @@ class Tangents(Twins):
                 self.runtime.free(builder, shadow.pointer)
 
     def write_block(self, builder: Builder, call: Instruction) -> None:
-        target, source = [*self.shadows[call], None][:2]
+        target, source = [*self.access_shadows[call], None][:2]
         assert target is not None
         size = self.length(builder, call, target)
         if source is not None:
@@ -41,9 +41,9 @@ class Tangents(Twins):
                 return
             size = builder.binary("sub", size, copied)
         self.runtime.clear(builder, target.pointer, size)
-        patterns = self.context.patterns
-        if self.context.program.roles[call] is Role.COPY and patterns.may_hold_pointers(call):
-            pattern = patterns.of(call)
-            self.context.bulk.copy_pointers(
-                builder, pattern, target.pointer, call.operand(0), size, False
+        memory_layouts = self.context.memory_layouts
+        if self.context.program.roles[call] is Role.COPY and memory_layouts.may_hold_pointers(call):
+            memory_layout = memory_layouts.of(call)
+            self.context.mem_intrinsics.copy_pointers(
+                builder, memory_layout, target.pointer, call.operand(0), size, False
             )

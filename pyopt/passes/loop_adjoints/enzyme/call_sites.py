@@ -20,13 +20,13 @@ from pyopt.passes.loop_adjoints.enzyme.requests import Request, request_error
 from pyopt.passes.loop_adjoints.prepare.canonical import funnel
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.local import erase_if_dead
 
 
 class CallSite:
-    def __init__(self, request: Request, runtime: Runtime, shapes: Shapes) -> None:
-        self._request, self._runtime, self._shapes = request, runtime, shapes
+    def __init__(self, request: Request, runtime: Runtime, layout: ByteLayout) -> None:
+        self._request, self._runtime, self._layout = request, runtime, layout
         self._call, self._goal = request.call, request.goal
         # The results that the derivative leaves in memory, by parameter.
         self._in_memory: dict[int, list[Instruction]] = {}
@@ -78,9 +78,9 @@ class CallSite:
     def _zeroed(self, builder: Builder, type: Type, align: object) -> Instruction:
         slot = new_slot(self._call.function, type)
         slot.align = max(
-            align if isinstance(align, int) else 1, self._shapes.layout.abi_align(type)
+            align if isinstance(align, int) else 1, self._layout.data_layout.abi_align(type)
         )
-        self._runtime.clear(builder, slot, self._runtime.size(self._shapes.size(type)))
+        self._runtime.clear(builder, slot, self._runtime.size(self._layout.size(type)))
         return slot
 
     def _results(self, builder: Builder, call: Instruction) -> list[Value]:
@@ -97,11 +97,11 @@ class CallSite:
 
     def _deliver(self, builder: Builder, results: list[Value], type: Type) -> Value:
         """The results as the type that the caller declared."""
-        shapes = self._shapes
+        layout = self._layout
         if not results or results[0].type is type:
             return results[0] if results else zero(type)
-        given = [(value, leaf) for value in results for leaf in shapes.leaves(value.type)]
-        wanted = shapes.leaves(type)
+        given = [(value, leaf) for value in results for leaf in layout.leaves(value.type)]
+        wanted = layout.leaves(type)
         if type.is_float or (not type.element_count and results[0].type.is_integer):
             given = given[:1]
         whole: Value = zero(type)
@@ -109,13 +109,13 @@ class CallSite:
             _is_alike(a[1].type, b.type) for a, b in zip(given, wanted, strict=True)
         ):
             for (value, leaf), slot in zip(given, wanted, strict=True):
-                part = _convert(builder, shapes.extract(builder, value, leaf), slot.type)
-                whole = shapes.insert(builder, whole, slot.offset, part)
+                part = _convert(builder, layout.extract(builder, value, leaf), slot.type)
+                whole = layout.insert(builder, whole, slot.offset, part)
             return whole
         packed = StructType([each.type for each in results])
         is_bytes = all(slot.type.is_integer for slot in wanted)
-        if not is_bytes or not 0 <= shapes.size(type) - shapes.size(packed) < shapes.size(
-            shapes.word
+        if not is_bytes or not 0 <= layout.size(type) - layout.size(packed) < layout.size(
+            layout.word
         ):
             shown = ", ".join(str(leaf.type) for _, leaf in given)
             raise request_error(
@@ -124,10 +124,10 @@ class CallSite:
             )
         # The ABI passes the struct as integers, or as bytes in memory.
         room = new_slot(
-            self._call.function, StructType([packed, ArrayType(I8, shapes.size(shapes.word))])
+            self._call.function, StructType([packed, ArrayType(I8, layout.size(layout.word))])
         )
-        self._runtime.clear(builder, room, self._runtime.size(shapes.size(type)))
-        for value, member in zip(results, shapes.members(packed), strict=True):
+        self._runtime.clear(builder, room, self._runtime.size(layout.size(type)))
+        for value, member in zip(results, layout.members(packed), strict=True):
             builder.store(value, self._runtime.offset(builder, room, member.offset))
         return builder.load(type, room, align=1)
 

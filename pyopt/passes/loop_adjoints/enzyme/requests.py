@@ -24,7 +24,7 @@ from pyopt.ir.constant_memory import base_and_offset, read_constant
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.points_to import is_never_written
 from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 REVERSE, FORWARD = "__enzyme_autodiff", "__enzyme_fwddiff"
 _PASSINGS = {
@@ -69,7 +69,7 @@ def request_error(call: Instruction, message: str) -> PyoptError:
     return report.error(f"in the call of '{name}': {message}", report.in_source(call))
 
 
-def _sources(value: Value, shapes: Shapes) -> list[Value]:
+def _sources(value: Value, layout: ByteLayout) -> list[Value]:
     """What a value is a copy of, through casts, phis, and variables that are set only once."""
     found, pending, seen = [], [value], {value}
     for each in pending:
@@ -80,7 +80,7 @@ def _sources(value: Value, shapes: Shapes) -> list[Value]:
             if each.opcode.is_cast or each.opcode in ("phi", "select", "freeze"):
                 earlier = list(each.operands[each.opcode == "select" :])
             elif isinstance(each, Instruction) and each.opcode == "load":
-                earlier = _loaded(each, shapes)
+                earlier = _loaded(each, layout)
         found += [] if earlier else [each]
         pending += [
             one
@@ -91,13 +91,13 @@ def _sources(value: Value, shapes: Shapes) -> list[Value]:
     return found if len(pending) < _LONGEST_CHAIN else [value]
 
 
-def _loaded(load: Instruction, shapes: Shapes) -> list[Value]:
-    base, offset = base_and_offset(load.pointer, shapes.layout)
+def _loaded(load: Instruction, layout: ByteLayout) -> list[Value]:
+    base, offset = base_and_offset(load.pointer, layout.data_layout)
     if _symbol_marker(base) is not None:
         return [base]
     if isinstance(base, GlobalVariable) and base.initializer and is_never_written(base):
         return list(
-            filter(None, [read_constant(base.initializer, offset, load.type, shapes.layout)])
+            filter(None, [read_constant(base.initializer, offset, load.type, layout.data_layout)])
         )
     if isinstance(base, Instruction) and base.opcode == "alloca" and base is load.pointer:
         others = [
@@ -129,18 +129,18 @@ def _symbol_marker(value: Value) -> str | None:
     )
 
 
-def marker_of(value: Value, shapes: Shapes) -> str | None:
-    names = list(dict.fromkeys(_symbol_marker(each) for each in _sources(value, shapes)))
+def marker_of(value: Value, layout: ByteLayout) -> str | None:
+    names = list(dict.fromkeys(_symbol_marker(each) for each in _sources(value, layout)))
     return names[0] if len(names) == 1 else " or ".join(str(each) for each in names if each) or None
 
 
-def function_of(value: Value, shapes: Shapes) -> Function | None:
-    found = _sources(value, shapes)
+def function_of(value: Value, layout: ByteLayout) -> Function | None:
+    found = _sources(value, layout)
     return found[0] if len(found) == 1 and isinstance(found[0], Function) else None
 
 
-def default_passing(type: Type, is_forward: bool, shapes: Shapes) -> Passing:
-    leaves = [leaf.type for leaf in shapes.leaves(type)] if not type.is_vector else [type.scalar]
+def default_passing(type: Type, is_forward: bool, layout: ByteLayout) -> Passing:
+    leaves = [leaf.type for leaf in layout.leaves(type)] if not type.is_vector else [type.scalar]
     if any(each.is_pointer for each in leaves):
         return Passing.DUP
     if any(each.is_float for each in leaves):
@@ -149,8 +149,8 @@ def default_passing(type: Type, is_forward: bool, shapes: Shapes) -> Passing:
 
 
 class RequestReader:
-    def __init__(self, call: Instruction, shapes: Shapes) -> None:
-        self._call, self._shapes = call, shapes
+    def __init__(self, call: Instruction, layout: ByteLayout) -> None:
+        self._call, self._layout = call, layout
         self._is_forward, self._returns_primal = FORWARD in call.callee.name, False
         self._rest = list(range(len(call.arguments)))[::-1]
 
@@ -158,7 +158,7 @@ class RequestReader:
         call, result = self._call, None
         if self._rest and call.argument_has_attribute(0, "sret"):
             result = call.operand(self._rest.pop())
-        function = function_of(call.operand(self._rest.pop()), self._shapes) if self._rest else None
+        function = function_of(call.operand(self._rest.pop()), self._layout) if self._rest else None
         if function is None:
             raise request_error(call, "the first argument must be a function that is known here")
         if function.is_declaration:
@@ -184,7 +184,7 @@ class RequestReader:
     def _marker(self) -> Passing | None:
         """Take the markers that come next."""
         passing = None
-        while self._rest and (name := marker_of(self._call.operand(self._rest[-1]), self._shapes)):
+        while self._rest and (name := marker_of(self._call.operand(self._rest[-1]), self._layout)):
             if name == _PRIMAL_RETURN:
                 self._returns_primal = True
             elif " or " in name:
@@ -205,7 +205,7 @@ class RequestReader:
 
     def _operand(self, argument: Argument, what: str) -> Operand:
         call, whose = self._call, f"parameter {argument.index} of '{argument.parent.name}'"
-        if not self._rest or marker_of(call.operand(self._rest[-1]), self._shapes):
+        if not self._rest or marker_of(call.operand(self._rest[-1]), self._layout):
             raise request_error(call, f"the {what} for {whose} is missing")
         index = self._rest.pop()
         value, attributes = call.operand(index), call.argument_attributes(index)
@@ -227,17 +227,17 @@ class RequestReader:
         marked, whose = self._marker(), f"parameter {argument.index} of '{argument.parent.name}'"
         given = [self._operand(argument, "value")]
         type = given[0].byval or argument.type
-        passing = marked or default_passing(type, self._is_forward, self._shapes)
+        passing = marked or default_passing(type, self._is_forward, self._layout)
         if passing is Passing.OUT and self._is_forward:
             raise request_error(self._call, "'enzyme_out' is for reverse mode; use 'enzyme_dup'")
-        if passing is Passing.OUT and default_passing(type, False, self._shapes) is not Passing.OUT:
+        if passing is Passing.OUT and default_passing(type, False, self._layout) is not Passing.OUT:
             raise request_error(
                 self._call, f"'enzyme_out' is for numbers, but {whose} has type '{type}'"
             )
         if passing is Passing.DUP:
             given.append(self._operand(argument, "shadow"))
             has_floats = any(
-                leaf.type.is_float for leaf in self._shapes.leaves(given[1].byval or argument.type)
+                leaf.type.is_float for leaf in self._layout.leaves(given[1].byval or argument.type)
             )
             if has_floats and not self._is_forward:
                 raise request_error(
@@ -250,16 +250,18 @@ class RequestReader:
             return Parameter(passing), given
         if passing is Passing.OUT:
             return Parameter(Passing.DUP), given
-        function = function_of(value, self._shapes)
+        function = function_of(value, self._layout)
         pointee = self._pointee(value) if passing is Passing.DUP else None
         return Parameter(
             passing, pointee, function if function and function.type is argument.type else None
         ), given
 
     def _pointee(self, pointer: Value) -> Type | None:
-        sources = _sources(pointer, self._shapes)
+        sources = _sources(pointer, self._layout)
         base, offset = (
-            base_and_offset(sources[0], self._shapes.layout) if len(sources) == 1 else (pointer, 1)
+            base_and_offset(sources[0], self._layout.data_layout)
+            if len(sources) == 1
+            else (pointer, 1)
         )
         if isinstance(base, GlobalVariable):
             type = base.value_type
@@ -269,10 +271,10 @@ class RequestReader:
             return None
         while isinstance(type, ArrayType):
             type = type.element
-        size = self._shapes.size(type)
+        size = self._layout.size(type)
         return (
             type
-            if size and type is not I8 and offset % self._shapes.layout.alloc_size(type) == 0
+            if size and type is not I8 and offset % self._layout.data_layout.alloc_size(type) == 0
             else None
         )
 

@@ -10,7 +10,7 @@ from pyopt.analysis.loops import Loop, LoopForest, loops
 from pyopt.ir import TRUE, Block, Builder, Function, Instruction, Type, Value, erase_blocks
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.loop_adjoints.errors import refusal
-from pyopt.passes.loop_adjoints.program import Body
+from pyopt.passes.loop_adjoints.program import ReturningBody
 
 # Invariant code moves out of at most this many loops, which keeps deep nests linear.
 _FARTHEST_HOIST = 8
@@ -30,7 +30,7 @@ def canonicalize(function: Function) -> list[Unwinding]:
     flow = control_flow(function)
     erase_blocks([block for block in function.blocks if not flow.is_reachable(block)])
     _merge_returns(function)
-    body = Body(function)
+    body = ReturningBody(function)
     check_types(body)
     unwindings = [_to_call(each, body) for each in body.instructions if each.opcode == "invoke"]
     for loop in loops(function).preorder:
@@ -41,11 +41,11 @@ def canonicalize(function: Function) -> list[Unwinding]:
             funnel(entries, loop.header)
         if len(loop.latches) > 1 or loop.latches[0].successors.count(loop.header) > 1:
             funnel(loop.latches, loop.header)
-    body = Body(function)
+    body = ReturningBody(function)
     for source, target in lone_exits(body, loops(function)).values():
         if len(target.predecessors) > 1:
             funnel([source], target)
-    _hoist_integers(Body(function), loops(function))
+    _hoist_integers(ReturningBody(function), loops(function))
     return unwindings
 
 
@@ -66,7 +66,7 @@ def restore_invoke(unwinding: Unwinding, call: Instruction) -> None:
     call.replace_with(invoke)
 
 
-def lone_exits(body: Body, forest: LoopForest) -> dict[Loop, tuple[Block, Block]]:
+def lone_exits(body: ReturningBody, forest: LoopForest) -> dict[Loop, tuple[Block, Block]]:
     """The loops with only one edge that leaves for a return, from a block of their own."""
     edges: dict[Loop, list[tuple[Block, Block]]] = {}
     for block in body.blocks:
@@ -123,7 +123,7 @@ def _merge_returns(function: Function) -> None:
             leaving.erase()
 
 
-def check_types(body: Body) -> None:
+def check_types(body: ReturningBody) -> None:
     layout = data_layout(body.function.module)
     checked: set[Type] = set()
     for instruction in body.instructions:
@@ -138,7 +138,7 @@ def check_types(body: Body) -> None:
                     )
 
 
-def _to_call(invoke: Instruction, body: Body) -> Unwinding:
+def _to_call(invoke: Instruction, body: ReturningBody) -> Unwinding:
     normal, pad = invoke.successors
     if pad in body.blocks:
         raise refusal(invoke, "an exception from it is caught, which is not supported")
@@ -149,7 +149,7 @@ def _to_call(invoke: Instruction, body: Body) -> Unwinding:
     return unwinding
 
 
-def _hoist_integers(body: Body, forest: LoopForest) -> None:
+def _hoist_integers(body: ReturningBody, forest: LoopForest) -> None:
     """Unoptimized code computes a loop's bound on every trip, which would hide the trip count."""
     for instruction in body.instructions:
         loop = forest.loop_of(instruction.block)

@@ -18,7 +18,7 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Shapes, Slot
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move, Slot
 
 _LONGEST_CHAIN = 48
 _MERGES = ("phi", "select")
@@ -27,8 +27,8 @@ _Pieces = tuple[Move, ...]
 
 
 class Fragments:
-    def __init__(self, function: Function, shapes: Shapes) -> None:
-        self._function, self._shapes = function, shapes
+    def __init__(self, function: Function, layout: ByteLayout) -> None:
+        self._function, self._layout = function, layout
         self._merges: dict[tuple[_Pieces, Type], Instruction] = {}
         self._unfinished: list[tuple[Instruction, Instruction, _Pieces]] = []
         self._budget = sum(len(block.instructions) for block in function.blocks)
@@ -37,10 +37,10 @@ class Fragments:
         """True if there was anything to do."""
         revision = self._function.revision
         for cast in self._function.find("bitcast", "inttoptr"):
-            bits, size = cast.operand(0), self._shapes.size(cast.type)
+            bits, size = cast.operand(0), self._layout.size(cast.type)
             is_packed = isinstance(bits, Instruction) and bits.opcode in ("or", "bitcast", *_MERGES)
             is_scalar = bits.type.is_integer and (cast.type.is_float or cast.type.is_pointer)
-            if is_packed and is_scalar and self._shapes.size(bits.type) == size:
+            if is_packed and is_scalar and self._layout.size(bits.type) == size:
                 cast.replace_with(self._whole(Builder(cast), (Move(bits, 0, 0, size),), cast.type))
         while self._unfinished:
             self._finish(*self._unfinished.pop())
@@ -74,7 +74,7 @@ class Fragments:
         if value.opcode == "bitcast" and not value.operand(0).type.scalar.is_integer:
             return None
         found = []
-        for move in self._shapes.moves(value) or ():
+        for move in self._layout.moves(value) or ():
             start, end = max(source, move.target), min(source + size, move.target + move.size)
             if start < end:
                 found.append(
@@ -113,12 +113,12 @@ class Fragments:
             self._unfinished.append((merge, first, pieces))
             return merge
         if len(pieces) == 1:
-            return self._shapes.extract(builder, pieces[0].operand, Slot(pieces[0].source, type))
-        bits: Value = ConstantInt(IntType(8 * self._shapes.size(type)), 0)
+            return self._layout.extract(builder, pieces[0].operand, Slot(pieces[0].source, type))
+        bits: Value = ConstantInt(IntType(8 * self._layout.size(type)), 0)
         for value, source, target, size in pieces:
-            part = self._shapes.extract(builder, value, Slot(source, IntType(8 * size)))
-            bits = self._shapes.insert(builder, bits, target, part)
-        return self._shapes.extract(builder, bits, Slot(0, type))
+            part = self._layout.extract(builder, value, Slot(source, IntType(8 * size)))
+            bits = self._layout.insert(builder, bits, target, part)
+        return self._layout.extract(builder, bits, Slot(0, type))
 
     def _finish(self, merge: Instruction, like: Instruction, pieces: _Pieces) -> None:
         def chosen(choice: Block | int) -> _Pieces:

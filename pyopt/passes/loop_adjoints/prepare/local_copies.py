@@ -9,7 +9,7 @@ from __future__ import annotations
 from pyopt.ir import FALSE, I8, Builder, ConstantInt, Function, Instruction, IntType, Value
 from pyopt.ir.constant_memory import base_and_offset
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes, Slot, carried_type
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot, carried_type
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     Weight,
     clipped,
@@ -22,14 +22,14 @@ _LONGEST = 256
 _CHUNK = 8
 
 
-def expand_local_copies(function: Function, shapes: Shapes) -> None:
+def expand_local_copies(function: Function, layout: ByteLayout) -> None:
     for access in function.find("load", "store"):
         type = carried_type(access)
-        if type.scalar is I8 and 1 < shapes.size(type) <= _LONGEST and not access.flags:
-            _retype(access, shapes.size(type))
+        if type.scalar is I8 and 1 < layout.size(type) <= _LONGEST and not access.flags:
+            _retype(access, layout.size(type))
     for call in function.find("call"):
         if call.intrinsic in ("llvm.memcpy", "llvm.memmove") and call.operand(3) is FALSE:
-            slots = _fields(call, shapes)
+            slots = _fields(call, layout)
             if slots is not None:
                 builder, (target, source) = Builder(call), call.operands[:2]
                 values = [
@@ -55,28 +55,28 @@ def _at(builder: Builder, pointer: Value, offset: int) -> Value:
     return builder.gep(I8, pointer, [offset]) if offset else pointer
 
 
-def _fields(copy: Instruction, shapes: Shapes) -> list[Slot] | None:
+def _fields(copy: Instruction, layout: ByteLayout) -> list[Slot] | None:
     """The declared floats and pointers, and integers for the bytes between them."""
     length, facts = copy.operand(2), []
     if not isinstance(length, ConstantInt) or length.value > _LONGEST:
         return None
     for pointer in copy.operands[:2]:
-        base, start = base_and_offset(pointer, shapes.layout)
+        base, start = base_and_offset(pointer, layout.data_layout)
         if not isinstance(base, Instruction) or base.opcode != "alloca":
             return None
-        declared = declared_facts(base.source_type, shapes)
+        declared = declared_facts(base.source_type, layout)
         facts += [each for fact in declared for each in shifted(fact, Offset(-start))]
-    facts = list(filter(None, (clipped(each, length.value, shapes) for each in facts)))
-    verdict = weigh(facts, shapes)
-    if verdict.conflict is not None:
+    facts = list(filter(None, (clipped(each, length.value, layout) for each in facts)))
+    inferred = weigh(facts, layout)
+    if inferred.conflict is not None:
         return None
     # Integer fields stay apart, so that each is still known for what it is.
     fields = [each for each in facts if each.weight is Weight.FIRM]
-    cuts = {at + end for f in fields for at in f.places() for end in (0, shapes.size(f.type))}
+    cuts = {at + end for f in fields for at in f.places() for end in (0, layout.size(f.type))}
     cuts |= {length.value, *range(-start % _CHUNK, length.value, _CHUNK)}
-    typed, found, done = dict(verdict.slots), [], 0
+    typed, found, done = dict(inferred.slots), [], 0
     while done < length.value:
         type = typed.get(done) or IntType(8 * (min(cut for cut in cuts if cut > done) - done))
         found.append(Slot(done, type))
-        done += shapes.size(type)
+        done += layout.size(type)
     return found

@@ -96,11 +96,11 @@ def _lower_call(call: Instruction) -> None:
         _lower_posix_memalign(call)
     elif name in _MASKED:
         _lower_masked(call, is_load=_MASKED[name])
-    elif name in _LOWERINGS and call.arguments and _has_shape(call, *_LOWERINGS[name][1:]):
+    elif name in _LOWERINGS and call.arguments and _has_parameters(call, *_LOWERINGS[name][1:]):
         _LOWERINGS[name][0](call, Builder(call))
 
 
-def _has_shape(call: Instruction, floats: int, pointers: int) -> bool:
+def _has_parameters(call: Instruction, floats: int, pointers: int) -> bool:
     types = [each.type for each in call.arguments]
     are_floats = all(each is types[0] and each.scalar.is_float for each in types[:floats])
     return (

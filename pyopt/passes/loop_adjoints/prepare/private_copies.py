@@ -33,10 +33,10 @@ from pyopt.passes.loop_adjoints.prepare.lowering import (
     lower,
     lower_variable_lanes,
 )
-from pyopt.passes.loop_adjoints.program import Body, Goal, Program
+from pyopt.passes.loop_adjoints.program import Goal, Program, ReturningBody
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
-from pyopt.passes.loop_adjoints.type_analysis.type_inference import Contents
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
+from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.sroa import sroa
 from pyopt.transforms.inlining.splice import inline_call
@@ -76,10 +76,10 @@ def _why_opaque(function: Function) -> str | None:
     return None
 
 
-def _clean(function: Function, shapes: Shapes, rounds: int = _MOST_CLEANINGS) -> None:
+def _clean(function: Function, layout: ByteLayout, rounds: int = _MOST_CLEANINGS) -> None:
     with quietly():
         for _ in range(rounds):
-            expand_local_copies(function, shapes)
+            expand_local_copies(function, layout)
             sroa(function)
             early_cse(function)
             revision = function.revision
@@ -97,7 +97,7 @@ class Preparer:
         self._graph = CallGraph(module)
         # A tidy copy of each function, from which it is inlined or cloned.
         self._templates: dict[Function, Function] = {}
-        self.shapes = Shapes(module)
+        self.layout = ByteLayout(module)
 
     def template(self, function: Function) -> Function:
         if function not in self._templates:
@@ -116,7 +116,7 @@ class Preparer:
             for argument in copy.arguments:
                 argument.attributes = NO_ATTRIBUTES
             lower(copy)
-            _clean(copy, self.shapes, rounds=1)
+            _clean(copy, self.layout, rounds=1)
         return self._templates[function]
 
     def is_recursive(self, function: Function) -> bool:
@@ -130,7 +130,7 @@ class Preparation:
 
     def __init__(self, preparer: Preparer, goal: Goal) -> None:
         self._preparer, self._goal, self._budget = preparer, goal, _BUDGET
-        self._units: dict[Function, Function] = {}
+        self._copies: dict[Function, Function] = {}
         # The targets that each indirect call has been compared with.
         self._resolved: dict[Instruction, list[Function]] = {}
         root = clone_function(preparer.template(goal.function), f"{goal.function.name}.root")
@@ -152,7 +152,7 @@ class Preparation:
                 _trap_instead(call)
         for function in self.functions:
             lower_variable_lanes(function)
-            if Fragments(function, preparer.shapes).join():
+            if Fragments(function, preparer.layout).join():
                 with quietly():
                     dce(function)
 
@@ -167,12 +167,12 @@ class Preparation:
                 return
             depth += 1
             lower(function)
-            _clean(function, self._preparer.shapes)
+            _clean(function, self._preparer.layout)
 
     def _redirect_calls(self, function: Function, may_inline: bool) -> bool:
         """True if that brought in new code."""
         has_grown, preparer = False, self._preparer
-        for call in reversed(Body(function).instructions):
+        for call in reversed(ReturningBody(function).instructions):
             callee = self._definition(call) if call.opcode.is_call else None
             if callee is None:
                 continue
@@ -192,11 +192,11 @@ class Preparation:
                 self._budget -= size
                 has_grown = True
                 continue
-            if callee not in self._units:
-                unit = self._units[callee] = clone_function(template, f"{callee.name}.primal")
-                self.functions[unit] = callee
-                self._pending.append(unit)
-            call.callee = self._units[callee]
+            if callee not in self._copies:
+                copy = self._copies[callee] = clone_function(template, f"{callee.name}.primal")
+                self.functions[copy] = callee
+                self._pending.append(copy)
+            call.callee = self._copies[callee]
         return has_grown
 
     def _definition(self, call: Instruction) -> Function | None:
@@ -220,12 +220,12 @@ class Preparation:
         ]
         if not calls:
             return
-        program = Program(self.functions, self._goal, self._preparer.shapes)
+        program = Program(self.functions, self._goal, self._preparer.layout)
         for body in program.bodies.values():
             check_types(body)
         points_to = PointsTo(program)
         # This also finds the pointers that come from the caller as bytes.
-        Contents(program, points_to)
+        TypeInference(program, points_to)
         for call in calls:
             if call not in program.roles:
                 continue
@@ -243,7 +243,7 @@ class Preparation:
 
 
 def _call_directly_if(call: Instruction, target: Function) -> None:
-    """Give `call` a direct twin, for when its pointer is `target`."""
+    """Give `call` a direct counterpart, for when its pointer is `target`."""
     function, head = call.function, call.block
     if call.opcode == "invoke":
         after = funnel([head], call.successors[0])
@@ -255,8 +255,8 @@ def _call_directly_if(call: Instruction, target: Function) -> None:
     head.terminator.erase()
     builder = Builder(head)
     builder.cond_br(builder.icmp("eq", call.callee, target), direct, indirect)
-    twin = Builder(direct).insert(call.copy())
-    twin.callee = target
+    direct_call = Builder(direct).insert(call.copy())
+    direct_call.callee = target
     if call.opcode == "invoke":
         for phi in call.successors[1].phis:
             phi.add_incoming(phi.incoming_value(indirect), direct)
@@ -265,7 +265,7 @@ def _call_directly_if(call: Instruction, target: Function) -> None:
     if call.is_used:
         phi = Builder(after.instructions[0]).phi(call.type)
         call.replace_all_uses_with(phi)
-        phi.incoming = [(twin, direct), (call, indirect)]
+        phi.incoming = [(direct_call, direct), (call, indirect)]
 
 
 def _trap_instead(call: Instruction) -> None:

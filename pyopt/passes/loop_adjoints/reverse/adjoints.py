@@ -33,17 +33,17 @@ class Adjoints:
     def __init__(self, sweep: Augmented, function: Function, tape: Tape) -> None:
         """`function` is where the reverse sweep's code goes."""
         self._sweep, self._function, self._tape = sweep, function, tape
-        self._context, self._activity, self._shapes = sweep.context, sweep.activity, sweep.shapes
+        self._context, self._activity, self._layout = sweep.context, sweep.activity, sweep.layout
         # Between blocks adjoints are in variables. These are the sums not yet added to them.
         self._sums: dict[Value, dict[Slot, Value]] = {}
         self.variables: dict[tuple[Value, Slot], Instruction] = {}
 
     def add(self, builder: Builder, value: Value, slot: Slot, adjoint: Value) -> None:
         """To any float or vector of floats in a value."""
-        if not self._activity.active(value) & self._shapes.mask(slot):
+        if not self._activity.active(value) & self._layout.mask(slot):
             return
         if slot.type.is_vector and slot.type is not value.type:
-            for index, (offset, type) in enumerate(self._shapes.members(slot.type)):
+            for index, (offset, type) in enumerate(self._layout.members(slot.type)):
                 self.add(
                     builder,
                     value,
@@ -81,7 +81,7 @@ class Adjoints:
     def _take_sum(self, builder: Builder, value: Value, part: Slot) -> Value | None:
         sums = self._sums.get(value, {})
         whole, lanes = sums.pop(part, None), None
-        for index, lane in enumerate(self._shapes.members(part.type) if sums else ()):
+        for index, lane in enumerate(self._layout.members(part.type) if sums else ()):
             if lane in sums:
                 lanes = builder.insert_element(lanes or zero(part.type), sums.pop(lane), index)
         return whole if lanes is None else _sum(builder, whole, lanes)
@@ -100,14 +100,18 @@ class Adjoints:
         for part in self._activity.float_parts(instruction):
             if (adjoint := self.take(builder, instruction, part)) is not None:
                 self._hand_out(builder, instruction, part, adjoint)
-        if instruction in sweep.shadows:
+        if instruction in sweep.access_shadows:
             if instruction.opcode == "store":
                 self._reverse_store(builder, instruction)
-            elif role is not None and not self._context.patterns.holds_only_integers(instruction):
+            elif role is not None and not self._context.memory_layouts.holds_only_integers(
+                instruction
+            ):
                 self._reverse_block_write(builder, instruction)
         if instruction in sweep.resizes:
-            pattern = self._context.patterns.of(instruction)
-            self._context.bulk.move_adjoints(builder, pattern, *sweep.resizes[instruction], False)
+            memory_layout = self._context.memory_layouts.of(instruction)
+            self._context.mem_intrinsics.move_adjoints(
+                builder, memory_layout, *sweep.resizes[instruction], False
+            )
         if instruction in sweep.owned:
             sweep.runtime.free(builder, sweep.owned[instruction])
 
@@ -131,22 +135,22 @@ class Adjoints:
             self._apply_rule(builder, instruction, adjoint)
         else:
             for operand, source, target, size in moves:
-                is_whole = size >= self._shapes.size(part.type)
-                for piece in [Slot(0, part.type)] if is_whole else self._shapes.leaves(part.type):
+                is_whole = size >= self._layout.size(part.type)
+                for piece in [Slot(0, part.type)] if is_whole else self._layout.leaves(part.type):
                     at = part.offset + piece.offset
                     if (
                         target <= at
-                        and at + self._shapes.size(piece.type) <= target + size
+                        and at + self._layout.size(piece.type) <= target + size
                         and self._activity.active(operand)
                     ):
-                        moved = self._shapes.extract(builder, adjoint, piece)
+                        moved = self._layout.extract(builder, adjoint, piece)
                         self.add(builder, operand, Slot(at - target + source, piece.type), moved)
 
     def _apply_rule(self, builder: Builder, instruction: Instruction, adjoint: Value) -> None:
         useful = self._activity.useful[instruction]
         lanes = [
-            bool(useful & self._shapes.mask(each))
-            for each in self._shapes.members(instruction.type)
+            bool(useful & self._layout.mask(each))
+            for each in self._layout.members(instruction.type)
         ]
         for index, operand in enumerate(instruction.operands):
             if operand.type.scalar.is_float and self._activity.active(operand):
@@ -167,15 +171,15 @@ class Adjoints:
 
     def _reverse_store(self, builder: Builder, store: Instruction) -> None:
         sweep, value = self._sweep, store.operand(0)
-        shadow = sweep.shadows[store][0]
+        shadow = sweep.access_shadows[store][0]
         assert shadow is not None
         for part in sweep.stored_pointers(store):
             # An earlier float must not take the pointer's bits for its adjoint.
-            if self._context.contents.is_reused(store, part):
+            if self._context.types.is_reused(store, part):
                 sweep.write(builder, store, part, zero(part.type))
         for part in sweep.stored_parts(store):
             address, align = sweep.address(builder, store, part)
-            if not part.type.is_integer and self._activity.active(value) & self._shapes.mask(part):
+            if not part.type.is_integer and self._activity.active(value) & self._layout.mask(part):
                 adjoint: Value = sweep.in_shadow(builder.load(part.type, address, align=align))
                 if shadow.is_absent is not None:
                     adjoint = builder.select(shadow.is_absent, zero(part.type), adjoint)
@@ -183,15 +187,19 @@ class Adjoints:
             sweep.in_shadow(builder.store(zero(part.type), address, align=align))
 
     def _reverse_block_write(self, builder: Builder, call: Instruction) -> None:
-        sweep, patterns, bulk = self._sweep, self._context.patterns, self._context.bulk
-        target, source = [*sweep.shadows[call], None][:2]
+        sweep, memory_layouts, mem_intrinsics = (
+            self._sweep,
+            self._context.memory_layouts,
+            self._context.mem_intrinsics,
+        )
+        target, source = [*sweep.access_shadows[call], None][:2]
         assert target is not None
         size = sweep.length(builder, call, target)
         if source is not None:
             moved = sweep.length(builder, call, target, source)
-            bulk.move_adjoints(
+            mem_intrinsics.move_adjoints(
                 builder,
-                patterns.of(call),
+                memory_layouts.of(call),
                 target.pointer,
                 source.pointer,
                 moved,
@@ -200,10 +208,10 @@ class Adjoints:
             if source.is_absent is None:
                 return
             size = builder.binary("sub", size, moved)
-        if patterns.can_clear_all(call):
+        if memory_layouts.can_clear_all(call):
             sweep.runtime.clear(builder, target.pointer, size)
         else:
-            bulk.clear(builder, patterns.of(call), False, target.pointer, size)
+            mem_intrinsics.clear(builder, memory_layouts.of(call), False, target.pointer, size)
 
     def _reverse_call(self, builder: Builder, call: Instruction) -> None:
         context, parts_of = self._context, self._activity.float_parts

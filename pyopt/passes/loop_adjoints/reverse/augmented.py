@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pyopt.ir import PTR, Builder, Function, Instruction, Value, stack, zero
 from pyopt.passes.loop_adjoints.codegen.context import Context
-from pyopt.passes.loop_adjoints.codegen.shadows import Twins
+from pyopt.passes.loop_adjoints.codegen.shadows import ShadowBuilder
 from pyopt.passes.loop_adjoints.reverse.tape import Tape
 from pyopt.passes.loop_adjoints.rules.library import Role, may_overlap_itself
 
@@ -14,7 +14,7 @@ _LARGEST_ON_STACK = 1 << 16
 _HEADER = 16
 
 
-class Augmented(Twins):
+class Augmented(ShadowBuilder):
     def __init__(self, context: Context, function: Function, tape: Tape) -> None:
         super().__init__(context, function)
         self._tape = tape
@@ -27,7 +27,7 @@ class Augmented(Twins):
         context, runtime = self.context, self.runtime
         lasts = self.function is context.program.root and stack.is_static_alloca(allocation)
         if lasts and (stack.allocated_bytes(allocation) or 0) <= _LARGEST_ON_STACK:
-            return self.stack_twin(builder, allocation)
+            return self.stack_shadow(builder, allocation)
         region, size = (
             context.points_to.regions[allocation],
             self.allocated_size(builder, allocation),
@@ -40,49 +40,51 @@ class Augmented(Twins):
         if not has_header:
             return block
         self._plain(builder.store(size, block))
-        twin = runtime.offset(builder, block, _HEADER)
+        shadow = runtime.offset(builder, block, _HEADER)
         if context.program.roles[allocation] is Role.REALLOCATE:
-            self._resize(builder, allocation, twin, size)
-        return twin
+            self._resize(builder, allocation, shadow, size)
+        return shadow
 
     def _plain(self, access: Instruction) -> Instruction:
         access.metadata["tbaa"] = self.runtime.tape_integer
         return access
 
-    def _resize(self, builder: Builder, call: Instruction, twin: Value, size: Value) -> None:
+    def _resize(self, builder: Builder, call: Instruction, shadow: Value, size: Value) -> None:
         """The old shadow stays, as earlier instructions will look for their adjoints there."""
-        old, runtime = self.shadow(builder, call.operand(0)), self.runtime
+        old, runtime = self.shadow_pointer(builder, call.operand(0)), self.runtime
         if old is None:
             return
         is_first = builder.icmp("eq", call.operand(0), zero(PTR))
-        header = runtime.offset(builder, builder.select(is_first, twin, old.pointer), -_HEADER)
+        header = runtime.offset(builder, builder.select(is_first, shadow, old.pointer), -_HEADER)
         kept = runtime.minimum(builder, self._plain(builder.load(size.type, header)), size)
         kept = builder.select(is_first, zero(size.type), kept)
-        self.resizes[call] = twin, old.pointer, kept
-        pattern = self.context.patterns.of(call)
-        self.context.bulk.copy_pointers(builder, pattern, twin, old.pointer, kept, False)
+        self.resizes[call] = shadow, old.pointer, kept
+        memory_layout = self.context.memory_layouts.of(call)
+        self.context.mem_intrinsics.copy_pointers(
+            builder, memory_layout, shadow, old.pointer, kept, False
+        )
 
     def free(self, builder: Builder, call: Instruction) -> None:
         """A shadow is freed by the reverse of its allocation."""
 
     def write_block(self, builder: Builder, call: Instruction) -> None:
-        patterns, bulk = self.context.patterns, self.context.bulk
-        if not patterns.may_hold_pointers(call):
+        memory_layouts, mem_intrinsics = self.context.memory_layouts, self.context.mem_intrinsics
+        if not memory_layouts.may_hold_pointers(call):
             return
-        target, source = [*self.shadows[call], None][:2]
+        target, source = [*self.access_shadows[call], None][:2]
         assert target is not None
         size = self.length(builder, call, target)
-        if patterns.can_clear_all(call):
+        if memory_layouts.can_clear_all(call):
             self.runtime.clear(builder, target.pointer, size)
         elif self.context.program.roles[call] is Role.FILL:
-            bulk.clear(builder, patterns.of(call), True, target.pointer, size)
+            mem_intrinsics.clear(builder, memory_layouts.of(call), True, target.pointer, size)
         else:
-            pattern, pointers = (
-                patterns.of(call),
+            memory_layout, pointers = (
+                memory_layouts.of(call),
                 source.pointer if source else call.operand(1),
             )
-            bulk.copy_pointers(
-                builder, pattern, target.pointer, pointers, size, self.may_overlap(call)
+            mem_intrinsics.copy_pointers(
+                builder, memory_layout, target.pointer, pointers, size, self.may_overlap(call)
             )
 
     def may_overlap(self, copy: Instruction) -> bool:

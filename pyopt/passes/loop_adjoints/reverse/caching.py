@@ -20,8 +20,8 @@ from pyopt.ir.data_layout import align_up
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
-from pyopt.passes.loop_adjoints.reverse.rematerialization import Recomputing
-from pyopt.passes.loop_adjoints.reverse.reverse_cfg import Reversal
+from pyopt.passes.loop_adjoints.reverse.rematerialization import Rematerialization
+from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.reverse.tape import ALIGN, Tape
 
 _MOST_COPIES = 2
@@ -43,16 +43,20 @@ class _Variable(NamedTuple):
     reverse: Instruction
 
 
-class Saving:
+class Caching:
     def __init__(
         self,
         sweep: Augmented,
-        reversal: Reversal,
-        recomputing: Recomputing,
+        reverse_cfg: ReverseCFG,
+        rematerialization: Rematerialization,
         tapes: tuple[Tape, Tape],
     ) -> None:
-        self._sweep, self._reversal, self._recomputing = sweep, reversal, recomputing
-        self._body, self._forest, self._runtime = sweep.body, reversal.forest, sweep.runtime
+        self._sweep, self._reverse_cfg, self._rematerialization = (
+            sweep,
+            reverse_cfg,
+            rematerialization,
+        )
+        self._body, self._forest, self._runtime = sweep.body, reverse_cfg.forest, sweep.runtime
         self._forward_tape, self._reverse_tape = tapes
         self._frames: dict[Block, dict[tuple[Value, _Why], int]] = defaultdict(dict)
         self._sizes: dict[Block, int] = {}
@@ -68,33 +72,33 @@ class Saving:
 
     def run(self) -> None:
         uses: dict[Value, dict[Block, None]] = defaultdict(dict)
-        for block, mirror in self._reversal.mirrors.items():
+        for block, mirror in self._reverse_cfg.mirrors.items():
             for instruction in mirror.instructions:
                 for value in filter(self._must_carry, instruction.operands):
                     uses[value][block] = None
-        for counter in self._reversal.counters.values():
+        for counter in self._reverse_cfg.counters.values():
             if counter.last is None:
                 self._keep(counter.index, counter.preheader)
         for value, blocks in uses.items():
-            if value not in self._reversal.indices:
+            if value not in self._reverse_cfg.indices:
                 self._place(value, list(blocks))
         for block, frame in self._frames.items():
             self._sizes[block] = self._lay_out(frame)
         self._reserve()
-        for block in self._reversal.mirrors:
+        for block in self._reverse_cfg.mirrors:
             self._push(block)
             self._pop(block)
         self._assign_variables()
         self._push_final_values()
 
     def _must_carry(self, value: Value) -> bool:
-        block = self._recomputing.origin(value)
+        block = self._rematerialization.origin(value)
         return block is not None and not (
-            self._recomputing.is_fused and block is self._body.function.entry
+            self._rematerialization.is_fused and block is self._body.function.entry
         )
 
     def _origin(self, value: Value) -> Block:
-        block = self._recomputing.origin(value)
+        block = self._rematerialization.origin(value)
         assert block is not None
         return block
 
@@ -105,7 +109,7 @@ class Saving:
         if len(repeated) > _MOST_COPIES or any(
             loop is not None and origin not in loop for loop in loops
         ):
-            self._keep(value, self._reversal.home(origin))
+            self._keep(value, self._reverse_cfg.home(origin))
             return
         for block in repeated:
             self._frames[block][value, _Why.USED] = 0
@@ -114,11 +118,11 @@ class Saving:
 
     def _keep(self, value: Value, overwriter: Block | None) -> None:
         """Give a value a variable, whose old content `overwriter` pushes."""
-        reverse = self._reversal.indices.get(value) or new_slot(
-            self._reversal.function, value.type, zero(value.type)
+        reverse = self._reverse_cfg.indices.get(value) or new_slot(
+            self._reverse_cfg.function, value.type, zero(value.type)
         )
         forward = reverse
-        if not self._recomputing.is_fused:
+        if not self._rematerialization.is_fused:
             forward = new_slot(self._body.function, value.type, zero(value.type))
             self._frames[self._body.returns[0].block][value, _Why.FINAL] = 0
         self._variables[value] = _Variable(forward, reverse)
@@ -126,7 +130,7 @@ class Saving:
             self._frames[overwriter][value, _Why.OVERWRITTEN] = 0
 
     def _lay_out(self, frame: dict[tuple[Value, _Why], int]) -> int:
-        layout, size = self._sweep.shapes.layout, 0
+        layout, size = self._sweep.layout.data_layout, 0
         aligns = {item: min(layout.abi_align(item[0].type), 2 * ALIGN) for item in frame}
         for item in sorted(frame, key=lambda item: -aligns[item]):
             frame[item] = size
@@ -141,7 +145,7 @@ class Saving:
 
     def _reserve(self) -> None:
         """An innermost loop makes room before it starts, and a nest guesses at its total."""
-        counters, writing, countable = self._reversal.counters, set(), set()
+        counters, writing, countable = self._reverse_cfg.counters, set(), set()
         for loop in reversed(counters):
             inner = [child for child in loop.children if child in writing]
             has_calls = any(block in self._forward_tape.settled for block in loop.own_blocks)
@@ -152,7 +156,7 @@ class Saving:
             )
             if loop in writing and counters[loop].last is not None and is_known and not has_calls:
                 countable.add(loop)
-                if not inner and self._reversal.is_reducible:
+                if not inner and self._reverse_cfg.is_reducible:
                     self._reserved.add(loop)
         for loop, counter in counters.items():
             is_nest = loop in countable and any(child in writing for child in loop.children)
@@ -170,7 +174,7 @@ class Saving:
 
     def _is_known_before(self, inner: Loop, outer: Loop) -> bool:
         """Whether all trip counts in `inner` are computed before `outer` starts."""
-        counters = self._reversal.counters
+        counters = self._reverse_cfg.counters
         known = counters[inner].known_before
         nested = (
             child
@@ -185,7 +189,7 @@ class Saving:
 
     def _total(self, builder: Builder, loop: Loop, writing: set[Loop]) -> Value:
         last, trip = (
-            self._reversal.counters[loop].last,
+            self._reverse_cfg.counters[loop].last,
             self._runtime.size(self.bytes_per_trip(loop)),
         )
         assert last is not None
@@ -241,7 +245,7 @@ class Saving:
 
     def _pop(self, block: Block) -> None:
         mirror, items, tape = (
-            self._reversal.mirrors[block],
+            self._reverse_cfg.mirrors[block],
             self._frames.get(block, {}),
             self._reverse_tape,
         )
@@ -264,7 +268,7 @@ class Saving:
                         )
                     else:
                         variable = (
-                            self._reversal.indices.get(value) or self._variables[value].reverse
+                            self._reverse_cfg.indices.get(value) or self._variables[value].reverse
                         )
                         fetched[value] = builder.load(value.type, variable)
                 instruction.replace_operand(value, fetched[value])
@@ -290,7 +294,7 @@ class Saving:
                 )
 
     def _describe(self, loop: Loop) -> str:
-        if loop in self._reversal.idle:
+        if loop in self._reverse_cfg.idle:
             return "saves nothing: it is inactive, so the reverse sweep skips it"
         values = dict.fromkeys(
             v for block in loop.own_blocks for v, _ in self._frames.get(block, ())
@@ -303,9 +307,9 @@ class Saving:
 
     def _name(self, value: Value) -> str:
         assert isinstance(value, Instruction)
-        if value in self._reversal.indices:
+        if value in self._reverse_cfg.indices:
             return "the trip count of an inner loop"
-        if value.type is I1 or value in self._reversal.selectors:
+        if value.type is I1 or value in self._reverse_cfg.selectors:
             return "a decision"
         callee = value.called_function
         name = (callee.intrinsic.removeprefix("llvm.") or callee.name) if callee else value.opcode

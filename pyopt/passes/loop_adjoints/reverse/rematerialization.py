@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pyopt.ir import Argument, Block, Builder, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
-from pyopt.passes.loop_adjoints.reverse.reverse_cfg import Reversal
+from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 # At most this many instructions are repeated to get one value.
@@ -29,22 +29,22 @@ _CHEAP = (
 )
 
 
-class Recomputing:
+class Rematerialization:
     def __init__(
-        self, sweep: Augmented, reversal: Reversal, overwrites: Overwrites, always: bool
+        self, sweep: Augmented, reverse_cfg: ReverseCFG, overwrites: Overwrites, always: bool
     ) -> None:
         """With `always`, divisions and math functions are repeated too, though that is slower."""
-        self._sweep, self._reversal, self._overwrites, self._always = (
+        self._sweep, self._reverse_cfg, self._overwrites, self._always = (
             sweep,
-            reversal,
+            reverse_cfg,
             overwrites,
             always,
         )
-        self._body, self._forest = sweep.body, reversal.forest
-        self.is_fused = reversal.function is sweep.function
-        self._counters = {counter.index: counter for counter in reversal.counters.values()}
+        self._body, self._forest = sweep.body, reverse_cfg.forest
+        self.is_fused = reverse_cfg.function is sweep.function
+        self._counters = {counter.index: counter for counter in reverse_cfg.counters.values()}
         self._inductions = {
-            phi: each for c in reversal.counters.values() for phi, each in c.inductions.items()
+            phi: each for c in reverse_cfg.counters.values() for phi, each in c.inductions.items()
         }
         self._recipes: dict[Value, Sequence[Value] | None] = {}
         self._saved: set[Value] = set()
@@ -54,12 +54,14 @@ class Recomputing:
         """The block of the forward sweep that defines a value, if any does."""
         if isinstance(value, Instruction):
             return value.parent if value.parent in self._body.blocks else None
-        is_forward = isinstance(value, Argument) and value.parent is not self._reversal.function
+        is_forward = isinstance(value, Argument) and value.parent is not self._reverse_cfg.function
         return self._body.function.entry if is_forward and not self.is_fused else None
 
     def run(self) -> None:
         """Afterwards the mirrors use only those values of the forward sweep that must be kept."""
-        mirrors = [pair for pair in self._reversal.mirrors.items() if not self._runs_once(pair[0])]
+        mirrors = [
+            pair for pair in self._reverse_cfg.mirrors.items() if not self._runs_once(pair[0])
+        ]
         depths: dict[Value, int] = {}
         for block, mirror in reversed(mirrors):
             for instruction in reversed(mirror.instructions):
@@ -70,7 +72,7 @@ class Recomputing:
         for value, depth in depths.items():
             if value not in self._saved:
                 self._choose(value, depth)
-        for block, mirror in self._reversal.mirrors.items():
+        for block, mirror in self._reverse_cfg.mirrors.items():
             built: dict[Value, Value] = {}
             for instruction in mirror.instructions:
                 for value in dict.fromkeys(instruction.operands):
@@ -113,7 +115,7 @@ class Recomputing:
         if value in self._saved and outside >= 0:
             return 0
         rarity = min(max(outside, 0), _DEEPEST)
-        return self._sweep.shapes.size(value.type) * int(_TRIPS ** (_DEEPEST - rarity))
+        return self._sweep.layout.size(value.type) * int(_TRIPS ** (_DEEPEST - rarity))
 
     def _recipe(self, value: Value) -> Sequence[Value] | None:
         """What a value can be computed from, if it can be."""

@@ -9,13 +9,13 @@ from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.prepare.canonical import lone_exits
 from pyopt.passes.loop_adjoints.reverse.adjoints import Adjoints
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
-from pyopt.passes.loop_adjoints.reverse.trip_counts import Counter
+from pyopt.passes.loop_adjoints.reverse.trip_counts import TripCounter
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
 
 _Taken = list[tuple[Instruction, Slot, Value]]
 
 
-class Reversal:
+class ReverseCFG:
     """Builds the mirrors in `function`. That of the entry is left without a terminator."""
 
     def __init__(self, sweep: Augmented, adjoints: Adjoints, function: Function) -> None:
@@ -35,7 +35,7 @@ class Reversal:
         }
         # For a loop with nothing to differentiate, the block before it or before its idle nest.
         self.idle: dict[Loop | None, Block] = {}
-        self.counters: dict[Loop, Counter] = {}
+        self.counters: dict[Loop, TripCounter] = {}
         # The reverse sweep's copy of each counter's index.
         self.indices: dict[Value, Instruction] = {}
         # The phis that record where control came from.
@@ -105,7 +105,7 @@ class Reversal:
 
     def _count(self, loop: Loop) -> None:
         sweep = self._sweep
-        counter = self.counters[loop] = Counter(loop, sweep.runtime, sweep.shapes)
+        counter = self.counters[loop] = TripCounter(loop, sweep.runtime, sweep.layout)
         index = self.indices[counter.index] = new_slot(
             self.function, counter.index.type, zero(counter.index.type)
         )
@@ -138,7 +138,9 @@ class Reversal:
             else:
                 builder.switch(origin, targets[0], [(numbers[each], each) for each in targets[1:]])
 
-    def _edge(self, source: Block, block: Block, taken: _Taken, counter: Counter | None) -> Block:
+    def _edge(
+        self, source: Block, block: Block, taken: _Taken, counter: TripCounter | None
+    ) -> Block:
         """Where the reverse sweep goes if control came from `source`."""
         target, activity = self.mirrors[self.home(source)], self._sweep.activity
         given = [(phi.incoming_value(source), part, adjoint) for phi, part, adjoint in taken]

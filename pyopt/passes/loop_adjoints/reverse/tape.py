@@ -91,7 +91,7 @@ class Tape:
         return self._mark(builder.load(type, address, align=self._align(type)), type)
 
     def _align(self, type: Type) -> int:
-        return min(ALIGN, self._context.shapes.layout.abi_align(type))
+        return min(ALIGN, self._context.layout.data_layout.abi_align(type))
 
     def _mark(self, access: Instruction, type: Type) -> Instruction:
         self._context.accesses.append((access, "tape"))

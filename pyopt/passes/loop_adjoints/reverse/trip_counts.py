@@ -11,7 +11,7 @@ from pyopt.ir.constant_memory import base_and_offset
 from pyopt.ir.opcodes import swapped_predicate
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.prepare.canonical import outermost_invariant
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 _NEGATED = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 
@@ -37,13 +37,13 @@ class Induction(NamedTuple):
         return distance if start is zero(start.type) else builder.binary("add", start, distance)
 
 
-class Counter:
-    def __init__(self, loop: Loop, runtime: Runtime, shapes: Shapes) -> None:
+class TripCounter:
+    def __init__(self, loop: Loop, runtime: Runtime, layout: ByteLayout) -> None:
         assert loop.preheader is not None
         self.loop, self.preheader, self.latch = loop, loop.preheader, loop.latches[0]
-        self._runtime, self._shapes = runtime, shapes
+        self._runtime, self._layout = runtime, layout
         phis = loop.header.phis
-        self.index = Builder(loop.header.instructions[0]).phi(shapes.word, name="trip")
+        self.index = Builder(loop.header.instructions[0]).phi(layout.word, name="trip")
         following = Builder(self.latch.terminator).binary(
             "add", self.index, runtime.size(1), flags="nuw nsw"
         )
@@ -67,7 +67,7 @@ class Counter:
     def _step(self, phi: Instruction, later: Value) -> Value | None:
         """What is added to a phi to give another value."""
         if phi.type.is_pointer:
-            base, offset = base_and_offset(later, self._shapes.layout)
+            base, offset = base_and_offset(later, self._layout.data_layout)
             return self._runtime.size(offset) if base is phi else None
         if not phi.type.is_integer or not isinstance(later, Instruction):
             return None
@@ -100,7 +100,7 @@ class Counter:
             if not isinstance(step, ConstantInt) or not isinstance(ahead, ConstantInt):
                 continue
             moves = [each for each in (tested, phi.incoming_value(self.latch)) if each is not phi]
-            if step.type.width <= self._shapes.word.width and _ends_in_time(
+            if step.type.width <= self._layout.word.width and _ends_in_time(
                 predicate, step.signed, moves
             ):
                 self.known_before = outermost_invariant(self.loop, [start, bound])

@@ -26,7 +26,7 @@ class Role(Enum):
     # It computes integers from integers.
     INTEGER = auto()
     # A private copy, which is differentiated with its caller.
-    UNIT = auto()
+    PRIVATE_COPY = auto()
     UNKNOWN = auto()
 
 

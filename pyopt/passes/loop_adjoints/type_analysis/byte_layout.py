@@ -62,14 +62,14 @@ def carried_type(value: Value) -> Type:
     return value.type
 
 
-class Shapes:
+class ByteLayout:
     def __init__(self, module: Module) -> None:
-        self.layout = data_layout(module)
-        self.word = IntType(self.layout.pointer_width())
+        self.data_layout = data_layout(module)
+        self.word = IntType(self.data_layout.pointer_width())
         self._leaves: dict[Type, tuple[Slot, ...]] = {}
 
     def size(self, type: Type) -> int:
-        return self.layout.store_size(type) if self.layout.has_fixed_size(type) else 0
+        return self.data_layout.store_size(type) if self.data_layout.has_fixed_size(type) else 0
 
     def whole(self, type: Type) -> int:
         return byte_mask(0, self.size(type))
@@ -79,10 +79,12 @@ class Shapes:
 
     def members(self, type: Type) -> list[Slot]:
         """The fields, elements or lanes; none for a vector whose lanes are not whole bytes."""
-        if not self.size(type) or (type.is_vector and self.layout.size_in_bits(type.scalar) % 8):
+        if not self.size(type) or (
+            type.is_vector and self.data_layout.size_in_bits(type.scalar) % 8
+        ):
             return []
         return [
-            Slot(self.layout.element_offset(type, index) or 0, type.element_type(index))
+            Slot(self.data_layout.element_offset(type, index) or 0, type.element_type(index))
             for index in range(type.element_count)
         ]
 
@@ -110,13 +112,13 @@ class Shapes:
         for position, index in enumerate(gep.operands[1:]):
             if position and isinstance(type, StructType):
                 field = struct_field(index)
-                total = total.plus(Offset(self.layout.field_offsets(type)[field]))
+                total = total.plus(Offset(self.data_layout.field_offsets(type)[field]))
                 type = type.elements[field]
                 continue
             type = type.element_type(0) if position else type
-            if not self.layout.has_fixed_size(type):
+            if not self.data_layout.has_fixed_size(type):
                 return ANYWHERE
-            scale, (start, stride) = self.layout.alloc_size(type), known_offset(index)
+            scale, (start, stride) = self.data_layout.alloc_size(type), known_offset(index)
             total = total.plus(spaced(start * scale, stride * scale))
         return total
 
@@ -132,7 +134,7 @@ class Shapes:
             return self._member_moves(instruction, size)
         if opcode == "shufflevector":
             return self._lane_moves(instruction)
-        if instruction.type.is_integer and not self.layout.is_big_endian:
+        if instruction.type.is_integer and not self.data_layout.is_big_endian:
             return self._integer_moves(instruction, size)
         return None
 
@@ -145,7 +147,7 @@ class Shapes:
                 return None
             path = (lane.value,)
         for index in path:
-            offset += self.layout.element_offset(type, index) or 0
+            offset += self.data_layout.element_offset(type, index) or 0
             type = type.element_type(index)
         if instruction.opcode.startswith("extract"):
             return [Move(container, offset, 0, size)]
@@ -172,7 +174,7 @@ class Shapes:
         if opcode not in ("trunc", "zext", "shl", "lshr", "and", "or"):
             return None
         first, second = instruction.operand(0), instruction.operands[-1]
-        if any(self.layout.size_in_bits(each.type) % 8 for each in (instruction, first)):
+        if any(self.data_layout.size_in_bits(each.type) % 8 for each in (instruction, first)):
             return None
         if opcode in ("trunc", "zext"):
             return [Move(first, 0, 0, min(size, self.size(first.type)))]

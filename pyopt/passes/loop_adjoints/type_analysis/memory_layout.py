@@ -13,13 +13,13 @@ from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import byte_mask
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     WIDEST_FLOAT,
-    Verdict,
+    InferredTypes,
     Weight,
     clipped,
     shifted,
     weigh,
 )
-from pyopt.passes.loop_adjoints.type_analysis.type_inference import Contents
+from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
 
 # A longer copy is taken to be of an array.
 _LONGEST_RECORD = 1 << 16
@@ -34,7 +34,7 @@ class Run(NamedTuple):
     type: Type
 
 
-class Pattern(NamedTuple):
+class MemoryLayout(NamedTuple):
     """The layout of a block of memory, which repeats every `period` bytes."""
 
     period: int
@@ -43,84 +43,84 @@ class Pattern(NamedTuple):
     has_gaps: bool
 
 
-class Patterns:
-    def __init__(self, program: Program, contents: Contents) -> None:
-        self._program, self._contents, self._shapes = program, contents, program.shapes
-        self._known: dict[Instruction, Pattern] = {}
+class MemoryLayouts:
+    def __init__(self, program: Program, types: TypeInference) -> None:
+        self._program, self._types, self._layout = program, types, program.layout
+        self._known: dict[Instruction, MemoryLayout] = {}
 
-    def of(self, call: Instruction) -> Pattern:
+    def of(self, call: Instruction) -> MemoryLayout:
         if call not in self._known:
             self._known[call] = self._find(call)
         return self._known[call]
 
-    def _find(self, call: Instruction) -> Pattern:
-        length = self._contents.length(call)
+    def _find(self, call: Instruction) -> MemoryLayout:
+        length = self._types.length(call)
         size = length.value if isinstance(length, ConstantInt) else None
         if size is not None and size <= _LONGEST_RECORD:
             self._check_edges(call, size)
-            verdict = weigh(self._contents.about(call).view(START, size), self._shapes)
-            found = self._pattern(verdict, size)
-            if verdict.conflict is None and len(found.runs) <= _MOST_RUNS:
+            inferred = weigh(self._types.about(call).view(START, size), self._layout)
+            found = self._from_types(inferred, size)
+            if inferred.conflict is None and len(found.runs) <= _MOST_RUNS:
                 return found
-        return self._repeating_pattern(call, gcd(*known_offset(length)) if size is None else 1)
+        return self._repeating_layout(call, gcd(*known_offset(length)) if size is None else 1)
 
     def may_hold_pointers(self, call: Instruction) -> bool:
-        return any(fact.type.is_pointer for fact in self._contents.about(call).facts)
+        return any(fact.type.is_pointer for fact in self._types.about(call).facts)
 
     def can_clear_all(self, call: Instruction) -> bool:
         """Whether the shadow of a write can be zeroed without regard to the pointers in it."""
         # Only the caller's shadows hold anything before and after the two sweeps.
-        is_local = not any(region.is_dup for region, _ in self._contents.ends(call))
+        is_local = not any(region.is_dup for region, _ in self._types.ends(call))
         is_fill = self._program.roles[call] is Role.FILL
         return (is_fill and is_local) or not self.may_hold_pointers(call)
 
     def holds_only_integers(self, call: Instruction) -> bool:
-        facts = self._contents.about(call).facts
+        facts = self._types.about(call).facts
         is_possible = bool(facts) and all(fact.type.is_integer for fact in facts)
         return is_possible and not self.of(call).has_gaps
 
     def _check_edges(self, call: Instruction, size: int) -> None:
-        for region, at in self._contents.ends(call):
+        for region, at in self._types.ends(call):
             for edge in (0, size) if not at.stride else ():
                 start = at.plus(Offset(edge - WIDEST_FLOAT))
-                for fact in self._contents.about(region).view(start, 2 * WIDEST_FLOAT):
+                for fact in self._types.about(region).view(start, 2 * WIDEST_FLOAT):
                     cuts = (
-                        each < WIDEST_FLOAT < each + self._shapes.size(fact.type)
+                        each < WIDEST_FLOAT < each + self._layout.size(fact.type)
                         for each in fact.places()
                     )
                     if fact.type.is_float and fact.weight is Weight.FIRM and any(cuts):
                         raise refusal(call, f"it works on only part of a '{fact.type}'")
 
-    def _repeating_pattern(self, call: Instruction, factor: int) -> Pattern:
-        facts = self._contents.about(call).view(START, None)
+    def _repeating_layout(self, call: Instruction, factor: int) -> MemoryLayout:
+        facts = self._types.about(call).view(START, None)
         typed = [fact for fact in facts if not fact.type.is_integer]
         kinds = list(dict.fromkeys(fact.type for fact in typed))
-        sizes = [self._shapes.layout.alloc_size(each) for each in kinds]
+        sizes = [self._layout.data_layout.alloc_size(each) for each in kinds]
         is_array = len(kinds) == 1 and not any(gcd(f.start, f.stride) % sizes[0] for f in typed)
         if is_array and (kinds[0].is_float or len(typed) == len(facts)):
-            return Pattern(sizes[0], (Run(0, sizes[0], kinds[0]),), False)
+            return MemoryLayout(sizes[0], (Run(0, sizes[0], kinds[0]),), False)
         base = lcm(factor, *sizes, *(fact.stride for fact in facts if fact.stride))
         if not kinds:
-            return Pattern(1, (), not facts)
+            return MemoryLayout(1, (), not facts)
         for period in range(base, min(_MOST_RUNS * base, _LONGEST_RECORD) + 1, base):
             everywhere = (each for fact in facts for each in shifted(fact, Offset(0, period)))
-            folded = (clipped(each, period, self._shapes) for each in everywhere)
-            verdict = weigh(filter(None, folded), self._shapes)
-            if verdict.conflict is None:
-                return self._pattern(verdict, period)
-            kinds = list(verdict.conflict)
+            folded = (clipped(each, period, self._layout) for each in everywhere)
+            inferred = weigh(filter(None, folded), self._layout)
+            if inferred.conflict is None:
+                return self._from_types(inferred, period)
+            kinds = list(inferred.conflict)
         reason = f"the same bytes are used as '{kinds[0]}' and as '{kinds[-1]}'"
         raise refusal(call, f"{reason}; copy the fields one by one")
 
-    def _pattern(self, verdict: Verdict, period: int) -> Pattern:
+    def _from_types(self, inferred: InferredTypes, period: int) -> MemoryLayout:
         runs: list[Run] = []
-        for offset, type in verdict.slots:
-            size = self._shapes.layout.alloc_size(type)
+        for offset, type in inferred.slots:
+            size = self._layout.data_layout.alloc_size(type)
             if runs and runs[-1].type is type and runs[-1].offset + runs[-1].size == offset:
                 runs[-1] = runs[-1]._replace(size=runs[-1].size + size)
             else:
                 runs.append(Run(offset, size, type))
-        known = verdict.integers | sum(byte_mask(run.offset, run.size) for run in runs)
+        known = inferred.integers | sum(byte_mask(run.offset, run.size) for run in runs)
         gaps = byte_mask(0, period) & ~known
         # Fewer than four bytes are padding.
-        return Pattern(period, tuple(runs), bool(gaps & gaps >> 1 & gaps >> 2 & gaps >> 3))
+        return MemoryLayout(period, tuple(runs), bool(gaps & gaps >> 1 & gaps >> 2 & gaps >> 3))

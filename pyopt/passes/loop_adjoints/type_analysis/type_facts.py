@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pyopt.ir import I8, ArrayType, StructType, Type
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Shapes, Slot
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot
 
 # Up to this many places are listed one by one.
 _FEW = 32
@@ -27,7 +27,7 @@ class Weight(IntEnum):
     HINT = 3
 
 
-class Fact(NamedTuple):
+class TypeFact(NamedTuple):
     """There is a `type` at `start` and every `stride` bytes up to `last`, or everywhere if None."""
 
     start: int
@@ -41,60 +41,60 @@ class Fact(NamedTuple):
         return range(self.start, self.last + 1, self.stride or 1)
 
 
-def single(offset: int, type: Type, weight: Weight = Weight.FIRM) -> Fact:
-    return Fact(offset, 0, offset, type, weight)
+def single(offset: int, type: Type, weight: Weight = Weight.FIRM) -> TypeFact:
+    return TypeFact(offset, 0, offset, type, weight)
 
 
-def shifted(fact: Fact, by: Offset, least: Weight = Weight.LOOSE) -> Iterator[Fact]:
+def shifted(fact: TypeFact, by: Offset, least: Weight = Weight.LOOSE) -> Iterator[TypeFact]:
     """The fact at other offsets. If they vary, a firm fact drops to the weight `least`."""
     start, stride, last, type, weight = fact
     if not by.stride and last is not None:
-        yield Fact(start + by.start, stride, last + by.start, type, weight)
+        yield TypeFact(start + by.start, stride, last + by.start, type, weight)
         return
     if by.stride and weight is Weight.FIRM:
         # What holds for each element of an array of structs still holds for any one of them.
         weight = Weight.DECLARED if stride == by.stride > _WIDEST_SCALAR else least
     if last is not None and len(fact.places()) <= _FEW:
         for each in fact.places():
-            yield Fact((each + by.start) % by.stride, by.stride, None, type, weight)
+            yield TypeFact((each + by.start) % by.stride, by.stride, None, type, weight)
     else:
         step = gcd(stride, by.stride)
         if step != stride or (last is not None and stride != by.stride):
             weight = max(weight, Weight.LOOSE)
-        yield Fact((start + by.start) % step, step, None, type, weight)
+        yield TypeFact((start + by.start) % step, step, None, type, weight)
 
 
-def clipped(fact: Fact, size: int | None, shapes: Shapes) -> Fact | None:
+def clipped(fact: TypeFact, size: int | None, layout: ByteLayout) -> TypeFact | None:
     """The part of a fact that lies wholly within the first `size` bytes."""
     start, stride, last, type, weight = fact
-    width = shapes.size(type)
+    width = layout.size(type)
     if 0 < stride < width:
         # Nothing is known about the offset, so trust the alignment.
-        start, stride = start - start % width, shapes.layout.alloc_size(type)
+        start, stride = start - start % width, layout.data_layout.alloc_size(type)
     if start < 0:
         start = start % stride if stride else start
     if size is not None:
         last = size - width if last is None else min(last, size - width)
     if last is None:
-        return Fact(start, stride, None, type, weight)
+        return TypeFact(start, stride, None, type, weight)
     if not 0 <= start <= last:
         return None
     if not stride or last - start < stride:
         return single(start, type, weight)
-    return Fact(start, stride, last - (last - start) % stride, type, weight)
+    return TypeFact(start, stride, last - (last - start) % stride, type, weight)
 
 
 class Evidence:
     """The facts about one region or value."""
 
-    def __init__(self, shapes: Shapes) -> None:
-        self._shapes = shapes
-        self.facts: dict[Fact, None] = {}
-        self._single: dict[int, list[Fact]] = {}
-        self._spread: list[Fact] = []
-        self._views: dict[tuple[Offset, int | None], list[Fact]] = {}
+    def __init__(self, layout: ByteLayout) -> None:
+        self._layout = layout
+        self.facts: dict[TypeFact, None] = {}
+        self._single: dict[int, list[TypeFact]] = {}
+        self._spread: list[TypeFact] = []
+        self._views: dict[tuple[Offset, int | None], list[TypeFact]] = {}
 
-    def add(self, facts: Iterable[Fact], at: Offset, least: Weight = Weight.LOOSE) -> bool:
+    def add(self, facts: Iterable[TypeFact], at: Offset, least: Weight = Weight.LOOSE) -> bool:
         count = len(self.facts)
         for fact in (each for given in facts for each in shifted(given, at, least)):
             if fact not in self.facts:
@@ -105,16 +105,16 @@ class Evidence:
                 self._views = {}
         return len(self.facts) > count
 
-    def view(self, at: Offset, size: int | None) -> list[Fact]:
+    def view(self, at: Offset, size: int | None) -> list[TypeFact]:
         """The facts about `size` bytes, counted from `at`."""
         if (at, size) not in self._views:
             back = Offset(-at.start, at.stride)
             moved = (each for fact in self.near(at, size) for each in shifted(fact, back))
-            found = (clipped(each, size, self._shapes) for each in moved)
+            found = (clipped(each, size, self._layout) for each in moved)
             self._views[at, size] = list(dict.fromkeys(filter(None, found)))
         return self._views[at, size]
 
-    def near(self, at: Offset, size: int | None) -> Iterable[Fact]:
+    def near(self, at: Offset, size: int | None) -> Iterable[TypeFact]:
         """At least the facts that touch these bytes."""
         if at.stride or size is None or size >= len(self._single):
             return self.facts
@@ -125,7 +125,7 @@ class Evidence:
         return not at.stride and any(each.type.is_float for each in self._single.get(at.start, ()))
 
 
-class Verdict(NamedTuple):
+class InferredTypes(NamedTuple):
     """What some bytes hold. The masks are sets of bytes."""
 
     # The floats and pointers, in order.
@@ -138,18 +138,18 @@ class Verdict(NamedTuple):
     conflict: tuple[Type, Type] | None
 
 
-def weigh(facts: Iterable[Fact], shapes: Shapes) -> Verdict:
+def weigh(facts: Iterable[TypeFact], layout: ByteLayout) -> InferredTypes:
     """For clipped facts. A float beats an integer, as adding two zero shadows does no harm."""
     claims = {(f.weight, Slot(at, f.type)): None for f in facts for at in f.places()}
     integers = firm_integers = floats = firm_floats = pointers = 0
     for weight, slot in claims:
         if slot.type.is_integer:
-            integers |= shapes.mask(slot)
-            firm_integers |= shapes.mask(slot) if weight < Weight.LOOSE else 0
+            integers |= layout.mask(slot)
+            firm_integers |= layout.mask(slot) if weight < Weight.LOOSE else 0
     taken: dict[Slot, Weight] = {}
     conflict = None
     for weight, slot in sorted(claims, key=lambda claim: claim[0]):
-        mask = shapes.mask(slot)
+        mask = layout.mask(slot)
         if slot.type.is_integer or slot in taken:
             continue
         if not mask & (floats | pointers):
@@ -159,14 +159,14 @@ def weigh(facts: Iterable[Fact], shapes: Shapes) -> Verdict:
             firm_floats |= mask if slot.type.is_float and weight is Weight.FIRM else 0
         elif conflict is None and (weight < Weight.LOOSE or not mask & firm_integers):
             rivals = (
-                [each for each in taken if mask & shapes.mask(each)]
+                [each for each in taken if mask & layout.mask(each)]
                 if weight in taken.values()
                 else []
             )
             if rivals and all(taken[each] is weight for each in rivals):
                 conflict = rivals[0].type, slot.type
     slots = sorted(taken, key=lambda slot: slot.offset)
-    return Verdict(slots, floats, firm_floats, pointers, integers, conflict)
+    return InferredTypes(slots, floats, firm_floats, pointers, integers, conflict)
 
 
 def is_record(type: Type) -> bool:
@@ -175,39 +175,39 @@ def is_record(type: Type) -> bool:
 
 
 def declared_facts(
-    type: Type, shapes: Shapes, in_record: bool = False, depth: int = 0
-) -> list[Fact]:
+    type: Type, layout: ByteLayout, in_record: bool = False, depth: int = 0
+) -> list[TypeFact]:
     """What the type of a variable says. That of a union says nothing."""
-    if not shapes.size(type) or depth > _DEEPEST_TYPE:
+    if not layout.size(type) or depth > _DEEPEST_TYPE:
         return []
     if isinstance(type, ArrayType):
         inner = declared_facts(
-            type.element, shapes, in_record and type.element is not I8, depth + 1
+            type.element, layout, in_record and type.element is not I8, depth + 1
         )
-        step = shapes.layout.alloc_size(type.element)
+        step = layout.data_layout.alloc_size(type.element)
         if in_record and type.element is I8:
-            return [Fact(0, 1, type.count - 1, I8, Weight.HINT)]
+            return [TypeFact(0, 1, type.count - 1, I8, Weight.HINT)]
         return [each for fact in inner for each in _repeated(fact, step, type.count)]
     if not isinstance(type, StructType):
         return [
-            single(*leaf) for leaf in shapes.leaves(type) if in_record or not leaf.type.is_integer
+            single(*leaf) for leaf in layout.leaves(type) if in_record or not leaf.type.is_integer
         ]
     if type.name.startswith("union."):
         return []
-    found, members = [], shapes.members(type)
-    ends = [*(member.offset for member in members[1:]), shapes.size(type)]
+    found, members = [], layout.members(type)
+    ends = [*(member.offset for member in members[1:]), layout.size(type)]
     for (offset, member), end in zip(members, ends, strict=True):
-        inner = declared_facts(member, shapes, is_record(type), depth + 1)
+        inner = declared_facts(member, layout, is_record(type), depth + 1)
         found += [each for fact in inner for each in shifted(fact, Offset(offset))]
         if is_record(type):
             found += [
                 single(at, I8, Weight.HINT)
-                for at in range(offset + shapes.size(member), end)[:_FEW]
+                for at in range(offset + layout.size(member), end)[:_FEW]
             ]
     return found
 
 
-def _repeated(fact: Fact, step: int, count: int) -> list[Fact]:
+def _repeated(fact: TypeFact, step: int, count: int) -> list[TypeFact]:
     assert fact.last is not None
     if fact.stride * len(fact.places()) == step:
         return [fact._replace(last=fact.last + step * (count - 1))]

@@ -22,7 +22,7 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.passes.loop_adjoints.analysis.offsets import START, Offset, known_offset
-from pyopt.passes.loop_adjoints.analysis.points_to import SHORT_COPY, Kind, PointsTo, Region
+from pyopt.passes.loop_adjoints.analysis.points_to import SHORT_COPY, PointsTo, Region, RegionKind
 from pyopt.passes.loop_adjoints.program import Program
 from pyopt.passes.loop_adjoints.rules.library import (
     INTEGER_TAGS,
@@ -36,8 +36,8 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, carried_t
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     WIDEST_FLOAT,
     Evidence,
-    Fact,
-    Verdict,
+    InferredTypes,
+    TypeFact,
     Weight,
     declared_facts,
     is_record,
@@ -64,11 +64,11 @@ class _Link(NamedTuple):
     size: int | None
 
 
-class Contents:
+class TypeInference:
     def __init__(self, program: Program, points_to: PointsTo) -> None:
-        self._program, self._points_to, self._shapes = program, points_to, program.shapes
-        self._declared: dict[Type, list[Fact]] = {}
-        self._verdicts: dict[Value, Verdict] = {}
+        self._program, self._points_to, self._layout = program, points_to, program.layout
+        self._declared: dict[Type, list[TypeFact]] = {}
+        self._inferred: dict[Value, InferredTypes] = {}
         while True:
             self._evidence: dict[Node, Evidence] = {}
             self._links: list[_Link] = []
@@ -83,41 +83,41 @@ class Contents:
 
     # Results
 
-    def verdict(self, value: Value) -> Verdict:
+    def inferred(self, value: Value) -> InferredTypes:
         """What is in a value, or in the bytes that a store writes."""
-        if value not in self._verdicts:
-            facts = self.about(value).view(START, self._shapes.size(carried_type(value)))
-            self._verdicts[value] = weigh(facts, self._shapes)
-        return self._verdicts[value]
+        if value not in self._inferred:
+            facts = self.about(value).view(START, self._layout.size(carried_type(value)))
+            self._inferred[value] = weigh(facts, self._layout)
+        return self._inferred[value]
 
     def may_store_floats(self, store: Instruction, region: Region, at: Offset) -> int:
         """The bytes of a store that may be floats in a region, or parts of floats."""
-        type, own, shapes = store.operand(0).type, self.verdict(store), self._shapes
+        type, own, layout = store.operand(0).type, self.inferred(store), self._layout
         if store in self.plain:
             return 0
-        if not shapes.has_integers(type):
+        if not layout.has_integers(type):
             return own.floats
-        size, whole = shapes.size(type), shapes.whole(type)
+        size, whole = layout.size(type), layout.whole(type)
         around = self.about(region).view(at.plus(Offset(-WIDEST_FLOAT)), size + 2 * WIDEST_FLOAT)
         if own.integers == whole and (type_tag(store)[0] in INTEGER_TAGS or not at.stride):
             # A counter beside an array of floats.
             around = [fact for fact in around if fact.weight is Weight.FIRM]
-        near = weigh(around, shapes)
+        near = weigh(around, layout)
         floats = own.floats | near.floats >> WIDEST_FLOAT
         unknown = ~(own.integers | own.pointers) if region.is_dup else 0
         return whole & (floats | unknown) & ~own.pointers
 
-    def facts_about(self, region: Region) -> list[Fact]:
+    def facts_about(self, region: Region) -> list[TypeFact]:
         """Those that accesses and declarations give, without mere hints."""
         return [fact for fact in self.about(region).facts if fact.weight is Weight.FIRM]
 
     def is_reused(self, store: Instruction, part: Slot) -> bool:
         """Whether local memory holds a pointer at one time and a float at another."""
-        places, size = self._places(store.pointer), self._shapes.size(part.type)
+        places, size = self._places(store.pointer), self._layout.size(part.type)
         return not any(region.is_dup for region, _ in places) and any(
             (fact.type.is_float if part.type.is_pointer else fact.type.is_pointer)
             and at.plus(Offset(part.offset)).may_overlap(
-                size, Offset(fact.start, fact.stride), self._shapes.size(fact.type)
+                size, Offset(fact.start, fact.stride), self._layout.size(fact.type)
             )
             for region, at in places
             if region.cells or region.spread_cells
@@ -132,34 +132,34 @@ class Contents:
 
     def about(self, node: Node) -> Evidence:
         if node not in self._evidence:
-            evidence = self._evidence[node] = Evidence(self._shapes)
+            evidence = self._evidence[node] = Evidence(self._layout)
             if isinstance(node, Value):
                 evidence.add(self._natural_facts(carried_type(node)), START)
         return self._evidence[node]
 
-    def _natural_facts(self, type: Type) -> list[Fact]:
-        return [single(*leaf) for leaf in self._shapes.leaves(type) if not leaf.type.is_integer]
+    def _natural_facts(self, type: Type) -> list[TypeFact]:
+        return [single(*leaf) for leaf in self._layout.leaves(type) if not leaf.type.is_integer]
 
-    def _declared_facts(self, type: Type) -> list[Fact]:
+    def _declared_facts(self, type: Type) -> list[TypeFact]:
         if type not in self._declared:
-            self._declared[type] = declared_facts(type, self._shapes)
+            self._declared[type] = declared_facts(type, self._layout)
         return self._declared[type]
 
     def _places(self, pointer: Value) -> list[tuple[Region, Offset]]:
         places = self._points_to.targets(pointer).items()
-        return [place for place in places if place[0].kind is not Kind.ELSEWHERE]
+        return [place for place in places if place[0].kind is not RegionKind.UNKNOWN]
 
-    def _note(self, pointer: Value, facts: list[Fact], least: Weight = Weight.LOOSE) -> None:
+    def _note(self, pointer: Value, facts: list[TypeFact], least: Weight = Weight.LOOSE) -> None:
         for region, at in self._places(pointer) if facts else ():
             self.about(region).add(facts, at, least)
 
     def _gather(self) -> None:
-        program, word = self._program, self._shapes.size(self._shapes.word)
+        program, word = self._program, self._layout.size(self._layout.word)
         for region in self._points_to.all_regions:
             origin = region.origin
-            if isinstance(origin, GlobalVariable) and region.kind is Kind.GLOBAL:
+            if isinstance(origin, GlobalVariable) and region.kind is RegionKind.GLOBAL:
                 self.about(region).add(self._declared_facts(origin.value_type), START)
-            elif isinstance(origin, Instruction) and region.kind is Kind.STACK:
+            elif isinstance(origin, Instruction) and region.kind is RegionKind.STACK:
                 self._note_array(origin, origin.source_type, bool(origin.operands), Weight.DECLARED)
             for cell, _ in region.all_cells():
                 if not 0 < cell.stride < word:
@@ -179,7 +179,7 @@ class Contents:
     def _note_array(self, pointer: Value, type: Type, repeats: bool, weight: Weight) -> None:
         facts, step = (
             self._declared_facts(type),
-            self._shapes.size(type) and self._shapes.layout.alloc_size(type),
+            self._layout.size(type) and self._layout.data_layout.alloc_size(type),
         )
         if weight is Weight.HINT:
             facts = [fact._replace(weight=weight) for fact in facts]
@@ -188,11 +188,11 @@ class Contents:
             self.about(region).add(facts, at.plus(Offset(0, step * repeats)), weight)
 
     def _gather_from(self, instruction: Instruction) -> None:
-        opcode, shapes = instruction.opcode, self._shapes
+        opcode, layout = instruction.opcode, self._layout
         for receiver, (operand, source, target, size) in self._program.flows(instruction):
             if isinstance(operand, ConstantInt):
                 self._note_constant(receiver, operand, source, target, size)
-            elif shapes.has_integers(receiver.type) or shapes.has_integers(operand.type):
+            elif layout.has_integers(receiver.type) or layout.has_integers(operand.type):
                 self._link(operand, Offset(source), receiver, Offset(target), size)
         if opcode in _COUNTING or self._program.roles.get(instruction) is Role.INTEGER:
             for value in (instruction, *instruction.operands):
@@ -200,7 +200,7 @@ class Contents:
         if opcode in ("load", "store"):
             self._gather_from_access(instruction)
         elif self._program.roles.get(instruction) in (Role.COPY, Role.FILL, Role.REALLOCATE):
-            self._gather_from_bulk(instruction)
+            self._gather_from_mem_intrinsic(instruction)
 
     def _note_constant(
         self, receiver: Value, number: ConstantInt, source: int, target: int, size: int
@@ -208,7 +208,7 @@ class Contents:
         """No float that anyone writes down has the bits of a small integer other than 0."""
         if (
             not source
-            and size == self._shapes.size(number.type)
+            and size == self._layout.size(number.type)
             and 0 < abs(number.signed) < 1 << 12
         ):
             self.about(receiver).add([single(target, number.type, Weight.HINT)], START)
@@ -216,7 +216,7 @@ class Contents:
     def _note_integer(self, value: Value) -> None:
         if not value.type.scalar.is_integer or isinstance(value, ConstantInt):
             return
-        facts = [single(*leaf, Weight.HINT) for leaf in self._shapes.leaves(value.type)]
+        facts = [single(*leaf, Weight.HINT) for leaf in self._layout.leaves(value.type)]
         self.about(value).add(facts, START)
         if isinstance(value, Instruction) and value.opcode == "zext":
             self._note_integer(value.operand(0))
@@ -224,31 +224,31 @@ class Contents:
     def _gather_from_gep(self, gep: Instruction) -> None:
         """Indexing from a pointer declares the type of what it arrives at."""
         type, indices = gep.source_type, gep.operands[1:]
-        if not indices or not self._shapes.size(type):
+        if not indices or not self._layout.size(type):
             return
         if not type.is_aggregate:
             if type is not I8:
-                self._note(gep, [single(*leaf, Weight.HINT) for leaf in self._shapes.leaves(type)])
+                self._note(gep, [single(*leaf, Weight.HINT) for leaf in self._layout.leaves(type)])
         elif is_record(type):
             start, stride = known_offset(indices[0])
-            scale = self._shapes.layout.alloc_size(type)
+            scale = self._layout.data_layout.alloc_size(type)
             for region, at in self._places(gep.pointer):
                 place = at.plus(Offset(start * scale, stride * scale))
                 self.about(region).add(self._declared_facts(type), place, Weight.DECLARED)
 
     def _gather_from_access(self, access: Instruction) -> None:
         type = carried_type(access)
-        if not self._shapes.has_integers(type):
+        if not self._layout.has_integers(type):
             self._note(access.pointer, self._natural_facts(type))
         elif self._is_plain(access):
             self.plain[access] = None
-            self._note(access.pointer, [single(*leaf) for leaf in self._shapes.leaves(type)])
+            self._note(access.pointer, [single(*leaf) for leaf in self._layout.leaves(type)])
         else:
             self._link_access(access)
 
     def _link_access(self, access: Instruction) -> None:
         type, tag = carried_type(access), type_tag(access)[0]
-        size = self._shapes.size(type)
+        size = self._layout.size(type)
         # Links are kept in the order of the data's travel, so that one sweep gets far.
         if access.opcode == "store":
             value = access.operand(0)
@@ -258,11 +258,11 @@ class Contents:
                 self._link(value, START, access, START, size)
         for region, at in self._places(access.pointer):
             self._link(region, at, access, START, size)
-        if tag in _TAGGED and self._shapes.size(_TAGGED[tag]) == size:
+        if tag in _TAGGED and self._layout.size(_TAGGED[tag]) == size:
             self.about(access).add([single(0, _TAGGED[tag])], START)
         elif tag in INTEGER_TAGS:
             self.about(access).add(
-                [single(*leaf, Weight.HINT) for leaf in self._shapes.leaves(type)], START
+                [single(*leaf, Weight.HINT) for leaf in self._layout.leaves(type)], START
             )
 
     def _is_plain(self, access: Instruction) -> bool:
@@ -276,7 +276,7 @@ class Contents:
         if is_field and tag in INTEGER_TAGS:
             return True
         type, places = carried_type(access), self._places(access.pointer)
-        views = [self.about(region).view(at, self._shapes.size(type)) for region, at in places]
+        views = [self.about(region).view(at, self._layout.size(type)) for region, at in places]
         return bool(views) and all(
             any(fact.type is type and fact.weight <= Weight.DECLARED for fact in view)
             for view in views
@@ -287,7 +287,7 @@ class Contents:
         pointers = [call] if role is Role.REALLOCATE else call.operands[: 1 + (role is Role.COPY)]
         return [place for pointer in pointers for place in self._places(pointer)]
 
-    def _gather_from_bulk(self, call: Instruction) -> None:
+    def _gather_from_mem_intrinsic(self, call: Instruction) -> None:
         length, ends = self.length(call), self.ends(call)
         size = length.value if isinstance(length, ConstantInt) else None
         is_fill = self._program.roles[call] is Role.FILL
@@ -296,7 +296,7 @@ class Contents:
         drift = (
             gcd(*(at.start - ends[0][1].start for _, at in ends)) if size is None or is_shift else 0
         )
-        self._evidence[call] = Evidence(self._shapes)
+        self._evidence[call] = Evidence(self._layout)
         for region, at in reversed(ends):
             self._links.append(
                 _Link(region, at.plus(Offset(0, 0 if is_fill else drift)), call, START, size)
@@ -310,7 +310,7 @@ class Contents:
                 facts = [
                     single(at, I8, Weight.HINT) for at in range(end, offset.value)[:WIDEST_FLOAT]
                 ]
-                if name in _TAGGED and self._shapes.size(_TAGGED[name]) == width.value:
+                if name in _TAGGED and self._layout.size(_TAGGED[name]) == width.value:
                     facts.append(single(offset.value, _TAGGED[name]))
                 elif name in INTEGER_TAGS and 0 < width.value <= WIDEST_FLOAT:
                     facts.append(single(offset.value, IntType(8 * width.value)))
@@ -341,7 +341,7 @@ class Contents:
         for call in self._program.calls(Role.COPY):
             length = self.length(call)
             facts = self.about(call).facts if isinstance(length, ConstantInt) else ()
-            sizes = (self._shapes.size(each.type) for each in facts if each.type.is_float)
+            sizes = (self._layout.size(each.type) for each in facts if each.type.is_float)
             if any(ConstantInt(length.type, size) is length for size in sizes):
                 self._disguised.update(self.ends(call))
         found = list(filter(self._is_disguised, self.plain))
@@ -358,7 +358,7 @@ class Contents:
         counts = any(each.type.is_integer and each.weight is Weight.HINT for each in facts)
         if any(f.type.is_float and (f.weight is Weight.FIRM or not counts) for f in facts):
             return True
-        size = self._shapes.size(carried_type(access))
+        size = self._layout.size(carried_type(access))
         return any(
             self.about(region).has_float_exactly(at)
             or any(
@@ -382,7 +382,7 @@ class Contents:
                 return True
             if value.opcode in _COUNTING and not self._points_to.held(value):
                 return False
-        return self._shapes.has_integers(carried_type(value)) and not isinstance(value, Constant)
+        return self._layout.has_integers(carried_type(value)) and not isinstance(value, Constant)
 
     def _open_cells(self) -> bool:
         """A pointer of the caller's may be copied as bytes before it is loaded as a pointer."""
