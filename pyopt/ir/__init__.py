@@ -17,6 +17,7 @@ from pyopt.ir.constants import (
     InlineAsm,
     Poison,
     Undef,
+    constant,
     splat,
     zero,
 )
@@ -113,6 +114,7 @@ __all__ = [
     "Value",
     "ValueAsMetadata",
     "VectorType",
+    "constant",
     "erase_blocks",
     "splat",
     "zero",

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partialmethod
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.attributes import AttributeSet
 from pyopt.ir.block import Block
-from pyopt.ir.constants import Constant, ConstantAggregate, ConstantInt, Poison, zero
+from pyopt.ir.checks import expect
+from pyopt.ir.constants import Constant, ConstantAggregate, ConstantInt, Poison, constant, zero
 from pyopt.ir.details import NO_DETAILS, Details, flag_set
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.locals import derived_statement
 from pyopt.ir.metadata import MDNode
-from pyopt.ir.types import I32, TOKEN, FunctionType, PointerType, Type, VectorType
+from pyopt.ir.type_rules import is_valid_cast
+from pyopt.ir.types import I1, I8, I32, I64, TOKEN, FunctionType, PointerType, Type, VectorType
 from pyopt.ir.values import Value
 
+# A Python number stands for a constant of the type that the instruction needs in its place.
+Operand = Value | int | float
 Bundles = Iterable[tuple[str, Sequence[Value]]]
 
 
@@ -77,10 +82,41 @@ class Builder:
     # Arithmetic
 
     def binary(
-        self, opcode: str, left: Value, right: Value, name: str = "", *, flags: Iterable[str] = ()
+        self,
+        opcode: str,
+        left: Operand,
+        right: Operand,
+        name: str = "",
+        *,
+        flags: Iterable[str] = (),
     ) -> Instruction:
         """`add`, `fmul`, `shl` and so on."""
-        return self._make(opcode, (left, right), name, Details(flag_set(flags)))
+        return self._make(opcode, _of_one_type(left, right), name, Details(flag_set(flags)))
+
+    add = partialmethod(binary, "add")
+    sub = partialmethod(binary, "sub")
+    mul = partialmethod(binary, "mul")
+    udiv = partialmethod(binary, "udiv")
+    sdiv = partialmethod(binary, "sdiv")
+    urem = partialmethod(binary, "urem")
+    srem = partialmethod(binary, "srem")
+    shl = partialmethod(binary, "shl")
+    lshr = partialmethod(binary, "lshr")
+    ashr = partialmethod(binary, "ashr")
+    and_ = partialmethod(binary, "and")
+    or_ = partialmethod(binary, "or")
+    xor = partialmethod(binary, "xor")
+    fadd = partialmethod(binary, "fadd")
+    fsub = partialmethod(binary, "fsub")
+    fmul = partialmethod(binary, "fmul")
+    fdiv = partialmethod(binary, "fdiv")
+    frem = partialmethod(binary, "frem")
+
+    def neg(self, value: Value, name: str = "", *, flags: Iterable[str] = ()) -> Instruction:
+        return self.binary("sub", 0, value, name, flags=flags)
+
+    def not_(self, value: Value, name: str = "") -> Instruction:
+        return self.binary("xor", value, -1, name)
 
     def fneg(self, value: Value, name: str = "", *, flags: Iterable[str] = ()) -> Instruction:
         return self._make("fneg", (value,), name, Details(flag_set(flags)))
@@ -88,24 +124,32 @@ class Builder:
     def icmp(
         self,
         predicate: str,
-        left: Value,
-        right: Value,
+        left: Operand,
+        right: Operand,
         name: str = "",
         *,
         flags: Iterable[str] = (),
     ) -> Instruction:
-        return self._make("icmp", (left, right), name, Details(flag_set(flags), predicate))
+        operands = _of_one_type(left, right)
+        return self._make("icmp", operands, name, Details(flag_set(flags), predicate))
+
+    def is_null(self, value: Value, name: str = "") -> Instruction:
+        return self.icmp("eq", value, 0, name)
+
+    def is_not_null(self, value: Value, name: str = "") -> Instruction:
+        return self.icmp("ne", value, 0, name)
 
     def fcmp(
         self,
         predicate: str,
-        left: Value,
-        right: Value,
+        left: Operand,
+        right: Operand,
         name: str = "",
         *,
         flags: Iterable[str] = (),
     ) -> Instruction:
-        return self._make("fcmp", (left, right), name, Details(flag_set(flags), predicate))
+        operands = _of_one_type(left, right)
+        return self._make("fcmp", operands, name, Details(flag_set(flags), predicate))
 
     def cast(
         self, opcode: str, value: Value, type: Type, name: str = "", *, flags: Iterable[str] = ()
@@ -113,25 +157,54 @@ class Builder:
         """`trunc`, `bitcast`, `sitofp` and so on."""
         return self._make(opcode, (value,), name, Details(flag_set(flags)), type)
 
+    trunc = partialmethod(cast, "trunc")
+    zext = partialmethod(cast, "zext")
+    sext = partialmethod(cast, "sext")
+    fptrunc = partialmethod(cast, "fptrunc")
+    fpext = partialmethod(cast, "fpext")
+    fptoui = partialmethod(cast, "fptoui")
+    fptosi = partialmethod(cast, "fptosi")
+    uitofp = partialmethod(cast, "uitofp")
+    sitofp = partialmethod(cast, "sitofp")
+    ptrtoint = partialmethod(cast, "ptrtoint")
+    inttoptr = partialmethod(cast, "inttoptr")
+    bitcast = partialmethod(cast, "bitcast")
+    addrspacecast = partialmethod(cast, "addrspacecast")
+
+    def zext_or_trunc(self, value: Value, type: Type, name: str = "") -> Value:
+        """An unsigned integer at another width; `value` itself if it has that type already."""
+        return self._resize("zext", value, type, name)
+
+    def sext_or_trunc(self, value: Value, type: Type, name: str = "") -> Value:
+        """A signed integer at another width; `value` itself if it has that type already."""
+        return self._resize("sext", value, type, name)
+
+    def _resize(self, extension: str, value: Value, type: Type, name: str) -> Value:
+        if value.type is type:
+            return value
+        opcode = "trunc" if is_valid_cast("trunc", value.type, type) else extension
+        return self.cast(opcode, value, type, name)
+
     def select(
         self,
         condition: Value,
-        if_true: Value,
-        if_false: Value,
+        if_true: Operand,
+        if_false: Operand,
         name: str = "",
         *,
         flags: Iterable[str] = (),
     ) -> Instruction:
-        operands = (condition, if_true, if_false)
+        operands = (condition, *_of_one_type(if_true, if_false))
         return self._make("select", operands, name, Details(flag_set(flags)))
 
     def freeze(self, value: Value, name: str = "") -> Instruction:
         return self._make("freeze", (value,), name)
 
     def phi(
-        self, type: Type, incoming: Iterable[tuple[Value, Block]] = (), name: str = ""
+        self, type: Type, incoming: Iterable[tuple[Operand, Block]] = (), name: str = ""
     ) -> Instruction:
-        return self._make("phi", [each for pair in incoming for each in pair], name, type=type)
+        operands = [each for value, block in incoming for each in (_typed(value, type), block)]
+        return self._make("phi", operands, name, type=type)
 
     # Vectors and aggregates
 
@@ -139,9 +212,15 @@ class Builder:
         return self._make("extractelement", (vector, _index(index)), name)
 
     def insert_element(
-        self, vector: Value, lane: Value, index: Value | int, name: str = ""
+        self, vector: Value, lane: Operand, index: Value | int, name: str = ""
     ) -> Instruction:
-        return self._make("insertelement", (vector, lane, _index(index)), name)
+        operands = vector, _typed(lane, vector.type.scalar), _index(index)
+        return self._make("insertelement", operands, name)
+
+    def vector_splat(self, type: VectorType, lane: Operand, name: str = "") -> Instruction:
+        """A vector with `lane` in every lane."""
+        first = self.insert_element(Poison(type), lane, 0)
+        return self.shuffle_vector(first, Poison(type), zero(type.with_scalar(I32)), name)
 
     def shuffle_vector(
         self, first: Value, second: Value, mask: Constant | Sequence[int | None], name: str = ""
@@ -158,16 +237,21 @@ class Builder:
         return self._make("extractvalue", (aggregate,), name, _path(indices))
 
     def insert_value(
-        self, aggregate: Value, member: Value, indices: int | Iterable[int], name: str = ""
+        self, aggregate: Value, member: Operand, indices: int | Iterable[int], name: str = ""
     ) -> Instruction:
-        return self._make("insertvalue", (aggregate, member), name, _path(indices))
+        details, type = _path(indices), aggregate.type
+        if not isinstance(member, Value):
+            for index in details.indices:
+                type = type.element_type(index)
+            member = _typed(member, type)
+        return self._make("insertvalue", (aggregate, member), name, details)
 
     # Memory
 
     def alloca(
         self,
         type: Type,
-        count: Value | None = None,
+        count: Value | int | None = None,
         name: str = "",
         *,
         align: int | None = None,
@@ -176,7 +260,8 @@ class Builder:
         """The address space is by default the data layout's for allocas."""
         if address_space is None:
             address_space = self.block.function.module._address_space("A")
-        details, operands = Details(source_type=type, align=align), (count,) if count else ()
+        details = Details(source_type=type, align=align)
+        operands = () if count is None else (_index(count),)
         return self._make("alloca", operands, name, details, PointerType(address_space))
 
     def load(
@@ -211,9 +296,15 @@ class Builder:
         *,
         flags: Iterable[str] = (),
     ) -> Instruction:
-        """`getelementptr`. A Python integer index is an `i32`."""
+        """`getelementptr`. A Python integer index is an `i32`, or an `i64` if it needs one."""
         details = Details(flag_set(flags), source_type=type)
         return self._make("getelementptr", (pointer, *map(_index, indices)), name, details)
+
+    def ptr_add(
+        self, pointer: Value, offset: Value | int, name: str = "", *, flags: Iterable[str] = ()
+    ) -> Instruction:
+        """`pointer` moved by `offset` bytes."""
+        return self.gep(I8, pointer, [offset], name, flags=flags)
 
     def fence(self, ordering: str) -> Instruction:
         return self._make("fence", (), "", Details(orderings=(ordering,)))
@@ -221,8 +312,8 @@ class Builder:
     def cmpxchg(
         self,
         pointer: Value,
-        expected: Value,
-        new: Value,
+        expected: Operand,
+        new: Operand,
         name: str = "",
         *,
         success: str = "seq_cst",
@@ -230,7 +321,7 @@ class Builder:
         align: int | None = None,
     ) -> Instruction:
         details = Details(orderings=(success, failure), align=align)
-        return self._make("cmpxchg", (pointer, expected, new), name, details)
+        return self._make("cmpxchg", (pointer, *_of_one_type(expected, new)), name, details)
 
     def atomicrmw(
         self,
@@ -253,7 +344,7 @@ class Builder:
     def call(
         self,
         callee: Value,
-        arguments: Iterable[Value] = (),
+        arguments: Iterable[Operand] = (),
         name: str = "",
         *,
         type: FunctionType | None = None,
@@ -266,7 +357,7 @@ class Builder:
     def invoke(
         self,
         callee: Value,
-        arguments: Iterable[Value],
+        arguments: Iterable[Operand],
         normal: Block,
         unwind: Block,
         name: str = "",
@@ -279,7 +370,7 @@ class Builder:
     def callbr(
         self,
         callee: Value,
-        arguments: Iterable[Value],
+        arguments: Iterable[Operand],
         destinations: Sequence[Block],
         name: str = "",
         *,
@@ -292,7 +383,7 @@ class Builder:
         self,
         opcode: str,
         callee: Value,
-        arguments: Iterable[Value],
+        arguments: Iterable[Operand],
         destinations: Sequence[Block],
         name: str,
         type: FunctionType | None,
@@ -314,7 +405,8 @@ class Builder:
                 parameter_attributes=tuple(_abi_only(a.attributes) for a in callee.arguments),
             )
         bundled = [value for _, values in given for value in values]
-        call = self._make(opcode, (*arguments, *bundled, *destinations, callee), name, details)
+        passed = _as_arguments(arguments, details.source_type)
+        call = self._make(opcode, (*passed, *bundled, *destinations, callee), name, details)
         scope = call.function.subprogram if call._owner() else None
         if call.debug_loc is None and scope is not None:
             # LLVM discards all debug info if an inlinable call has no location.
@@ -323,19 +415,24 @@ class Builder:
 
     # Terminators
 
-    def ret(self, value: Value | None = None) -> Instruction:
+    def ret(self, value: Operand | None = None) -> Instruction:
+        if isinstance(value, int | float):
+            value = constant(self.block.function.return_type, value)
         return self._make("ret", () if value is None else (value,))
 
     def br(self, target: Block) -> Instruction:
         return self._make("br", (target,))
 
-    def cond_br(self, condition: Value, if_true: Block, if_false: Block) -> Instruction:
-        return self._make("br", (condition, if_true, if_false))
+    def cond_br(self, condition: Value | bool, if_true: Block, if_false: Block) -> Instruction:
+        return self._make("br", (_typed(condition, I1), if_true, if_false))
 
     def switch(
-        self, value: Value, default: Block, cases: Iterable[tuple[ConstantInt, Block]] = ()
+        self, value: Value, default: Block, cases: Iterable[tuple[ConstantInt | int, Block]] = ()
     ) -> Instruction:
-        return self._make("switch", (value, default, *(each for case in cases for each in case)))
+        operands = [value, default]
+        for case, target in cases:
+            operands += _typed(case, value.type), target
+        return self._make("switch", operands)
 
     def indirectbr(self, address: Value, targets: Iterable[Block]) -> Instruction:
         return self._make("indirectbr", (address, *targets))
@@ -361,7 +458,7 @@ class Builder:
         self, parent: Value | None, handlers: Iterable[Block], unwind: Block | None, name: str = ""
     ) -> Instruction:
         operands = (parent or zero(TOKEN), *handlers, *([unwind] if unwind else []))
-        return self._make("catchswitch", operands, name, Details(destinations=int(bool(unwind))))
+        return self._make("catchswitch", operands, name, Details(destinations=1 if unwind else 0))
 
     def catchpad(self, switch: Value, arguments: Iterable[Value], name: str = "") -> Instruction:
         return self._make("catchpad", (switch, *arguments), name)
@@ -395,8 +492,34 @@ def _abi_only(attributes: AttributeSet) -> AttributeSet:
     return AttributeSet(a for a in attributes if a.name in kept and not a.is_string)
 
 
+def _typed(operand: Operand, type: Type) -> Value:
+    return constant(type, operand) if isinstance(operand, int | float) else operand
+
+
+def _of_one_type(left: Operand, right: Operand) -> tuple[Value, Value]:
+    """Two operands, of which one may be a Python number that takes the other's type."""
+    if isinstance(left, Value):
+        return left, _typed(right, left.type)
+    if isinstance(right, Value):
+        return _typed(left, right.type), right
+    raise IRError(f"neither {left!r} nor {right!r} has a type; write constant(type, {left!r})")
+
+
+def _as_arguments(arguments: Iterable[Operand], signature: Type | None) -> list[Value]:
+    parameters = signature.parameters if isinstance(signature, FunctionType) else ()
+    values = []
+    for index, argument in enumerate(arguments):
+        if index < len(parameters):
+            values.append(_typed(argument, parameters[index]))
+        else:
+            values.append(expect(argument, Value, "an argument without a declared type"))
+    return values
+
+
 def _index(index: Value | int) -> Value:
-    return ConstantInt(I32, index) if isinstance(index, int) else index
+    if not isinstance(index, int):
+        return index
+    return constant(I32 if -(1 << 31) <= index < 1 << 31 else I64, index)
 
 
 def _path(indices: int | Iterable[int]) -> Details:

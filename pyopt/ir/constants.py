@@ -148,10 +148,12 @@ class ConstantFloat(Constant):
     bits: int
 
     def __new__(cls, type: Type, value: float) -> Self:
-        """`value` rounded to `type`, which is `double` or narrower; see `from_bits`."""
-        if not isinstance(type, FloatType) or type.width > 64:
+        """`value` rounded to the nearest number of `type`. For exact bits, see `from_bits`."""
+        if not isinstance(type, FloatType):
             raise IRError(f"cannot make a constant of type '{shorten(type)}' from a Python float")
-        return cls.from_bits(type, floats.narrow(floats.double_to_bits(value), type))
+        if isinstance(value, int):
+            return cls.from_bits(type, floats.from_ratio(value < 0, abs(value), 1, type))
+        return cls.from_bits(type, floats.from_double(floats.double_to_bits(value), type))
 
     @classmethod
     def from_bits(cls, type: FloatType, bits: int) -> Self:
@@ -297,6 +299,24 @@ def splat(type: Type, lane: Constant) -> Constant:
     if type.scalable:
         return ConstantSplat(type, lane)
     return ConstantAggregate(type, [lane] * type.count)
+
+
+def constant(type: Type, number: float) -> Constant:
+    """A Python number as a constant of `type`, in every lane if that is a vector.
+
+    An integer must fit the type as a signed or as an unsigned number, and 0 is also the null
+    pointer. A floating-point number is rounded.
+    """
+    scalar = expect(type, Type, "a constant's type").scalar
+    if isinstance(scalar, FloatType) and isinstance(number, int | float):
+        return splat(type, ConstantFloat(scalar, number))
+    if isinstance(scalar, IntType) and isinstance(number, int):
+        if not -(1 << scalar.width - 1) <= number < 1 << scalar.width:
+            raise IRError(f"{shorten(hex(number))} does not fit in '{scalar}'")
+        return splat(type, ConstantInt(scalar, int(number)))
+    if scalar.is_pointer and number == 0:
+        return zero(type)
+    raise IRError(f"{shorten(repr(number))} cannot be a constant of type '{shorten(type)}'")
 
 
 class ConstantExpr(Constant):

@@ -131,7 +131,7 @@ def read_float(token: str, type: FloatType) -> ConstantFloat:
     if type.width > 64:
         raise IRError(f"a constant of type '{type}' is written '0x{_WIDE_PREFIX[type.name]}...'")
     double = int(token, 16) if is_hex else floats.double_to_bits(float(token))
-    bits = floats.narrow(double & (1 << 64) - 1, type)
+    bits = floats.from_double(double & (1 << 64) - 1, type)
     if floats.widen(bits, type) != double:
         raise IRError(f"'{type}' cannot hold this number exactly")
     return ConstantFloat.from_bits(type, bits)
