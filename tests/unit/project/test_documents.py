@@ -22,6 +22,7 @@ DOCUMENTS = [
     "docs/command-line.md",
     "docs/differentiation-tutorial.md",
     "docs/input-and-output.md",
+    "docs/match.md",
     "docs/migrating-tests.md",
     "docs/passes/clean-up.md",
     "docs/passes/loop-adjoints.md",
