@@ -70,10 +70,9 @@ def _process(settings: Settings, reporter: Reporter) -> None:
             reporter.exception(problem)
     check_paths(settings, paths)
     if settings.in_place:
-        import signal
+        from pyopt.cli.termination import unwind_on_termination
 
-        # So that `kill` too leaves no temporary file.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        unwind_on_termination()
     if len(paths) > 1:
         from pyopt.cli.driver.batch import process_all
 

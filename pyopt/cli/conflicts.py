@@ -19,7 +19,7 @@ def check_flags(settings: Settings) -> None:
         raise PyoptError("-diff needs IR to compare, so not -disable-output or -prove-pair")
     if settings.in_place and (not settings.inputs or "-" in settings.inputs):
         raise PyoptError("-i needs files or folders; it cannot rewrite stdin")
-    if settings.O1 + settings.O2 + bool(settings.passes) > 1:
+    if len(settings.levels) > 1 or (settings.levels and settings.passes):
         raise PyoptError("give one of -O1, -O2 and -passes; to combine: -passes='default<O2>,...'")
     if not settings.prove_timeout > 0:
         raise PyoptError("-prove-timeout needs a number of seconds above 0")

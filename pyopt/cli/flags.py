@@ -1,150 +1,119 @@
-"""The flags, read as `opt` reads them: one dash or two, `=` or a space, and `@file`.
+"""The flags of `pyopt`.
 
-click checks typed values and lays out the help. It is imported only then, since importing it
-takes as long as the rest of a small run.
+To add a flag, add one attribute to the class of its section, and a row to docs/command-line.md.
+The attribute gives the flag's name, its entry in `-help` and its typed value in `Settings`.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
-from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
+import click
 
-_MOST_RESPONSE_FILES = 100
-
-
-class Flag:
-    """Sets the attribute of `Settings` that has its first name, with `_` for `-`.
-
-    A "list" may be repeated; any other flag keeps its last value. One with an `implied` value may
-    stand alone, and takes another only after `=`.
-    """
-
-    def __init__(
-        self,
-        names: tuple[str, ...],
-        help: str,
-        kind: Literal["switch", "text", "list", "integer", "number"] = "switch",
-        metavar: str = "",
-        choices: tuple[str, ...] = (),
-        implied: str | None = None,
-    ) -> None:
-        self.names, self.help, self.kind = names, help, kind
-        self.metavar, self.choices, self.implied = metavar, choices, implied
-
+from pyopt.cli.flag_syntax import Flag, declared_flags, parse_flags, repeated, switch, text
 
 _CHANGE_MODES = ("verbose", "quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet")
 
-# By section of the help.
-FLAGS = {
-    "Passes": (
-        Flag(("passes", "p"), "The passes to run: 'a,function(b),c<x;k=v>'.", "text", "PIPELINE"),
-        Flag(("O1",), "Short for -passes='default<O1>'."),
-        Flag(("O2",), "Short for -passes='default<O2>'."),
-        Flag(("load-pass-plugin",), "Load the passes of a Python file.", "list", "FILE.py"),
-        Flag(("print-passes",), "List the passes and their options."),
-        Flag(("print-pipeline-passes",), "Show the expanded pipeline, and do not run it."),
-    ),
-    "Files": (
-        Flag(("output", "o"), "Write the result to FILE instead of stdout.", "text", "FILE"),
-        Flag(("S",), "Accepted as in opt; the output is always text."),
-        Flag(("in-place", "i"), "Rewrite the files, and the .ll and .ir files under the folders."),
-        Flag(("diff",), "Show what -i would do, and exit with 1 if that is anything."),
-        Flag(("jobs", "j"), "Work on N files at a time; 0 for one a core.", "integer", "N"),
-        Flag(("disable-output",), "Write no IR."),
-        Flag(("preserve-text",), "Keep every byte that no pass touched. Implied by -i."),
-        Flag(("reprint",), "Print everything from the objects, copying nothing from the source."),
-    ),
-    "Checking": (
-        Flag(("verify-each",), "Verify after every pass."),
-        Flag(("disable-verify",), "Verify neither the input nor the result."),
-        Flag(("prove",), "Prove that each pass refines every function that it changes."),
-        Flag(("prove-pair",), "Prove that one function refines another.", "text", "SRC,TGT"),
-        Flag(("prove-timeout",), "The limit for one proof; 10 by default.", "number", "SECONDS"),
-        Flag(("Werror",), "Treat warnings as errors."),
-        Flag(
-            ("split-input-file",),
-            "Take the parts between '; -----' lines one by one.",
-            "text",
-            "MARKER",
-            implied="; -----",
-        ),
-        Flag(("verify-diagnostics",), "Match diagnostics with 'expected-error' comments."),
-    ),
-    "Watching": (
-        Flag(("print-before",), "Show the IR before these passes.", "list", "PASSES"),
-        Flag(("print-after",), "Show the IR after these passes.", "list", "PASSES"),
-        Flag(("print-before-all",), "Show the IR before every pass."),
-        Flag(("print-after-all",), "Show the IR after every pass."),
-        Flag(
-            ("print-changed",),
-            f"Show the IR after each change: {', '.join(_CHANGE_MODES)}.",
-            "text",
-            "MODE",
-            _CHANGE_MODES,
-            implied="verbose",
-        ),
-        Flag(("filter-print-funcs",), "Show and report only these functions.", "list", "NAMES"),
-        Flag(("print-module-scope",), "Show the whole module each time."),
-        Flag(("report",), "Write a page that shows what each pass did.", "text", "FILE.html"),
-        Flag(("time-passes",), "Show where the time went."),
-        Flag(("stats",), "Show what the passes counted."),
-        Flag(("debug-pass-manager",), "Log each pass that runs or is skipped."),
-        Flag(("opt-bisect-limit",), "Stop after N runs of a pass; -1 lists all.", "integer", "N"),
-        Flag(("pass-remarks",), "Show what the matching passes did.", "text", "REGEX"),
-        Flag(("pass-remarks-missed",), "Show what they passed over.", "text", "REGEX"),
-        Flag(("pass-remarks-analysis",), "Show what they found.", "text", "REGEX"),
-        Flag(("pass-remarks-output",), "Write all remarks as YAML.", "text", "FILE"),
-        Flag(("pass-remarks-filter",), "Write only the matching passes' remarks.", "text", "REGEX"),
-    ),
-    "General": (
-        Flag(("traceback",), "Show Python's traceback for an internal error."),
-        Flag(("version",), "Show the version."),
-        Flag(("help", "h"), "Show this help."),
-    ),
+
+class _PassFlags:
+    passes = Flag("The passes to run: 'a,function(b),c<x;k=v>'.", "", metavar="PIPELINE", alias="p")
+    O1 = switch("Short for -passes='default<O1>'.")
+    O2 = switch("Short for -passes='default<O2>'.")
+    load_pass_plugin = repeated("FILE.py", "Load the passes of a Python file.")
+    print_passes = switch("List the passes and their options.")
+    print_pipeline_passes = switch("Show the expanded pipeline, and do not run it.")
+
+
+class _FileFlags:
+    output = text("FILE", "Write the result to FILE instead of stdout.", alias="o")
+    S = switch("Accepted as in opt; the output is always text.")
+    in_place = switch("Rewrite the files, and the .ll and .ir files under the folders.", alias="i")
+    diff = switch("Show what -i would do, and exit with 1 if that is anything.")
+    jobs = Flag("Work on N files at a time; 0 for one a core.", 1, metavar="N", type=int, alias="j")
+    disable_output = switch("Write no IR.")
+    preserve_text = switch("Keep every byte that no pass touched. Implied by -i.")
+    reprint = switch("Print everything from the objects, copying nothing from the source.")
+
+
+class _CheckingFlags:
+    verify_each = switch("Verify after every pass.")
+    disable_verify = switch("Verify neither the input nor the result.")
+    prove = switch("Prove that each pass refines every function that it changes.")
+    prove_pair = text("SRC,TGT", "Prove that one function refines another.")
+    prove_timeout = Flag(
+        "The limit for one proof; 10 by default.", 10.0, metavar="SECONDS", type=float
+    )
+    Werror = switch("Treat warnings as errors.")
+    split_input_file = text(
+        "MARKER", "Take the parts between '; -----' lines one by one.", implied="; -----"
+    )
+    verify_diagnostics = switch("Match diagnostics with 'expected-error' comments.")
+
+
+class _WatchingFlags:
+    print_before = repeated("PASSES", "Show the IR before these passes.")
+    print_after = repeated("PASSES", "Show the IR after these passes.")
+    print_before_all = switch("Show the IR before every pass.")
+    print_after_all = switch("Show the IR after every pass.")
+    print_changed = text(
+        "MODE",
+        f"Show the IR after each change: {', '.join(_CHANGE_MODES)}.",
+        type=click.Choice(_CHANGE_MODES),
+        implied="verbose",
+    )
+    filter_print_funcs = repeated("NAMES", "Show and report only these functions.")
+    print_module_scope = switch("Show the whole module each time.")
+    report = text("FILE.html", "Write a page that shows what each pass did.")
+    time_passes = switch("Show where the time went.")
+    stats = switch("Show what the passes counted.")
+    debug_pass_manager = text(
+        "MODE",
+        "Log each pass that runs or is skipped: quiet, or verbose to log the verifier too.",
+        type=click.Choice(("quiet", "verbose", "true", "false", "1", "0")),
+        implied="quiet",
+    )
+    opt_bisect_limit = Flag[int | None](
+        "Stop after N runs of a pass; -1 lists all.", None, metavar="N", type=int
+    )
+    pass_remarks = text("REGEX", "Show what the matching passes did.")
+    pass_remarks_missed = text("REGEX", "Show what they passed over.")
+    pass_remarks_analysis = text("REGEX", "Show what they found.")
+    pass_remarks_output = text("FILE", "Write all remarks as YAML.")
+    pass_remarks_filter = Flag("Write only the matching passes' remarks.", "", metavar="REGEX")
+
+
+class _GeneralFlags:
+    traceback = switch("Show Python's traceback for an internal error.")
+    version = switch("Show the version.")
+    help = switch("Show this help.", alias="h")
+
+
+SECTIONS = {
+    "Passes": declared_flags(_PassFlags),
+    "Files": declared_flags(_FileFlags),
+    "Checking": declared_flags(_CheckingFlags),
+    "Watching": declared_flags(_WatchingFlags),
+    "General": declared_flags(_GeneralFlags),
 }
-_BY_NAME = {name: flag for flags in FLAGS.values() for flag in flags for name in flag.names}
+FLAGS = [flag for section in SECTIONS.values() for flag in section]
 
 
-class Settings:
-    """The command line, read."""
+class Settings(_PassFlags, _FileFlags, _CheckingFlags, _WatchingFlags, _GeneralFlags):
+    """What the command line says: the inputs, each flag's value, and what follows from them."""
 
-    inputs: tuple[str, ...] = ()
+    def __init__(self, inputs: tuple[str, ...] = (), **values: Any) -> None:
+        self.inputs = inputs
+        vars(self).update(values)
 
-    passes = ""
-    O1 = O2 = print_passes = print_pipeline_passes = False
-    load_pass_plugin: tuple[str, ...] = ()
-
-    output: str | None = None
-    in_place = diff = disable_output = preserve_text = reprint = False
-    jobs = 1
-
-    verify_each = disable_verify = prove = Werror = verify_diagnostics = False
-    prove_pair: str | None = None
-    prove_timeout = 10.0
-    split_input_file: str | None = None
-
-    print_before: tuple[str, ...] = ()
-    print_after: tuple[str, ...] = ()
-    filter_print_funcs: tuple[str, ...] = ()
-    print_before_all = print_after_all = print_module_scope = False
-    print_changed: str | None = None
-    report: str | None = None
-    time_passes = stats = debug_pass_manager = False
-    opt_bisect_limit: int | None = None
-    pass_remarks: str | None = None
-    pass_remarks_missed: str | None = None
-    pass_remarks_analysis: str | None = None
-    pass_remarks_output: str | None = None
-    pass_remarks_filter = ""
-
-    traceback = version = help = False
+    @property
+    def levels(self) -> list[str]:
+        """The optimization levels that were given, such as "O2"."""
+        return [level for level in ("O1", "O2") if getattr(self, level)]
 
     @property
     def pipeline(self) -> str:
-        return "default<O2>" if self.O2 else "default<O1>" if self.O1 else self.passes
+        return f"default<{self.levels[0]}>" if self.levels else self.passes
 
     @property
     def writes_ir(self) -> bool:
@@ -160,98 +129,27 @@ class Settings:
         return (self.preserve_text or self.edits_files) and not self.reprint
 
     @property
+    def logs_passes(self) -> bool:
+        return self.debug_pass_manager not in (None, "false", "0")
+
+    @property
     def remark_patterns(self) -> dict[str, str]:
         """For each kind of remark that is to be shown, the pattern for the passes' names."""
-        given = self.pass_remarks, self.pass_remarks_missed, self.pass_remarks_analysis
-        pairs = zip(("passed", "missed", "analysis"), given, strict=True)
-        return {kind: pattern for kind, pattern in pairs if pattern is not None}
+        given = {
+            "passed": self.pass_remarks,
+            "missed": self.pass_remarks_missed,
+            "analysis": self.pass_remarks_analysis,
+        }
+        return {kind: pattern for kind, pattern in given.items() if pattern is not None}
+
+
+def parse_arguments(arguments: list[str]) -> Settings:
+    values, inputs = parse_flags(FLAGS, arguments)
+    return Settings(tuple(inputs), **values)
 
 
 def split_names(values: tuple[str, ...]) -> list[str]:
     """The names given to a flag that may be repeated and may list several."""
     # Names in IR are UTF-8, whatever the locale.
-    text = os.fsencode(",".join(values)).decode("utf-8", "surrogateescape")
-    return [name for name in text.split(",") if name]
-
-
-def parse_arguments(arguments: list[str]) -> Settings:
-    settings, inputs = Settings(), list[str]()
-    words = _expanded(arguments)
-    for word in words:
-        if word == "--":
-            inputs += words
-        elif word == "-" or not word.startswith("-"):
-            inputs.append(word)
-        else:
-            flag, value = _flag_and_value(word, words)
-            attribute = flag.names[0].replace("-", "_")
-            if flag.kind == "list":
-                setattr(settings, attribute, (*getattr(settings, attribute), value))
-            else:
-                setattr(settings, attribute, _convert(flag, value))
-    settings.inputs = tuple(inputs)
-    return settings
-
-
-def _expanded(arguments: list[str]) -> Iterator[str]:
-    pending, files_read = arguments[::-1], 0
-    while pending:
-        word = pending.pop()
-        if word == "--":
-            yield from [word, *reversed(pending)]
-            return
-        if not word.startswith("@") or word == "@":
-            yield word
-            continue
-        import shlex
-
-        files_read += 1
-        if files_read > _MOST_RESPONSE_FILES:
-            raise PyoptError("response files include each other", Location(word[1:]))
-        try:
-            with open(word[1:], encoding="utf-8-sig", errors="surrogateescape") as file:
-                pending += reversed(shlex.split(file.read()))
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise PyoptError(f"cannot read arguments: {reason}", Location(word[1:])) from None
-
-
-def _flag_and_value(word: str, rest: Iterator[str]) -> tuple[Flag, str]:
-    name, has_value, value = word.removeprefix("-").removeprefix("-").partition("=")
-    if name[:1] == "j" and name[1:].isdecimal():
-        return _BY_NAME["j"], name[1:]
-    flag = _BY_NAME.get(name)
-    if flag is None:
-        raise _unknown_flag(name)
-    if has_value:
-        return flag, value or flag.implied or ""
-    if flag.kind == "switch" or flag.implied is not None:
-        return flag, flag.implied or "true"
-    following = next(rest, None)
-    if following is None:
-        raise PyoptError(f"'-{name}' needs a value: -{name}={flag.metavar}")
-    return flag, following
-
-
-def _unknown_flag(name: str) -> PyoptError:
-    from pyopt.pipeline.registry import pass_names
-
-    hint = f"; to run that pass, write '-passes={name}'" if name in pass_names() else ""
-    if name in ("O0", "O3", "Os", "Oz"):
-        hint = "; pyopt has -O1 and -O2"
-    hint = hint or did_you_mean(name, _BY_NAME, "-") or "; -help lists the flags"
-    return PyoptError(f"unknown flag '-{shorten(name)}'{hint}")
-
-
-def _convert(flag: Flag, value: str) -> object:
-    if flag.kind == "text" and (value in flag.choices or not flag.choices):
-        return value
-    if flag.kind == "switch" and value in ("true", "false"):
-        return value == "true"
-    import click
-
-    types: dict[str, Any] = {"switch": click.BOOL, "integer": click.INT, "number": click.FLOAT}
-    try:
-        return types.get(flag.kind, click.Choice(flag.choices)).convert(value, None, None)
-    except click.BadParameter as error:
-        raise PyoptError(f"bad value for '-{flag.names[0]}': {error.message}") from None
+    names = os.fsencode(",".join(values)).decode("utf-8", "surrogateescape")
+    return [name for name in names.split(",") if name]

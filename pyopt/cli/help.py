@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import inspect
+from typing import Any
 
 import click
 
-from pyopt.cli.flags import FLAGS, Flag
+from pyopt.cli.flag_syntax import Flag
+from pyopt.cli.flags import SECTIONS
 from pyopt.pass_api.names import ALIASES
 from pyopt.pipeline.defaults import PIPELINES
 from pyopt.pipeline.options import spell_options
@@ -21,16 +23,18 @@ def usage() -> str:
     page.write_usage("pyopt", "-i [FLAGS] FILE_OR_FOLDER...", prefix="       ")
     page.write_paragraph()
     page.write_text("Run passes on LLVM IR. Flags take one dash or two; @FILE reads more of them.")
-    for title, flags in FLAGS.items():
+    for title, flags in SECTIONS.items():
         with page.section(title):
-            page.write_dl([(_spelling(flag).ljust(28), flag.help) for flag in flags], col_max=34)
+            rows = [(_spelling(flag).ljust(28), flag.help or "") for flag in flags]
+            page.write_dl(rows, col_max=34)
     return page.getvalue()
 
 
-def _spelling(flag: Flag) -> str:
-    value = flag.metavar
-    value = "" if not value else f"={value}" if flag.implied is None else f"[={value}]"
-    return ", ".join(f"-{name}" for name in reversed(flag.names)) + value
+def _spelling(flag: Flag[Any]) -> str:
+    names = ", ".join(f"-{name}" for name in reversed(flag.spellings))
+    if flag.metavar is None:
+        return names
+    return f"{names}={flag.metavar}" if flag.implied is None else f"{names}[={flag.metavar}]"
 
 
 def pass_list() -> str:

@@ -30,22 +30,26 @@ def run_command(command: Callable[[list[str]], int]) -> NoReturn:
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         status = 1
-    except KeyboardInterrupt:
-        sys.stderr.write("pyopt: interrupted\n")
-        status = 1
-    _exit(status)
-
-
-def _exit(status: int) -> NoReturn:
-    # Python's own shutdown is a twentieth of a small run. Only others' code has use for it.
-    has_guests = "atexit" in sys.modules or "pyopt.pipeline.plugins" in sys.modules
-    if not has_guests and sys.getprofile() is None and sys.gettrace() is None:
-        with contextlib.suppress(OSError, ValueError):
-            for stream in filter(None, (sys.stdout, sys.stderr)):
-                stream.flush()
-            os._exit(status)
+    except KeyboardInterrupt as interruption:
+        _end_by_signal(interruption)
+    # This spares the collection that Python would run over every object on its way out.
     gc.freeze()
     sys.exit(status)
+
+
+def _end_by_signal(interruption: KeyboardInterrupt) -> NoReturn:
+    """Die of the signal that stopped the run. After a plain exit, a shell's loop would go on."""
+    import signal
+
+    from pyopt.cli.termination import Terminated
+
+    number = signal.SIGTERM if isinstance(interruption, Terminated) else signal.SIGINT
+    signal.signal(number, signal.SIG_DFL)
+    with contextlib.suppress(OSError):
+        print("pyopt: interrupted", file=sys.stderr, flush=True)
+    signal.raise_signal(number)
+    # The signal is blocked, so give the status that a shell would report for it.
+    sys.exit(128 + number)
 
 
 def main(arguments: list[str]) -> int:

@@ -16,7 +16,7 @@ def watchers(settings: Settings, reporter: Reporter) -> list[Observer]:
         from pyopt.cli.observers.pass_log import Bisection
 
         found.append(Bisection(reporter, settings.opt_bisect_limit))
-    if settings.debug_pass_manager:
+    if settings.logs_passes:
         from pyopt.cli.observers.pass_log import PassLog
 
         found.append(PassLog(reporter))

@@ -138,7 +138,7 @@ def test_a_signal_stops_every_worker_and_damages_nothing(folder, plugin, jobs, n
     # A worker that lived on would hold the pipe open.
     _, messages = process.communicate(timeout=120)
     if name != "SIGKILL":
-        assert (process.returncode, messages) == (1, "pyopt: interrupted\n")
+        assert (process.returncode, messages) == (-getattr(signal, name), "pyopt: interrupted\n")
     assert paths[3].read_text() == text
     assert {path.read_text() for path in paths} == {text, sorted_text(text)}
 

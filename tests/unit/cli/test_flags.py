@@ -4,13 +4,11 @@ import sys
 import pytest
 from support import ROOT, run_pyopt
 
-from pyopt.cli.flags import FLAGS, Settings, parse_arguments
+from pyopt.cli.flags import FLAGS, parse_arguments
 from pyopt.pass_api.names import BUILT_IN
 from pyopt.pipeline.options import parse_options
 from pyopt.pipeline.registry import find_pass, pass_names
 from pyopt.pipeline.syntax import parse_pipeline, spell_pipeline
-
-ALL_FLAGS = [flag for flags in FLAGS.values() for flag in flags]
 
 
 @pytest.mark.parametrize(
@@ -95,10 +93,9 @@ def test_levels(cli, level):
     assert "mem2reg" in expanded
 
 
-def test_every_flag_has_a_setting_help_and_documentation(cli):
+def test_every_flag_has_help_and_documentation(cli):
     usage, page = cli("-help").out, (ROOT / "docs/command-line.md").read_text("utf-8")
-    for name in (flag.names[0] for flag in ALL_FLAGS):
-        assert name == "S" or hasattr(Settings, name.replace("-", "_"))
+    for name in (flag.spellings[0] for flag in FLAGS):
         assert f"-{name}" in usage
         assert f"`-{name}" in page
 
@@ -119,7 +116,7 @@ def test_an_ordinary_run_imports_nothing_heavy(folder):
     done = subprocess.run(
         [sys.executable, "-c", script, *arguments], capture_output=True, text=True
     )
-    heavy = {"click", "rich", "lark", "z3", "dataclasses", "inspect", "importlib.metadata"}
+    heavy = {"rich", "lark", "z3", "subprocess", "importlib.metadata"}
     imported = set(done.stderr.split())
     assert "pyopt.cli.driver.job" in imported
     unneeded = {"difflib", "traceback", "pyopt.pipeline.plugins", "pyopt.pipeline.options"}
