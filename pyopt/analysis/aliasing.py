@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import ConstantExpr, Function, GlobalVariable, Instruction, PointerType, Type, Value
 from pyopt.ir.data_layout import DataLayout, data_layout
+from pyopt.ir.pointer_steps import is_step, step_offset
 
 # These reach memory only through their pointer arguments, write only through the first, and keep
 # no copy of a pointer.
@@ -45,7 +46,7 @@ class Aliasing:
     def address(self, pointer: Value) -> Address:
         known, steps = self._addresses, []
         while pointer not in known:
-            if isinstance(pointer, _OPERATIONS) and _derives_pointer(pointer):
+            if isinstance(pointer, _OPERATIONS) and is_step(pointer):
                 steps.append(pointer)
                 pointer = pointer.operands[0]
             else:
@@ -56,11 +57,8 @@ class Aliasing:
         return address
 
     def _after(self, step: Instruction | ConstantExpr, address: Address) -> Address:
-        source_type, type = step.details.source_type, step.type
-        if source_type is None:
-            return address
+        type, distance = step.type, step_offset(step, self._layout)
         assert isinstance(type, PointerType)
-        distance = self._layout.gep_offset(source_type, step.operands[1:], type.address_space)
         if distance is None:
             return Address(address.root, step, 0)
         span = 1 << self._layout.index_width(type.address_space)
@@ -95,11 +93,6 @@ def _size(type: Type, layout: DataLayout) -> int | None:
     return layout.store_size(type) if layout.has_fixed_size(type) else None
 
 
-def _derives_pointer(step: Instruction | ConstantExpr) -> bool:
-    is_offset = step.opcode == "getelementptr" or step.opcode == "bitcast"
-    return is_offset and step.type.is_pointer and step.operands[0].type is step.type
-
-
 def _is_object(root: Value) -> bool:
     if isinstance(root, GlobalVariable):
         # GPUs lay all external arrays of their shared address space over one another.
@@ -111,7 +104,7 @@ def _escapes(slot: Instruction) -> bool:
     pending = [slot]
     for pointer in pending:
         for user in pointer.instruction_users:
-            if _derives_pointer(user):
+            if is_step(user):
                 pending.append(user)
             elif user.opcode == "store":
                 if user.operand(0) is pointer or user.details.flags:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from pyopt.analysis.effects import LIFETIME_MARKERS
-from pyopt.ir import FALSE, ConstantInt, Instruction, PointerType, Type
+from pyopt.ir import FALSE, ConstantInt, Instruction, Type
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.pointer_steps import ACROSS_ADDRESS_SPACES, is_step, step_offset
 from pyopt.ir.stack import allocated_bytes
 
 Kind = Literal["load", "store", "copy in", "copy out", "fill", "start", "end"]
@@ -38,8 +39,8 @@ def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
     pointers = [(slot, 0)]
     for pointer, offset in pointers:
         for user in pointer.instruction_users:
-            if user.opcode in ("getelementptr", "bitcast", "addrspacecast"):
-                step = _step(user, layout)
+            if is_step(user, ACROSS_ADDRESS_SPACES):
+                step = step_offset(user, layout)
                 if step is None:
                     return None
                 pointers.append((user, offset + step))
@@ -57,15 +58,6 @@ def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
 def accessed_type(access: Access) -> Type:
     instruction = access.instruction
     return instruction.type if access.kind == "load" else instruction.operand(0).type
-
-
-def _step(address: Instruction, layout: DataLayout) -> int | None:
-    if not isinstance(address.type, PointerType):
-        return None
-    if address.opcode != "getelementptr":
-        return 0
-    space = address.type.address_space
-    return layout.gep_offset(address.source_type, address.operands[1:], space)
 
 
 def _access(

@@ -21,6 +21,7 @@ from pyopt.ir.constants import (
 from pyopt.ir.data_layout import DataLayout, wrap_signed
 from pyopt.ir.globals import GlobalAlias, GlobalVariable
 from pyopt.ir.instructions import Instruction
+from pyopt.ir.pointer_steps import is_step, step_offset
 from pyopt.ir.types import FloatType, IntType, PointerType, StructType, TargetType, Type
 from pyopt.ir.values import Value
 
@@ -49,12 +50,10 @@ def base_and_offset(pointer: Value, layout: DataLayout) -> tuple[Value, int]:
         return pointer, 0
     offset, space = 0, pointer.type.address_space
     for _ in range(_LONGEST_CHAIN):
-        if not isinstance(pointer, Instruction | ConstantExpr):
+        if not isinstance(pointer, Instruction | ConstantExpr) or not is_step(pointer):
             break
-        step = 0 if pointer.opcode == "bitcast" else None
-        if pointer.opcode == "getelementptr" and pointer.details.source_type is not None:
-            step = layout.gep_offset(pointer.details.source_type, pointer.operands[1:], space)
-        if step is None or pointer.operands[0].type is not pointer.type:
+        step = step_offset(pointer, layout)
+        if step is None:
             break
         pointer, offset = pointer.operands[0], offset + step
     return pointer, wrap_signed(offset, layout.index_width(space))

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from pyopt.analysis.effects import LIFETIME_MARKERS, is_trivially_dead
 from pyopt.ir import ConstantExpr, GlobalVariable, Instruction, Value
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.pointer_steps import THROUGH_INTEGERS, is_step, step_offset
 from pyopt.passes.spec_constants.calls import erase_call
 from pyopt.passes.spec_constants.getters import Getter
-from pyopt.passes.spec_constants.symbols import address_step
 
 # A wider load is taken to read the whole alloca.
 _WIDEST_LOAD = 64
@@ -64,7 +64,7 @@ class Cleanup:
         while pending:
             address, offset = pending.pop()
             for user in address.instruction_users:
-                step = address_step(user, self._layout)
+                step = step_offset(user, self._layout) if is_step(user, THROUGH_INTEGERS) else None
                 if step is not None:
                     pending.append((user, offset + step))
                 elif user.opcode == "load" and self._is_narrow(user):

@@ -9,13 +9,13 @@ from pyopt.ir import (
     I8,
     ArrayType,
     ConstantExpr,
-    ConstantInt,
     GlobalVariable,
     Instruction,
     Value,
 )
 from pyopt.ir.constant_memory import is_same_address, read_bytes
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.pointer_steps import THROUGH_INTEGERS, is_step, step_offset
 
 _LONGEST_SYMBOL = 1 << 20
 
@@ -56,17 +56,6 @@ def find_symbol(argument: Value, layout: DataLayout) -> tuple[str, Spill | None]
     if symbol is None:
         raise SymbolError("its symbol is not a global initialized with a string")
     return symbol, spill
-
-
-def address_step(derived: Instruction, layout: DataLayout) -> int | None:
-    """The bytes by which an instruction moves the address in its first operand, if constant."""
-    if derived.opcode in ("addrspacecast", "bitcast", "ptrtoint", "inttoptr"):
-        return 0
-    if derived.opcode == "getelementptr":
-        return layout.gep_offset(derived.source_type, derived.operands[1:])
-    if derived.opcode == "add" and isinstance(step := derived.operand(1), ConstantInt):
-        return step.signed
-    return None
 
 
 def _text(pointer: Value, layout: DataLayout) -> str | None:
@@ -111,7 +100,7 @@ def _stack_slot(address: Value, layout: DataLayout) -> tuple[Instruction, int] |
     while isinstance(address, Instruction) and address not in seen:
         if address.opcode == "alloca":
             return address, offset
-        step = address_step(address, layout)
+        step = step_offset(address, layout) if is_step(address, THROUGH_INTEGERS) else None
         if step is None:
             break
         seen.add(address)
