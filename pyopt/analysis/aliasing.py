@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pyopt.analysis.effects import LIFETIME_MARKERS
+from pyopt.analysis.pointer_uses import PointerUse, pointer_uses
 from pyopt.ir import ConstantExpr, Function, GlobalVariable, Instruction, PointerType, Type, Value
 from pyopt.ir.data_layout import DataLayout, data_layout
 from pyopt.ir.pointer_steps import is_step, step_offset
@@ -84,7 +85,9 @@ class Aliasing:
         if not isinstance(root, Instruction) or root.opcode != "alloca":
             return False
         if root not in self._is_private:
-            self._is_private[root] = not _escapes(root)
+            self._is_private[root] = not any(
+                map(_lets_escape, pointer_uses(root, self._layout).uses)
+            )
         return self._is_private[root]
 
 
@@ -100,19 +103,11 @@ def _is_object(root: Value) -> bool:
     return isinstance(root, Instruction) and root.opcode == "alloca"
 
 
-def _escapes(slot: Instruction) -> bool:
-    pending = [slot]
-    for pointer in pending:
-        for user in pointer.instruction_users:
-            if is_step(user):
-                pending.append(user)
-            elif user.opcode == "store":
-                if user.operand(0) is pointer or user.details.flags:
-                    return True
-            elif user.opcode == "call":
-                name = user.intrinsic
-                if user.details.bundles or name not in (*LIFETIME_MARKERS, *BLOCK_WRITES):
-                    return True
-            elif user.opcode != "load" or user.details.flags:
-                return True
-    return False
+def _lets_escape(use: PointerUse) -> bool:
+    user = use.user
+    if user.opcode == "store":
+        return user.operand(0) is use.pointer or bool(user.details.flags)
+    if user.opcode == "call":
+        is_known = user.intrinsic in (*LIFETIME_MARKERS, *BLOCK_WRITES)
+        return not is_known or bool(user.details.bundles)
+    return user.opcode != "load" or bool(user.details.flags)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from pyopt.analysis.effects import LIFETIME_MARKERS
+from pyopt.analysis.pointer_uses import pointer_uses
 from pyopt.ir import FALSE, ConstantInt, Instruction, Type
 from pyopt.ir.data_layout import DataLayout
-from pyopt.ir.pointer_steps import ACROSS_ADDRESS_SPACES, is_step, step_offset
+from pyopt.ir.pointer_steps import ACROSS_ADDRESS_SPACES
 from pyopt.ir.stack import allocated_bytes
 
 Kind = Literal["load", "store", "copy in", "copy out", "fill", "start", "end"]
@@ -35,24 +36,19 @@ def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
             return None
     if (size := allocated_bytes(slot)) is None:
         return None
+    derived, uses = pointer_uses(slot, layout, ACROSS_ADDRESS_SPACES)
+    if any(offset is None for _, offset in derived):
+        return None
     accesses: list[Access] = []
-    pointers = [(slot, 0)]
-    for pointer, offset in pointers:
-        for user in pointer.instruction_users:
-            if is_step(user, ACROSS_ADDRESS_SPACES):
-                step = step_offset(user, layout)
-                if step is None:
-                    return None
-                pointers.append((user, offset + step))
-                continue
-            access = _access(user, pointer, offset, size, layout)
-            if access is None or access.start < 0 or access.end > size:
-                return None
-            accesses.append(access)
+    for user, pointer, offset in uses:
+        access = None if offset is None else _access(user, pointer, offset, size, layout)
+        if access is None or access.start < 0 or access.end > size:
+            return None
+        accesses.append(access)
     # A copy within the slot would tie the cuts of one part to those of another.
     if len({access.instruction for access in accesses}) < len(accesses):
         return None
-    return Uses(accesses, [pointer for pointer, _ in pointers])
+    return Uses(accesses, [pointer for pointer, _ in derived])
 
 
 def accessed_type(access: Access) -> Type:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from pyopt.analysis.effects import LIFETIME_MARKERS, is_trivially_dead
+from pyopt.analysis.pointer_uses import pointer_uses
 from pyopt.ir import ConstantExpr, GlobalVariable, Instruction, Value
 from pyopt.ir.data_layout import DataLayout
-from pyopt.ir.pointer_steps import THROUGH_INTEGERS, is_step, step_offset
+from pyopt.ir.pointer_steps import THROUGH_INTEGERS
 from pyopt.passes.spec_constants.calls import erase_call
 from pyopt.passes.spec_constants.getters import Getter
 
@@ -60,17 +61,12 @@ class Cleanup:
 
     def _bytes_read(self, alloca: Instruction) -> set[int] | None:
         """The offsets that anything still loads; None if the address gets out of sight."""
-        read, pending = set[int](), [(alloca, 0)]
-        while pending:
-            address, offset = pending.pop()
-            for user in address.instruction_users:
-                step = step_offset(user, self._layout) if is_step(user, THROUGH_INTEGERS) else None
-                if step is not None:
-                    pending.append((user, offset + step))
-                elif user.opcode == "load" and self._is_narrow(user):
-                    read.update(range(offset, offset + self._layout.store_size(user.type)))
-                elif not _only_writes(user, address):
-                    return None
+        read: set[int] = set()
+        for user, address, offset in pointer_uses(alloca, self._layout, THROUGH_INTEGERS).uses:
+            if offset is not None and user.opcode == "load" and self._is_narrow(user):
+                read.update(range(offset, offset + self._layout.store_size(user.type)))
+            elif not _only_writes(user, address):
+                return None
         return read
 
     def _is_narrow(self, load: Instruction) -> bool:
