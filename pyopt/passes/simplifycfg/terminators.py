@@ -16,10 +16,10 @@ from pyopt.ir import (
 )
 from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph
+from pyopt.transforms.calls import change_to_call
 from pyopt.transforms.cfg import decided_target, drop_edge, jump_to, replace_terminator
 
 _SIMPLIFIED = frozenset(("br", "switch", "indirectbr", "invoke"))
-_OF_BRANCHES = ("prof", "llvm.loop")
 # Under Windows's SEH, a `nounwind` call may still reach a handler.
 _ASYNCHRONOUS_PERSONALITIES = ("__C_specific_handler", "_except_handler")
 
@@ -32,7 +32,7 @@ def simplify_terminator(graph: Graph, block: Block) -> bool:
         return False
     before = terminator.successors
     if opcode == "invoke":
-        _call_instead(terminator, *before)
+        change_to_call(terminator)
     else:
         target = decided_target(terminator)
         if target is None and len(set(before)) == 1:
@@ -69,18 +69,6 @@ def _cannot_unwind(invoke: Instruction) -> bool:
     if not isinstance(personality, Function) or function.module.flag("eh-asynch"):
         return False
     return not personality.name.startswith(_ASYNCHRONOUS_PERSONALITIES)
-
-
-def _call_instead(invoke: Instruction, normal: Block, unwind: Block) -> None:
-    operands = (*invoke.operands[:-3], invoke.callee)
-    call = Instruction("call", operands, invoke.details._replace(destinations=0))
-    Builder(invoke).insert(call)
-    call.metadata.update({k: v for k, v in invoke.metadata.items() if k not in _OF_BRANCHES})
-    drop_edge(invoke.block, unwind)
-    invoke.replace_all_uses_with(call)
-    name = invoke.name
-    replace_terminator(invoke, Instruction("br", [normal]))
-    call.name = name
 
 
 def _shrink_switch(switch: Instruction, default: Block) -> None:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pyopt.ir import Builder, Function, Instruction, Module
+from pyopt.ir import Function, Instruction, Module
+from pyopt.transforms.calls import change_to_call
 
 
 def declarations(module: Module, prefixes: tuple[str, ...]) -> list[Function]:
@@ -17,10 +18,7 @@ def calls_to(function: Function) -> list[Instruction]:
 def erase_call(call: Instruction) -> None:
     """Erase an unused call, or an `invoke` that cannot unwind."""
     if call.opcode == "invoke":
-        normal, unwind = call.successors
-        for phi in unwind.phis:
-            phi.remove_incoming(call.block)
-        Builder(call).br(normal)
+        call = change_to_call(call)
     call.erase()
 
 

@@ -7,6 +7,7 @@ branches to just after the outer pad.
 from __future__ import annotations
 
 from pyopt.ir import Builder, InlineAsm, Instruction, Poison, Value
+from pyopt.transforms.calls import change_to_invoke
 from pyopt.transforms.local import supplant
 
 
@@ -41,17 +42,9 @@ class OuterPad:
                 phi.replace_with(Poison(phi.type))
 
     def _make_invoke(self, call: Instruction) -> None:
-        block = call.block
-        assert call.next is not None
-        rest = block.split_before(call.next, call.name and f"{call.name}.noexc")
-        block.terminator.erase()
-        *operands, callee = call.operands
-        details = call.details._replace(destinations=2, tail="", flags=frozenset())
-        invoke = Instruction("invoke", (*operands, rest, self._block, callee), details)
-        # The weights of a call are a count, and those of an invoke are one for each edge.
-        supplant(call, invoke, "prof", "fpmath")
+        invoke = change_to_invoke(call, self._block, call.name and f"{call.name}.noexc")
         for phi, value in self._phis:
-            phi.add_incoming(value, block)
+            phi.add_incoming(value, invoke.block)
 
     def _add_clauses(self, inner: Instruction) -> None:
         outer = self._pad

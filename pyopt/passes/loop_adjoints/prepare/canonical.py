@@ -11,6 +11,7 @@ from pyopt.ir import TRUE, Block, Builder, Function, Instruction, Type, Value, e
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import ReturningBody
+from pyopt.transforms.calls import change_to_invoke, replace_invoke
 
 # Invariant code moves out of at most this many loops, which keeps deep nests linear.
 _FARTHEST_HOIST = 8
@@ -53,17 +54,11 @@ def restore_invoke(unwinding: Unwinding, call: Instruction) -> None:
     """`call` is what has become of the unwinding's own."""
     branch, block = unwinding.branch, call.block
     normal, pad = branch.successors
-    assert call.next is not None
-    rest = block.split_before(call.next)
-    block.terminator.erase()
+    change_to_invoke(call, pad)
     for phi in pad.phis:
         phi.replace_operand(branch.block, block)
     Builder(branch).br(normal)
     branch.erase()
-    details = call.details._replace(destinations=2, flags=frozenset(), tail="")
-    invoke = Instruction("invoke", [*call.operands[:-1], rest, pad, call.callee], details)
-    Builder(block).insert(invoke).debug_loc = call.debug_loc
-    call.replace_with(invoke)
 
 
 def lone_exits(body: ReturningBody, forest: LoopForest) -> dict[Loop, tuple[Block, Block]]:
@@ -142,11 +137,8 @@ def _to_call(invoke: Instruction, body: ReturningBody) -> Unwinding:
     normal, pad = invoke.successors
     if pad in body.blocks:
         raise refusal(invoke, "an exception from it is caught, which is not supported")
-    builder, details = Builder(invoke), invoke.details._replace(destinations=0)
-    call = builder.insert(Instruction("call", [*invoke.operands[:-3], invoke.callee], details))
-    unwinding = Unwinding(call, builder.cond_br(TRUE, normal, pad))
-    invoke.replace_with(call)
-    return unwinding
+    branch = Instruction("br", (TRUE, normal, pad))
+    return Unwinding(replace_invoke(invoke, branch), branch)
 
 
 def _hoist_integers(body: ReturningBody, forest: LoopForest) -> None:

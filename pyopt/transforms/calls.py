@@ -1,0 +1,55 @@
+"""Turning a call into an invoke, and an invoke into a call.
+
+%r = invoke i32 @g() to label %next unwind label %pad    <==>    %r = call i32 @g()
+                                                                 br label %next
+"""
+
+from __future__ import annotations
+
+from pyopt.diagnostics import IRError
+from pyopt.ir import Block, Builder, Instruction
+from pyopt.transforms.cfg import drop_edge
+from pyopt.transforms.local import supplant
+
+# A call's weight is a count, where an invoke has one for each edge. A loop ID belongs on a
+# terminator, and an invoke takes no floating-point accuracy.
+_NOT_CARRIED_OVER = ("prof", "llvm.loop", "fpmath")
+
+
+def change_to_call(invoke: Instruction) -> Instruction:
+    """Replace an invoke that cannot unwind by a call and a branch. Returns the call."""
+    if invoke.opcode != "invoke":
+        raise IRError(f"{invoke!r} is not an invoke")
+    normal, unwind = invoke.successors
+    drop_edge(invoke.block, unwind)
+    return replace_invoke(invoke, Instruction("br", [normal]))
+
+
+def replace_invoke(invoke: Instruction, branch: Instruction) -> Instruction:
+    """Replace an invoke by a call and `branch`, leaving phis alone. Returns the call."""
+    operands = (*invoke.operands[:-3], invoke.callee)
+    call = Instruction("call", operands, invoke.details._replace(destinations=0))
+    builder = Builder(invoke)
+    builder.insert(call)
+    builder.insert(branch)
+    if (loop_id := invoke.metadata.get("llvm.loop")) is not None:
+        branch.metadata["llvm.loop"] = loop_id
+    supplant(invoke, call, *_NOT_CARRIED_OVER)
+    return call
+
+
+def change_to_invoke(call: Instruction, unwind: Block, name: str = "") -> Instruction:
+    """Replace a call by an invoke that unwinds to `unwind`. Returns the invoke.
+
+    What followed the call moves to a new block called `name`. The caller must give each phi of
+    `unwind` a value for the invoke's block.
+    """
+    if call.opcode != "call" or call.tail == "musttail" or call.next is None:
+        raise IRError(f"{call!r} cannot become an invoke")
+    block = call.block
+    rest = block.split_before(call.next, name)
+    block.terminator.erase()
+    details = call.details._replace(destinations=2, tail="", flags=frozenset())
+    invoke = Instruction("invoke", (*call.operands[:-1], rest, unwind, call.callee), details)
+    supplant(call, invoke, *_NOT_CARRIED_OVER)
+    return invoke
