@@ -18,7 +18,7 @@ from pyopt.ir.pointer_steps import WITHIN_ADDRESS_SPACE, is_step, step_offset
 
 
 class PointerUse(NamedTuple):
-    """`user` has `pointer` as an operand, which is `offset` bytes from the root if that is known."""
+    """`user` has `pointer` as an operand, which is `offset` bytes from the root if known."""
 
     user: Instruction
     pointer: Instruction

@@ -21,7 +21,7 @@ THROUGH_INTEGERS = ACROSS_ADDRESS_SPACES | {"ptrtoint", "inttoptr", "add"}
 def is_step(
     operation: Instruction | ConstantExpr, crossed: Collection[str] = WITHIN_ADDRESS_SPACE
 ) -> bool:
-    """Whether this has one of the `crossed` opcodes and gives one address from its first operand."""
+    """Whether this has a `crossed` opcode, and gives one address from its first operand."""
     if operation.opcode not in crossed or operation.type.is_vector:
         return False
     return operation.opcode != "bitcast" or operation.operands[0].type is operation.type

@@ -44,6 +44,7 @@ from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot
 from pyopt.passes.mem2reg import promote
 from pyopt.passes.simplifycfg import simplifycfg
+from pyopt.transforms.aggregates import extract_bytes, insert_bytes
 
 
 def result_types(goal: Goal) -> list[Type]:
@@ -204,9 +205,7 @@ class Derivative:
         for argument, parameter in zip(function.arguments, self._goal.parameters, strict=True):
             position += 1 + (parameter.passing is Passing.DUP)
             for part in context.shadow_parts(argument):
-                sweep.define(
-                    argument, part, context.layout.extract(builder, new[position - 1], part)
-                )
+                sweep.define(argument, part, extract_bytes(builder, new[position - 1], *part))
         context.reset_globals(builder)
 
     def _differentiate(self, function: Function) -> tuple[ShadowBuilder, list[Instruction]]:
@@ -246,7 +245,7 @@ class Derivative:
     def _assemble(self, builder: Builder, type: Type, parts: list[tuple[Slot, Value]]) -> Value:
         whole: Value = zero(type)
         for part, value in parts:
-            whole = self._context.layout.insert(builder, whole, part.offset, value)
+            whole = insert_bytes(builder, whole, part.offset, value)
         return whole
 
     def _reverse(self, sweep: Augmented, tape: Tape) -> list[Instruction]:

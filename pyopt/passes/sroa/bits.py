@@ -10,35 +10,16 @@ from pyopt.ir import (
     Details,
     Instruction,
     IntType,
-    Type,
     Undef,
     Value,
     zero,
 )
-from pyopt.ir.data_layout import DataLayout
-from pyopt.ir.fold import fold
 from pyopt.passes.sroa.pieces import Leaf, Piece
+from pyopt.transforms.aggregates import emit_folded, extract_bytes, join_bytes, reinterpret
 
 
 class Bits(Builder):
-    """A builder that folds what it makes of constants."""
-
-    def __init__(self, position: Instruction, layout: DataLayout) -> None:
-        super().__init__(position)
-        self._layout = layout
-
-    def convert(self, value: Value, type: Type) -> Value:
-        """What a load of `type` gives after a store of `value`, which is as large."""
-        if value.type is type:
-            return value
-        if isinstance(value, Constant) and value.is_zero:
-            return zero(type)
-        integer = IntType(self._layout.size_in_bits(type))
-        if value.type.is_pointer:
-            return self.convert(self._emit("ptrtoint", value, type=integer), type)
-        if type.is_pointer:
-            return self._emit("inttoptr", self.convert(value, integer), type=type)
-        return self._emit("bitcast", value, type=type)
+    """A builder that moves values between the leaves of an access and the pieces of a slot."""
 
     def member(self, value: Value, leaf: Leaf) -> Value:
         """A leaf of a stored value. Undef becomes zero, so that no more of it is written."""
@@ -55,30 +36,16 @@ class Bits(Builder):
     def cut(self, value: Value, leaf: Leaf, pieces: list[Piece]) -> list[Value]:
         """The part of a leaf's value that goes in each piece."""
         if len(pieces) == 1:
-            return [self.convert(value, pieces[0].type)]
-        whole = IntType(8 * (leaf.end - leaf.start))
-        value, parts = self.convert(value, whole), []
-        for piece in pieces:
-            part, shift = value, self._shift(leaf, piece)
-            if shift:
-                part = self._emit("lshr", part, ConstantInt(whole, shift))
-            part = self._emit("trunc", part, type=IntType(8 * piece.size))
-            parts.append(self.convert(part, piece.type))
-        return parts
+            return [reinterpret(self, value, pieces[0].type)]
+        bits = reinterpret(self, value, IntType(8 * (leaf.end - leaf.start)))
+        return [extract_bytes(self, bits, piece.start - leaf.start, piece.type) for piece in pieces]
 
     def join(self, parts: list[Value], leaf: Leaf, pieces: list[Piece]) -> Value:
         """The reverse of `cut`."""
         if len(pieces) == 1:
-            return self.convert(parts[0], leaf.type)
-        whole = IntType(8 * (leaf.end - leaf.start))
-        joined: Value | None = None
-        for part, piece in zip(parts, pieces, strict=True):
-            part = self._emit("zext", self.convert(part, IntType(8 * piece.size)), type=whole)
-            if shift := self._shift(leaf, piece):
-                part = self._emit("shl", part, ConstantInt(whole, shift))
-            joined = part if joined is None else self._emit("or", joined, part)
-        assert joined is not None
-        return self.convert(joined, leaf.type)
+            return reinterpret(self, parts[0], leaf.type)
+        offsets = [piece.start - leaf.start for piece in pieces]
+        return join_bytes(self, zip(offsets, parts, strict=True), leaf.type)
 
     def repeat(self, byte: Value, piece: Piece) -> Value:
         """A piece with `byte` in each of its bytes."""
@@ -87,17 +54,5 @@ class Bits(Builder):
         if piece.size > 1:
             whole = IntType(8 * piece.size)
             ones = ConstantInt(whole, int.from_bytes(b"\1" * piece.size))
-            byte = self._emit("mul", self._emit("zext", byte, type=whole), ones)
-        return self.convert(byte, piece.type)
-
-    def _shift(self, leaf: Leaf, piece: Piece) -> int:
-        is_big_endian = self._layout.is_big_endian
-        return 8 * (leaf.end - piece.end if is_big_endian else piece.start - leaf.start)
-
-    def _emit(self, opcode: str, *operands: Value, type: Type | None = None) -> Value:
-        instruction = Instruction(opcode, operands, type=type)
-        folded = fold(instruction) if isinstance(operands[0], Constant) else None
-        if folded is None:
-            return self.insert(instruction)
-        instruction.erase()
-        return folded
+            byte = emit_folded(self, "mul", emit_folded(self, "zext", byte, type=whole), ones)
+        return reinterpret(self, byte, piece.type)

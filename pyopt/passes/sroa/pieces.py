@@ -25,6 +25,7 @@ from pyopt.ir import (
 )
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.types import ArrayType, member_types
+from pyopt.transforms import aggregates
 
 # A loaded or stored value is taken apart into at most this many members.
 _MOST_LEAVES = 64
@@ -191,18 +192,10 @@ def _fills_with_zero(memset: Instruction) -> bool:
 
 
 def _leaves(type: Type, start: int, layout: DataLayout) -> list[Leaf] | None:
-    found: list[Leaf] = []
-    pending: list[tuple[Type, int, tuple[int, ...]]] = [(type, start, ())]
-    steps = 0
-    while pending:
-        type, start, path = pending.pop()
-        if not type.is_aggregate:
-            found.append(Leaf(start, start + layout.store_size(type), type, path))
-            continue
-        steps += type.element_count
-        if steps > _MOST_LEAVES:
-            return None
-        for index in reversed(range(type.element_count)):
-            offset = layout.element_offset(type, index) or 0
-            pending.append((type.element_type(index), start + offset, (*path, index)))
-    return found
+    found = aggregates.leaves(type, layout, limit=_MOST_LEAVES)
+    if found is None:
+        return None
+    return [
+        Leaf(start + offset, start + offset + layout.store_size(leaf), leaf, path)
+        for offset, leaf, path in found
+    ]

@@ -67,7 +67,7 @@ class _Rewriter:
     def __init__(self, access: Access, partition: Partition, layout: DataLayout) -> None:
         self._access, self._old = access, access.instruction
         self._partition, self._layout = partition, layout
-        self._build = Bits(access.instruction, layout)
+        self._build = Bits(access.instruction)
 
     def run(self) -> None:
         kind = self._access.kind

@@ -29,6 +29,7 @@ from pyopt.passes.loop_adjoints.errors import refusal, spell
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.rules.library import Role, size_factors
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Slot, carried_type
+from pyopt.transforms.aggregates import extract_bytes
 
 
 class ShadowPointer(NamedTuple):
@@ -62,10 +63,8 @@ class ShadowBuilder:
         """The shadow of any pointer, float or vector of floats in a value."""
         if slot.type.is_pointer:
             if isinstance(value, Constant):
-                return self.layout.extract(builder, self.context.constant_shadow(value), slot)
-            found = self._shadows.get((value, slot.offset)) or self.layout.extract(
-                builder, value, slot
-            )
+                return extract_bytes(builder, self.context.constant_shadow(value), *slot)
+            found = self._shadows.get((value, slot.offset)) or extract_bytes(builder, value, *slot)
             return (
                 found
                 if found.type is slot.type
@@ -74,7 +73,7 @@ class ShadowBuilder:
         if not self.activity.active(value) & self.layout.mask(slot):
             return zero(slot.type)
         if value.type.scalar.is_float:
-            return self.layout.extract(builder, self._shadows[value, 0], slot)
+            return extract_bytes(builder, self._shadows[value, 0], *slot)
         if not slot.type.is_vector:
             found = self._shadows.get((value, slot.offset), zero(slot.type))
             return found if found.type is slot.type else zero(slot.type)

@@ -21,6 +21,7 @@ from pyopt.passes.loop_adjoints.prepare.canonical import funnel
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
+from pyopt.transforms.aggregates import extract_bytes, insert_bytes
 from pyopt.transforms.local import erase_if_dead
 
 
@@ -109,8 +110,8 @@ class CallSite:
             _is_alike(a[1].type, b.type) for a, b in zip(given, wanted, strict=True)
         ):
             for (value, leaf), slot in zip(given, wanted, strict=True):
-                part = _convert(builder, layout.extract(builder, value, leaf), slot.type)
-                whole = layout.insert(builder, whole, slot.offset, part)
+                part = _convert(builder, extract_bytes(builder, value, *leaf), slot.type)
+                whole = insert_bytes(builder, whole, slot.offset, part)
             return whole
         packed = StructType([each.type for each in results])
         is_bytes = all(slot.type.is_integer for slot in wanted)

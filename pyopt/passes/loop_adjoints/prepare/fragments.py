@@ -18,7 +18,8 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move, Slot
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move
+from pyopt.transforms.aggregates import extract_bytes, insert_bytes
 
 _LONGEST_CHAIN = 48
 _MERGES = ("phi", "select")
@@ -113,12 +114,12 @@ class Fragments:
             self._unfinished.append((merge, first, pieces))
             return merge
         if len(pieces) == 1:
-            return self._layout.extract(builder, pieces[0].operand, Slot(pieces[0].source, type))
+            return extract_bytes(builder, pieces[0].operand, pieces[0].source, type)
         bits: Value = ConstantInt(IntType(8 * self._layout.size(type)), 0)
         for value, source, target, size in pieces:
-            part = self._layout.extract(builder, value, Slot(source, IntType(8 * size)))
-            bits = self._layout.insert(builder, bits, target, part)
-        return self._layout.extract(builder, bits, Slot(0, type))
+            part = extract_bytes(builder, value, source, IntType(8 * size))
+            bits = insert_bytes(builder, bits, target, part)
+        return extract_bytes(builder, bits, 0, type)
 
     def _finish(self, merge: Instruction, like: Instruction, pieces: _Pieces) -> None:
         def chosen(choice: Block | int) -> _Pieces:

@@ -24,6 +24,7 @@ from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
 from pyopt.passes.loop_adjoints.reverse.tape import Tape
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
+from pyopt.transforms.aggregates import extract_bytes
 
 # The order in which adjoints are summed means nothing, so LLVM may vectorize the sums.
 _SUM_FLAGS = ("reassoc", "nsz")
@@ -143,7 +144,7 @@ class Adjoints:
                         and at + self._layout.size(piece.type) <= target + size
                         and self._activity.active(operand)
                     ):
-                        moved = self._layout.extract(builder, adjoint, piece)
+                        moved = extract_bytes(builder, adjoint, *piece)
                         self.add(builder, operand, Slot(at - target + source, piece.type), moved)
 
     def _apply_rule(self, builder: Builder, instruction: Instruction, adjoint: Value) -> None:

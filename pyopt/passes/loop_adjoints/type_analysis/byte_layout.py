@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from pyopt.ir import (
     I8,
-    Builder,
     Constant,
     ConstantExpr,
     ConstantInt,
@@ -29,6 +28,7 @@ from pyopt.passes.loop_adjoints.analysis.offsets import (
     known_offset,
     spaced,
 )
+from pyopt.transforms import aggregates
 
 _COPIES = ("freeze", "bitcast", "ptrtoint", "inttoptr", "addrspacecast")
 _DEEPEST_PACKING = 18
@@ -79,26 +79,19 @@ class ByteLayout:
 
     def members(self, type: Type) -> list[Slot]:
         """The fields, elements or lanes; none for a vector whose lanes are not whole bytes."""
-        if not self.size(type) or (
-            type.is_vector and self.data_layout.size_in_bits(type.scalar) % 8
-        ):
+        if not self.size(type):
             return []
-        return [
-            Slot(self.data_layout.element_offset(type, index) or 0, type.element_type(index))
-            for index in range(type.element_count)
-        ]
+        return [Slot(each.offset, each.type) for each in aggregates.members(type, self.data_layout)]
 
     def leaves(self, root: Type) -> tuple[Slot, ...]:
         """The scalars in a type, in order."""
         if root not in self._leaves:
-            found, pending = [], [Slot(0, root)]
-            while pending:
-                offset, type = pending.pop()
-                members = self.members(type)
-                pending += [Slot(offset + at, each) for at, each in reversed(members)]
-                if not members and self.size(type):
-                    found.append(Slot(offset, I8 if type.is_vector else type))
-            self._leaves[root] = tuple(found)
+            found = aggregates.leaves(root, self.data_layout, into_vectors=True) or ()
+            self._leaves[root] = tuple(
+                Slot(offset, I8 if type.is_vector else type)
+                for offset, type, _ in found
+                if self.size(type)
+            )
         return self._leaves[root]
 
     def has_integers(self, type: Type) -> bool:
@@ -214,56 +207,6 @@ class ByteLayout:
             return whole
         filled, shift = self._filled(first, depth - 1), second.value // 8
         return whole & filled << shift if number.opcode == "shl" else filled >> shift
-
-    # Code that takes values apart and puts them together
-
-    def _member_holding(self, type: Type, slot: Slot) -> tuple[int, Slot] | None:
-        for index, member in enumerate(self.members(type)):
-            if not self.mask(slot) & ~self.mask(member):
-                return index, Slot(slot.offset - member.offset, slot.type)
-        return None
-
-    def extract(self, builder: Builder, value: Value, slot: Slot) -> Value:
-        """The part of `value` that is in a slot."""
-        while value.type is not slot.type and (found := self._member_holding(value.type, slot)):
-            take = builder.extract_element if value.type.is_vector else builder.extract_value
-            value, slot = take(value, found[0]), found[1]
-        if value.type is slot.type:
-            return value
-        value = self._as(builder, value, IntType(8 * self.size(value.type)))
-        if slot.offset:
-            value = builder.binary("lshr", value, ConstantInt(value.type, 8 * slot.offset))
-        if self.size(slot.type) < self.size(value.type):
-            value = builder.cast("trunc", value, IntType(8 * self.size(slot.type)))
-        return self._as(builder, value, slot.type)
-
-    def insert(self, builder: Builder, whole: Value, offset: int, part: Value) -> Value:
-        """`whole` with `part` at an offset."""
-        if whole.type is part.type:
-            return part
-        found = self._member_holding(whole.type, Slot(offset, part.type))
-        if found is None:
-            bits = IntType(8 * self.size(whole.type))
-            kept = ~((1 << 8 * self.size(part.type)) - 1 << 8 * offset)
-            rest = builder.binary("and", self._as(builder, whole, bits), ConstantInt(bits, kept))
-            part = self._as(builder, part, IntType(8 * self.size(part.type)))
-            if part.type is not bits:
-                part = builder.cast("zext", part, bits)
-            part = builder.binary("shl", part, ConstantInt(bits, 8 * offset))
-            return self._as(builder, builder.binary("or", rest, part), whole.type)
-        index, inner = found
-        if whole.type.element_type(index) is not part.type:
-            take = builder.extract_element if whole.type.is_vector else builder.extract_value
-            part = self.insert(builder, take(whole, index), inner.offset, part)
-        put = builder.insert_element if whole.type.is_vector else builder.insert_value
-        return put(whole, part, index)
-
-    @staticmethod
-    def _as(builder: Builder, value: Value, type: Type) -> Value:
-        if value.type is type:
-            return value
-        opcode = "inttoptr" if type.is_pointer else "bitcast"
-        return builder.cast("ptrtoint" if value.type.is_pointer else opcode, value, type)
 
 
 def _runs(operand: Value, mask: int) -> list[Move]:
