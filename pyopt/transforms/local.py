@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from pyopt.analysis.effects import is_trivially_dead
 from pyopt.ir import Instruction, Value
 
 
-def erase_if_dead(values: Iterable[Value]) -> list[Instruction]:
-    """Erase those that are dead, and their operands in turn. Returns those that are still there."""
-    pending, kept = list(values), []
+def erase_if_dead(
+    values: Iterable[Value], keep: Callable[[Instruction], bool] | None = None
+) -> list[Value]:
+    """Erase those of `values` that are dead instructions, and then their operands in turn.
+
+    Instructions for which `keep` is true are spared. Returns the values that were looked at and
+    are still there.
+    """
+    pending, survivors = list(values), []
     while pending:
         value = pending.pop()
-        if isinstance(value, Instruction) and value.parent is not None:
-            if is_trivially_dead(value):
-                pending += value.operands
-                value.erase()
-            else:
-                kept.append(value)
-    return kept
+        if not isinstance(value, Instruction):
+            survivors.append(value)
+        elif value.parent is None:
+            continue
+        elif is_trivially_dead(value) and not (keep and keep(value)):
+            pending += value.operands
+            value.erase()
+        else:
+            survivors.append(value)
+    return survivors
 
 
 def supplant(old: Instruction, new: Instruction, *dropped_metadata: str) -> None:

@@ -160,7 +160,7 @@ class _Driver:
             self.queued.add(each)
             self.queue.appendleft(each)
         for operand in erase_if_dead(operands):
-            if operand.has_one_use:
+            if isinstance(operand, Instruction) and operand.has_one_use:
                 self._enqueue(operand.instruction_users[0])
 
     def _enqueue(self, instruction: Instruction) -> None:

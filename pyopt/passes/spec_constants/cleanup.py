@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pyopt.analysis.effects import LIFETIME_MARKERS, is_trivially_dead
+from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.analysis.pointer_uses import pointer_uses
 from pyopt.ir import ConstantExpr, GlobalVariable, Instruction, Value
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.pointer_steps import THROUGH_INTEGERS
 from pyopt.passes.spec_constants.calls import erase_call
 from pyopt.passes.spec_constants.getters import Getter
+from pyopt.transforms.local import erase_if_dead
 
 # A wider load is taken to read the whole alloca.
 _WIDEST_LOAD = 64
@@ -28,7 +29,7 @@ class Cleanup:
         erase_call(getter.call)
 
     def finish(self) -> None:
-        variables = self._sweep(self._released)
+        variables = _erase_dead_code(self._released)
         spills = dict.fromkeys(getter.spill for getter in self._getters if getter.spill)
         reads = {each: self._bytes_read(each) for each in {spill.alloca for spill in spills}}
         released: list[Value] = []
@@ -41,23 +42,9 @@ class Cleanup:
             ):
                 released += store.operands
                 store.erase()
-        for variable in variables | self._sweep(released):
+        for variable in variables | _erase_dead_code(released):
             if variable.has_local_linkage and not variable.comdat and not variable.is_used:
                 variable.erase()
-
-    def _sweep(self, released: Iterable[Value]) -> dict[GlobalVariable, None]:
-        """Erase the instructions that are now dead, and give the variables that lost a use."""
-        pending, variables = list(released), dict[GlobalVariable, None]()
-        while pending:
-            value = pending.pop()
-            if isinstance(value, GlobalVariable):
-                variables[value] = None
-            elif isinstance(value, ConstantExpr):
-                pending.append(value.operands[0])
-            elif isinstance(value, Instruction) and _is_dead(value):
-                pending += value.operands
-                value.erase()
-        return variables
 
     def _bytes_read(self, alloca: Instruction) -> set[int] | None:
         """The offsets that anything still loads; None if the address gets out of sight."""
@@ -74,8 +61,15 @@ class Cleanup:
         return layout.has_fixed_size(load.type) and layout.store_size(load.type) <= _WIDEST_LOAD
 
 
-def _is_dead(value: Instruction) -> bool:
-    return value.parent is not None and value.opcode != "alloca" and is_trivially_dead(value)
+def _erase_dead_code(released: Iterable[Value]) -> dict[GlobalVariable, None]:
+    """Erase the instructions that are now dead, and give the variables that lost a use."""
+    variables: dict[GlobalVariable, None] = {}
+    for value in erase_if_dead(released, keep=lambda instruction: instruction.opcode == "alloca"):
+        while isinstance(value, ConstantExpr):
+            value = value.operands[0]
+        if isinstance(value, GlobalVariable):
+            variables[value] = None
+    return variables
 
 
 def _only_writes(user: Instruction, address: Instruction) -> bool:
