@@ -13,7 +13,7 @@ from pyopt.ir.pointer_steps import is_step, step_offset
 
 # These reach memory only through their pointer arguments, write only through the first, and keep
 # no copy of a pointer.
-BLOCK_WRITES = ("llvm.memset", "llvm.memcpy", "llvm.memmove")
+MEM_INTRINSICS = ("llvm.memset", "llvm.memcpy", "llvm.memmove")
 _OPERATIONS = (Instruction, ConstantExpr)
 
 
@@ -25,7 +25,7 @@ class Address(NamedTuple):
     offset: int
 
 
-class Access(NamedTuple):
+class MemoryLocation(NamedTuple):
     address: Address
     # None if it may be any part of the object.
     size: int | None
@@ -37,12 +37,12 @@ class Aliasing:
     def __init__(self, function: Function) -> None:
         self._layout = data_layout(function.module)
         self._addresses: dict[Value, Address] = {}
-        self._is_private: dict[Value, bool] = {}
+        self._is_non_escaping: dict[Value, bool] = {}
 
-    def access(self, pointer: Value, type: Type | None = None) -> Access:
+    def access(self, pointer: Value, type: Type | None = None) -> MemoryLocation:
         """The bytes of a `type` at a pointer of reachable code."""
         address = self._addresses.get(pointer) or self.address(pointer)
-        return Access(address, None if type is None else _size(type, self._layout))
+        return MemoryLocation(address, None if type is None else _size(type, self._layout))
 
     def address(self, pointer: Value) -> Address:
         known, steps = self._addresses, []
@@ -65,13 +65,13 @@ class Aliasing:
         span = 1 << self._layout.index_width(type.address_space)
         return Address(address.root, address.base, (address.offset + distance) % span)
 
-    def may_overlap(self, first: Access, second: Access) -> bool:
+    def may_overlap(self, first: MemoryLocation, second: MemoryLocation) -> bool:
         """For accesses with no loop's back edge between them."""
         a, b = first.address, second.address
         if a.root is not b.root:
             if _is_object(a.root) and _is_object(b.root):
                 return False
-            return not (self.is_private(a.root) or self.is_private(b.root))
+            return not (self.is_non_escaping(a.root) or self.is_non_escaping(b.root))
         if a.base is not b.base or first.size is None or second.size is None:
             return True
         assert isinstance(a.base.type, PointerType)
@@ -80,15 +80,15 @@ class Aliasing:
             a.offset - b.offset
         ) % span < second.size
 
-    def is_private(self, root: Value) -> bool:
+    def is_non_escaping(self, root: Value) -> bool:
         """Whether this is an alloca that can be reached only through pointers whose root it is."""
         if not isinstance(root, Instruction) or root.opcode != "alloca":
             return False
-        if root not in self._is_private:
-            self._is_private[root] = not any(
+        if root not in self._is_non_escaping:
+            self._is_non_escaping[root] = not any(
                 map(_lets_escape, pointer_uses(root, self._layout).uses)
             )
-        return self._is_private[root]
+        return self._is_non_escaping[root]
 
 
 @lru_cache(maxsize=256)
@@ -108,6 +108,6 @@ def _lets_escape(use: PointerUse) -> bool:
     if user.opcode == "store":
         return user.operand(0) is use.pointer or bool(user.details.flags)
     if user.opcode == "call":
-        is_known = user.intrinsic in (*LIFETIME_MARKERS, *BLOCK_WRITES)
+        is_known = user.intrinsic in (*LIFETIME_MARKERS, *MEM_INTRINSICS)
         return not is_known or bool(user.details.bundles)
     return user.opcode != "load" or bool(user.details.flags)

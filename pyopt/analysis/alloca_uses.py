@@ -15,20 +15,20 @@ Kind = Literal["load", "store", "copy in", "copy out", "fill", "start", "end"]
 _COPIES = ("llvm.memcpy", "llvm.memmove")
 
 
-class Access(NamedTuple):
+class AllocaAccess(NamedTuple):
     instruction: Instruction
     kind: Kind
     start: int
     end: int
 
 
-class Uses(NamedTuple):
-    accesses: list[Access]
+class AllocaUses(NamedTuple):
+    accesses: list[AllocaAccess]
     # The slot and the addresses computed from it, each after its operand.
     pointers: list[Instruction]
 
 
-def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
+def find_uses(slot: Instruction, layout: DataLayout) -> AllocaUses | None:
     """None if the address escapes, or an access is volatile, atomic or not at a known place."""
     # Most slots that stay are simply passed to a function.
     for user in slot.instruction_users:
@@ -39,7 +39,7 @@ def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
     derived, uses = pointer_uses(slot, layout, ACROSS_ADDRESS_SPACES)
     if any(offset is None for _, offset in derived):
         return None
-    accesses: list[Access] = []
+    accesses: list[AllocaAccess] = []
     for user, pointer, offset in uses:
         access = None if offset is None else _access(user, pointer, offset, size, layout)
         if access is None or access.start < 0 or access.end > size:
@@ -48,17 +48,17 @@ def find_uses(slot: Instruction, layout: DataLayout) -> Uses | None:
     # A copy within the slot would tie the cuts of one part to those of another.
     if len({access.instruction for access in accesses}) < len(accesses):
         return None
-    return Uses(accesses, [pointer for pointer, _ in derived])
+    return AllocaUses(accesses, [pointer for pointer, _ in derived])
 
 
-def accessed_type(access: Access) -> Type:
+def accessed_type(access: AllocaAccess) -> Type:
     instruction = access.instruction
     return instruction.type if access.kind == "load" else instruction.operand(0).type
 
 
 def _access(
     user: Instruction, pointer: Instruction, offset: int, size: int, layout: DataLayout
-) -> Access | None:
+) -> AllocaAccess | None:
     if user.opcode == "call":
         return _intrinsic_access(user, pointer, offset, size)
     if user.opcode not in ("load", "store") or user.flags:
@@ -67,12 +67,12 @@ def _access(
     if value is pointer or not layout.has_fixed_size(value.type):
         return None
     kind: Kind = "load" if value is user else "store"
-    return Access(user, kind, offset, offset + layout.store_size(value.type))
+    return AllocaAccess(user, kind, offset, offset + layout.store_size(value.type))
 
 
 def _intrinsic_access(
     call: Instruction, pointer: Instruction, offset: int, size: int
-) -> Access | None:
+) -> AllocaAccess | None:
     intrinsic = call.intrinsic
     if not intrinsic or call.details.bundles:
         return None
@@ -81,11 +81,13 @@ def _intrinsic_access(
         # Up to LLVM 21 a marker has a size, and so may be for a part of the slot.
         if offset or getattr(arguments[0], "value", size) < size:
             return None
-        return Access(call, "start" if intrinsic.endswith("start") else "end", 0, size)
+        return AllocaAccess(call, "start" if intrinsic.endswith("start") else "end", 0, size)
     if (intrinsic not in _COPIES and intrinsic != "llvm.memset") or len(arguments) != 4:
         return None
     target, source, length, is_volatile = arguments
     if not isinstance(length, ConstantInt) or is_volatile is not FALSE or target is source:
         return None
     kind: Kind = "copy in" if intrinsic in _COPIES else "fill"
-    return Access(call, kind if target is pointer else "copy out", offset, offset + length.value)
+    return AllocaAccess(
+        call, kind if target is pointer else "copy out", offset, offset + length.value
+    )

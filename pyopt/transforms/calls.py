@@ -9,7 +9,7 @@ from __future__ import annotations
 from pyopt.diagnostics import IRError
 from pyopt.ir import Block, Builder, Instruction
 from pyopt.transforms.cfg import drop_edge
-from pyopt.transforms.local import supplant
+from pyopt.transforms.local import replace_instruction
 
 # A call's weight is a count, where an invoke has one for each edge. A loop ID belongs on a
 # terminator, and an invoke takes no floating-point accuracy.
@@ -34,7 +34,7 @@ def replace_invoke(invoke: Instruction, branch: Instruction) -> Instruction:
     builder.insert(branch)
     if (loop_id := invoke.metadata.get("llvm.loop")) is not None:
         branch.metadata["llvm.loop"] = loop_id
-    supplant(invoke, call, *_NOT_CARRIED_OVER)
+    replace_instruction(invoke, call, *_NOT_CARRIED_OVER)
     return call
 
 
@@ -51,5 +51,5 @@ def change_to_invoke(call: Instruction, unwind: Block, name: str = "") -> Instru
     block.terminator.erase()
     details = call.details._replace(destinations=2, tail="", flags=frozenset())
     invoke = Instruction("invoke", (*call.operands[:-1], rest, unwind, call.callee), details)
-    supplant(call, invoke, *_NOT_CARRIED_OVER)
+    replace_instruction(call, invoke, *_NOT_CARRIED_OVER)
     return invoke

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pyopt.analysis.executable import target_for
 from pyopt.ir import Block, Builder, ConstantExpr, ConstantInt, Instruction, Value
 from pyopt.transforms.local import erase_if_dead
@@ -48,3 +50,19 @@ def replace_terminator(old: Instruction, new: Instruction) -> None:
     inputs = old.operands[:1]
     old.erase()
     erase_if_dead(inputs)
+
+
+def split_predecessors(block: Block, predecessors: Sequence[Block]) -> Block:
+    """A new block through which all of `predecessors` go to `block`."""
+    middle, members = block.function.add_block(before=block), set(predecessors)
+    builder = Builder(middle)
+    for phi in block.phis:
+        moved = [pair for pair in phi.incoming if pair[1] in members]
+        is_one = all(value is moved[0][0] for value, _ in moved)
+        value = moved[0][0] if is_one else builder.phi(phi.type, moved, phi.name)
+        phi.incoming = [*(pair for pair in phi.incoming if pair[1] not in members), (value, middle)]
+    builder.debug_loc = predecessors[0].terminator.debug_loc
+    builder.br(block)
+    for source in predecessors:
+        source.terminator.replace_operand(block, middle)
+    return middle

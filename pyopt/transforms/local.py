@@ -31,7 +31,7 @@ def erase_if_dead(
     return survivors
 
 
-def supplant(old: Instruction, new: Instruction, *dropped_metadata: str) -> None:
+def replace_instruction(old: Instruction, new: Instruction, *dropped_metadata: str) -> None:
     """Erase `old`, and give `new` its users, name and metadata; its place too, if it has none."""
     for kind, node in old.metadata.pairs():
         if kind not in dropped_metadata:

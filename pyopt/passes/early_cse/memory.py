@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
-from pyopt.analysis.aliasing import BLOCK_WRITES, Access, Aliasing
+from pyopt.analysis.aliasing import MEM_INTRINSICS, Aliasing, MemoryLocation
 from pyopt.analysis.effects import LIFETIME_MARKERS, CallEffects, may_write_memory
 from pyopt.ir import Constant, Function, Instruction, Value
 from pyopt.ir.fold import has_undef
@@ -19,7 +19,7 @@ _MOST_WRITES_CHECKED = 64
 _HARMLESS = ("llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.sideeffect")
 
 # "shared" is all memory but the allocas whose addresses stay in the function.
-_Write = Access | Literal["shared", "everything"]
+_Write = MemoryLocation | Literal["shared", "everything"]
 
 
 class _Content(NamedTuple):
@@ -105,14 +105,14 @@ class Memory:
             self._write("everything")
         elif effects.writes:
             name = call.intrinsic
-            if name in LIFETIME_MARKERS or name in BLOCK_WRITES:
+            if name in LIFETIME_MARKERS or name in MEM_INTRINSICS:
                 self._write_block(call, name)
             elif name not in _HARMLESS:
                 self._write("shared")
 
     def _write_block(self, call: Instruction, name: str) -> None:
         pointers = [each for each in call.arguments if each.type.is_pointer]
-        is_volatile = call.arguments[-1] if name in BLOCK_WRITES and pointers else None
+        is_volatile = call.arguments[-1] if name in MEM_INTRINSICS and pointers else None
         is_plain = is_volatile is None or (
             isinstance(is_volatile, Constant) and is_volatile.is_zero
         )
@@ -126,7 +126,7 @@ class Memory:
         self.version += 1
 
     def _content(
-        self, key: Hashable, access: Access, wanted: Value | None = None
+        self, key: Hashable, access: MemoryLocation, wanted: Value | None = None
     ) -> _Content | None:
         """What a place still holds; with `wanted`, only if it is that value."""
         content: _Content | None = self._table.get(key)
@@ -137,7 +137,7 @@ class Memory:
         aliasing = self._aliasing
         for write in self._writes[content.time :]:
             if isinstance(write, str):
-                if write == "everything" or not aliasing.is_private(access.address.root):
+                if write == "everything" or not aliasing.is_non_escaping(access.address.root):
                     return None
             elif aliasing.may_overlap(write, access):
                 return None

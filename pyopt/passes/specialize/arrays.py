@@ -10,7 +10,7 @@ from pyopt.analysis.scc import nodes_in_cycles
 from pyopt.ir import ArrayType, Function, Instruction, stack
 from pyopt.ir.data_layout import data_layout
 from pyopt.pass_api import report
-from pyopt.transforms.local import supplant
+from pyopt.transforms.local import replace_instruction
 
 # A larger array stays where it is, since the path to it may never be taken.
 _LARGEST_HOISTED = 1 << 16
@@ -33,7 +33,7 @@ def fix_arrays(function: Function, allocas: list[Instruction]) -> None:
         is_small = (stack.allocated_bytes(old) or 0) <= _LARGEST_HOISTED
         hoists = is_small and old.block not in repeated
         new.insert_before(function.entry.instructions[0] if hoists else old)
-        supplant(old, new)
+        replace_instruction(old, new)
     report.count("arrays given a fixed size", len(sized))
     if all(map(stack.is_static_alloca, function.find("alloca"))):
         _drop_stack_marks(function)

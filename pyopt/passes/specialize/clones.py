@@ -11,7 +11,7 @@ from pyopt.ir.clone import attributes_after_binding, clone_function, renumber_at
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.specialize.constants import Binding, Path, identity
 from pyopt.passes.specialize.profitability import size_of
-from pyopt.transforms.local import erase_if_dead, supplant
+from pyopt.transforms.local import erase_if_dead, replace_instruction
 
 
 class Lineage(NamedTuple):
@@ -99,6 +99,6 @@ def redirect(call: Instruction, clone: Function, bindings: Sequence[Binding]) ->
     )
     operands = (*(arguments[index] for index in kept), *call.operands[len(arguments) : -1], clone)
     new = Builder(call).insert(Instruction(call.opcode, operands, details))
-    supplant(call, new, "callees", "callee_type")
+    replace_instruction(call, new, "callees", "callee_type")
     erase_if_dead([arguments[index] for index in whole])
     return new

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.alloca_uses import Access, find_uses
+from pyopt.analysis.alloca_uses import AllocaAccess, find_uses
 from pyopt.ir import Function, Instruction, Value
 from pyopt.ir.data_layout import data_layout
 
@@ -23,7 +23,7 @@ def spilled_values(function: Function) -> dict[Instruction, Value]:
     return found
 
 
-def _sole_stores(accesses: list[Access]) -> dict[int, Value]:
+def _sole_stores(accesses: list[AllocaAccess]) -> dict[int, Value]:
     """By offset, the values of the stores that overlap no other write."""
     writes = [each for each in accesses if each.kind in ("store", "copy in", "fill")]
     writes.sort(key=lambda write: write.start)

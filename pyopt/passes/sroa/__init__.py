@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from collections import deque
 
-from pyopt.analysis.alloca_uses import Uses, find_uses
+from pyopt.analysis.alloca_uses import AllocaUses, find_uses
 from pyopt.ir import Function, Instruction, Value, stack
 from pyopt.ir.data_layout import data_layout
 from pyopt.pass_api import report
@@ -95,7 +95,7 @@ class _Splitter:
         report.count("slots split")
         return True
 
-    def _wake_neighbours(self, uses: Uses) -> None:
+    def _wake_neighbours(self, uses: AllocaUses) -> None:
         for access in uses.accesses:
             if access.kind in ("copy in", "copy out"):
                 other = _origin(access.instruction.operand(access.kind == "copy in"))

@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from pyopt.analysis.alloca_uses import Access, accessed_type
+from pyopt.analysis.alloca_uses import AllocaAccess, accessed_type
 from pyopt.ir import (
     I8,
     Constant,
@@ -70,7 +70,7 @@ class Piece:
 class Partition:
     """The pieces of a slot, which mean something only if `is_possible`."""
 
-    def __init__(self, slot: Instruction, accesses: list[Access], layout: DataLayout) -> None:
+    def __init__(self, slot: Instruction, accesses: list[AllocaAccess], layout: DataLayout) -> None:
         self._slot, self._accesses, self._layout = slot, accesses, layout
         self.leaves: dict[Instruction, list[Leaf]] = {}
         self.pieces: list[Piece] = []
@@ -91,7 +91,7 @@ class Partition:
         return True
 
     def _cut(self) -> bool:
-        ranges: list[tuple[Access, Access | Leaf]] = [
+        ranges: list[tuple[AllocaAccess, AllocaAccess | Leaf]] = [
             (access, each)
             for access in self._accesses
             if access.kind not in ("start", "end")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.alloca_uses import Access, Uses, accessed_type
+from pyopt.analysis.alloca_uses import AllocaAccess, AllocaUses, accessed_type
 from pyopt.ir import (
     I8,
     Attribute,
@@ -26,7 +26,7 @@ from pyopt.passes.sroa.fragments import describe_pieces
 from pyopt.passes.sroa.pieces import Partition, Piece
 
 
-def rewrite(slot: Instruction, uses: Uses, partition: Partition, layout: DataLayout) -> None:
+def rewrite(slot: Instruction, uses: AllocaUses, partition: Partition, layout: DataLayout) -> None:
     assert isinstance(slot.type, PointerType)
     builder, align = Builder(slot), slot.align or layout.preferred_align(slot.source_type)
     for piece in partition.pieces:
@@ -44,7 +44,7 @@ def rewrite(slot: Instruction, uses: Uses, partition: Partition, layout: DataLay
         pointer.erase()
 
 
-def _point_at_piece(access: Access, partition: Partition) -> bool:
+def _point_at_piece(access: AllocaAccess, partition: Partition) -> bool:
     """A load or store of just one piece, as its own type, needs only a new address."""
     if access.kind not in ("load", "store"):
         return False
@@ -64,7 +64,7 @@ def _point_at_piece(access: Access, partition: Partition) -> bool:
 class _Rewriter:
     """Replaces one access."""
 
-    def __init__(self, access: Access, partition: Partition, layout: DataLayout) -> None:
+    def __init__(self, access: AllocaAccess, partition: Partition, layout: DataLayout) -> None:
         self._access, self._old = access, access.instruction
         self._partition, self._layout = partition, layout
         self._build = Bits(access.instruction)

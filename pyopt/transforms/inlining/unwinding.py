@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from pyopt.ir import Builder, InlineAsm, Instruction, Poison, Value
 from pyopt.transforms.calls import change_to_invoke
-from pyopt.transforms.local import supplant
+from pyopt.transforms.local import replace_instruction
 
 
 class OuterPad:
@@ -58,7 +58,7 @@ class OuterPad:
         )
         operands = tuple(value for _, value in clauses)
         if details != inner.details or operands != inner.operands:
-            supplant(inner, Instruction("landingpad", operands, details, inner.type))
+            replace_instruction(inner, Instruction("landingpad", operands, details, inner.type))
 
     def _forward(self, resumes: list[Instruction]) -> None:
         block, pad = self._block, self._pad

@@ -17,11 +17,11 @@ from pyopt.ir import (
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, unpack
 from pyopt.passes.loop_adjoints.derivative import result_types
 from pyopt.passes.loop_adjoints.enzyme.requests import Request, request_error
-from pyopt.passes.loop_adjoints.prepare.canonical import funnel
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.aggregates import extract_bytes, insert_bytes
+from pyopt.transforms.cfg import split_predecessors
 from pyopt.transforms.local import erase_if_dead
 
 
@@ -37,7 +37,7 @@ class CallSite:
         builder = Builder(call)
         arguments = self._arguments(builder)
         if call.opcode == "invoke":
-            after = funnel([call.block], call.successors[0])
+            after = split_predecessors(call.successors[0], [call.block])
             new = builder.invoke(derivative, arguments, after, call.successors[1])
             builder.move_to(after.terminator)
         else:

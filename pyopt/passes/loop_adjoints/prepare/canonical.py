@@ -12,6 +12,7 @@ from pyopt.ir.data_layout import data_layout
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.transforms.calls import change_to_invoke, replace_invoke
+from pyopt.transforms.cfg import split_predecessors
 
 # Invariant code moves out of at most this many loops, which keeps deep nests linear.
 _FARTHEST_HOIST = 8
@@ -39,13 +40,13 @@ def canonicalize(function: Function) -> list[Unwinding]:
         if loop.header.first_insertion_point is not loop.header.first_non_phi:
             continue
         if len(entries) > 1 or len(entries[0].successors) > 1:
-            funnel(entries, loop.header)
+            split_predecessors(loop.header, entries)
         if len(loop.latches) > 1 or loop.latches[0].successors.count(loop.header) > 1:
-            funnel(loop.latches, loop.header)
+            split_predecessors(loop.header, loop.latches)
     body = ReturningBody(function)
     for source, target in lone_exits(body, loops(function)).values():
         if len(target.predecessors) > 1:
-            funnel([source], target)
+            split_predecessors(target, [source])
     _hoist_integers(ReturningBody(function), loops(function))
     return unwindings
 
@@ -89,22 +90,6 @@ def outermost_invariant(loop: Loop, operands: list[Value]) -> Loop | None:
             break
         outer = outer.parent
     return found
-
-
-def funnel(sources: list[Block], target: Block) -> Block:
-    """A new block through which all of `sources` go to `target`."""
-    middle, members = target.function.add_block(before=target), set(sources)
-    builder = Builder(middle)
-    for phi in target.phis:
-        moved = [pair for pair in phi.incoming if pair[1] in members]
-        is_one = all(value is moved[0][0] for value, _ in moved)
-        value = moved[0][0] if is_one else builder.phi(phi.type, moved, phi.name)
-        phi.incoming = [*(pair for pair in phi.incoming if pair[1] not in members), (value, middle)]
-    builder.debug_loc = sources[0].terminator.debug_loc
-    builder.br(target)
-    for source in sources:
-        source.terminator.replace_operand(target, middle)
-    return middle
 
 
 def _merge_returns(function: Function) -> None:

@@ -25,7 +25,7 @@ from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
 from pyopt.passes.early_cse import early_cse
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
-from pyopt.passes.loop_adjoints.prepare.canonical import check_types, funnel
+from pyopt.passes.loop_adjoints.prepare.canonical import check_types
 from pyopt.passes.loop_adjoints.prepare.fragments import Fragments
 from pyopt.passes.loop_adjoints.prepare.local_copies import expand_local_copies
 from pyopt.passes.loop_adjoints.prepare.lowering import (
@@ -39,6 +39,7 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.sroa import sroa
+from pyopt.transforms.cfg import split_predecessors
 from pyopt.transforms.inlining.splice import inline_call
 
 # The instructions that inlining may add for one derivative. Calls beyond that stay calls.
@@ -246,7 +247,7 @@ def _call_directly_if(call: Instruction, target: Function) -> None:
     """Give `call` a direct counterpart, for when its pointer is `target`."""
     function, head = call.function, call.block
     if call.opcode == "invoke":
-        after = funnel([head], call.successors[0])
+        after = split_predecessors(call.successors[0], [head])
     else:
         assert call.next is not None
         after = head.split_before(call.next)
