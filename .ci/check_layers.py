@@ -1,4 +1,8 @@
-"""Fails if an import points up the layers, or if a pass reaches into the object model."""
+"""Checks which parts of the package import which.
+
+It fails if an import points up the layers, if a pass imports a submodule of another pass or uses
+private parts of the object model, or if the prover shares the optimizer's reasoning.
+"""
 
 from __future__ import annotations
 
@@ -23,20 +27,55 @@ LAYERS = [
     "ir",
     "diagnostics",
 ]
+# The prover has its own semantics, so that a mistake in the optimizer's cannot prove itself. Of the
+# layers below it, it may use the object model without these modules, and only these analyses.
+NOT_FOR_THE_PROVER = ("ir.fold", "ir.constant_memory", "ir.pointer_steps", "transforms", "match")
+ANALYSES_FOR_THE_PROVER = ("analysis.cfg", "analysis.dominators", "analysis.loops", "analysis.scc")
 
 
-def imported_layers(tree: ast.AST) -> Iterator[tuple[int, str]]:
-    """The line and layer of each import from the package; "" is the package's own facade."""
+def imports(tree: ast.AST) -> Iterator[tuple[int, str, list[str]]]:
+    """The line, module and names of each import from the package. Its facade is the module ""."""
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            modules, names = [alias.name for alias in node.names], []
         elif isinstance(node, ast.ImportFrom):
-            names = ["pyopt.<relative>" if node.level else node.module or ""]
+            modules = ["pyopt.<relative>" if node.level else node.module or ""]
+            names = [alias.name for alias in node.names]
         else:
             continue
-        for package, _, rest in (name.partition(".") for name in names):
+        for package, _, module in (each.partition(".") for each in modules):
             if package == "pyopt":
-                yield node.lineno, rest.partition(".")[0]
+                yield node.lineno, module, names
+
+
+def submodules(package: Path, module: str, names: list[str]) -> list[str]:
+    """The modules that `from module import names` loads."""
+    folder = package.joinpath(*module.split("."))
+    found = [name for name in names if (folder / name).is_dir() or (folder / f"{name}.py").exists()]
+    return [f"{module}.{name}" for name in found] or [module]
+
+
+def is_within(module: str, parents: tuple[str, ...]) -> bool:
+    return any(module == parent or module.startswith(f"{parent}.") for parent in parents)
+
+
+def broken_rule(importer: list[str], module: str) -> str | None:
+    """What is wrong with importing `module` into the module whose name has these parts."""
+    layer, target = importer[0], module.split(".")
+    allowed = set(LAYERS[LAYERS.index(layer) :])
+    if layer == "cli":
+        allowed.add("")
+    if layer == "passes":
+        allowed.remove("text")
+    if target[0] not in allowed:
+        return f"'{layer}' may not import '{target[0] or 'pyopt'}'"
+    if layer == target[0] == "passes" and len(target) > 2 and target[1] != importer[1]:
+        return f"a pass may not import '{module}', which is internal to another pass"
+    if layer == "prove":
+        is_reasoning = target[0] == "analysis" and not is_within(module, ANALYSES_FOR_THE_PROVER)
+        if is_reasoning or is_within(module, NOT_FOR_THE_PROVER):
+            return f"the prover may not share '{module}' with the optimizer"
+    return None
 
 
 def private_attributes(tree: ast.AST) -> Iterator[tuple[int, str]]:
@@ -53,21 +92,21 @@ def private_attributes(tree: ast.AST) -> Iterator[tuple[int, str]]:
 
 def problems(package: Path) -> Iterator[str]:
     for path in sorted(package.rglob("*.py")):
-        layer = path.relative_to(package).parts[0].removesuffix(".py")
+        importer = list(path.relative_to(package).with_suffix("").parts)
+        layer = importer[0]
         if layer.startswith("__"):
             continue
         if layer not in LAYERS:
             yield f"{path}: '{layer}' is not a known layer"
             continue
         tree = ast.parse(path.read_text(encoding="utf-8"))
-        allowed = set(LAYERS[LAYERS.index(layer) :]) | ({""} if layer == "cli" else set())
         if layer == "passes":
-            allowed.remove("text")
             for line, name in private_attributes(tree):
                 yield f"{path}:{line}: a pass may not use the private attribute '{name}'"
-        for line, target in imported_layers(tree):
-            if target not in allowed:
-                yield f"{path}:{line}: '{layer}' may not import '{target or 'pyopt'}'"
+        for line, module, names in imports(tree):
+            for each in submodules(package, module, names) if module else [""]:
+                if rule := broken_rule(importer, each):
+                    yield f"{path}:{line}: {rule}"
 
 
 if __name__ == "__main__":

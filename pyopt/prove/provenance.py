@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TypeAlias
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import Constant, GlobalValue
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.prove.semantics.attributes import meaningful
 from pyopt.prove.semantics.promises import argument_attributes
 from pyopt.prove.snapshot import Body, Node, Operand, mentioned_globals

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import z3
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import (
     PTR,
     ConstantExpr,
@@ -23,6 +22,7 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.ir.details import attributes_at
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.prove.bounded import calls
 from pyopt.prove.bounded.accesses import Accesses
 from pyopt.prove.bounded.calls import Call

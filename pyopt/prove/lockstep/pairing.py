@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.prove.semantics import promises
 from pyopt.prove.semantics.attributes import COPIED, binding, meaningful
 from pyopt.prove.semantics.integers import DIVISIONS
