@@ -81,7 +81,7 @@ class DominatorTree:
         if not isinstance(value, Instruction) or block not in self._numbers:
             return True
         home = value.parent or value.block
-        if value.next is None and value.opcode.is_terminator and value.opcode.is_call:
+        if value.next is None and value.opcode == "invoke":
             return self.edge_dominates(home, value.successors[0], block)
         if home is not block:
             return self.dominates(home, block)
@@ -91,7 +91,7 @@ class DominatorTree:
         """Whether a phi in `target` may take `value` from `source`."""
         if not isinstance(value, Instruction):
             return True
-        if value.opcode.is_terminator and value.opcode.is_call:
+        if value.opcode == "invoke":
             normal = value.successors[0]
             on_edge = value.parent is source and normal is target
             return on_edge or self.edge_dominates(value.block, normal, source)
