@@ -163,6 +163,11 @@ class MDNode(User):
         self._substitute(value, None)
 
 
+# A debug node's kind, whether it is distinct, its `scope` and its `inlinedAt`. That is enough to
+# follow a location to its function, and the reader can tell it without building the node.
+NodeOutline: TypeAlias = tuple[str, bool, MDNode | None, MDNode | None]
+
+
 class ValueAsMetadata(User):
     """A call argument `metadata i32 %x`, or `metadata !DIArgList(...)` when `is_list`."""
 

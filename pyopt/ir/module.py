@@ -15,7 +15,7 @@ from pyopt.ir.display import Printable
 from pyopt.ir.function import Function
 from pyopt.ir.globals import Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
 from pyopt.ir.layout_string import parse_layout_string
-from pyopt.ir.metadata import Item, MDNode, MDString
+from pyopt.ir.metadata import Item, MDNode, MDString, NodeOutline
 from pyopt.ir.types import FunctionType, PointerType, StructType, Type
 from pyopt.ir.values import User, Value
 
@@ -30,6 +30,9 @@ class SourceMap(Protocol):
     def locate_all(self, statement: int, word: str) -> list[Location]: ...
     def node_statement(self, node: MDNode) -> int | None: ...
     def constant_nodes(self) -> list[MDNode]: ...
+    def node_count(self) -> int: ...
+    def outline(self, node: MDNode) -> NodeOutline | None: ...
+    def locate_named_metadata(self, name: str) -> Location | None: ...
 
 
 class UseListOrder:
@@ -110,6 +113,8 @@ class Module(Printable):
         self._source: SourceMap | None = None
         self._uses_debug_intrinsics = True
         self._edited_nodes: dict[MDNode, None] = {}
+        # What the verifier remembers of this module from one run to the next.
+        self._verifier_state: Any = None
 
     @property
     def globals(self) -> list[GlobalValue]:

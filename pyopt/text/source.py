@@ -13,7 +13,7 @@ from pyopt.text.syntax.parser import ParseError, blank_comments, scan, statement
 if TYPE_CHECKING:
     from pyopt.ir.details import ModuleDetails
     from pyopt.ir.globals import GlobalValue
-    from pyopt.ir.metadata import MDNode
+    from pyopt.ir.metadata import MDNode, NodeOutline
     from pyopt.text.reader.metadata import NodeTable
 
 _SPACE = " \t\r\n"
@@ -95,6 +95,16 @@ class Source:
 
     def constant_nodes(self) -> list[MDNode]:
         return list(map(self.nodes.node, self.nodes.with_constants))
+
+    def node_count(self) -> int:
+        return len(self.nodes.statements)
+
+    def outline(self, node: MDNode) -> NodeOutline | None:
+        return self.nodes.outline(node)
+
+    def locate_named_metadata(self, name: str) -> Location | None:
+        statements = self.places.get(("named_metadata", name))
+        return self.locate(statements[0]) if statements else None
 
     def error(self, error: ReadError, statement: int) -> PyoptError:
         """`error` with its place, which is in `statement` unless it names another."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 
 from pyopt.diagnostics import shorten
-from pyopt.ir.metadata import MDNode
+from pyopt.ir.metadata import MDNode, NodeOutline
 from pyopt.ir.module import Module
 from pyopt.ir.types import METADATA
 from pyopt.text.literals import join_tokens
@@ -22,6 +22,13 @@ _LONG_NUMBER, _LONG_LIST = re.compile(rb"00+"), re.compile(rb", !0(?:, !0)+")
 _REFERENCE = re.compile(r"!([0-9]+)")
 # With its digits zeroed, a type such as `fp128` passes for a word, and `u7x1` for a number.
 _DIGITS_MATTER = re.compile(r"fp0|x0_|0x")
+# A subprogram, or a location, block, variable or label with its fields in LLVM's order.
+_OUTLINE = re.compile(
+    r"![0-9]+ = (distinct )?!(?:DISubprogram\(|(\w+)\("
+    r'(?:name: "[^"]*", )?(?:arg: [0-9]+, )?(?:line: [0-9]+, )?(?:column: [0-9]+, )?'
+    r"scope: (![0-9]+)(?:, inlinedAt: (![0-9]+)|(?![0-9]|.*inlinedAt)))",
+    re.DOTALL,
+)
 # Enough to spread the cost of a call, and few enough to stay in the processor's cache.
 _NODES_AT_A_TIME = 1000
 # What must be done with the nodes of one shape.
@@ -63,6 +70,17 @@ class NodeTable(dict[str, MDNode]):
 
     def node(self, number: int) -> MDNode:
         return self[f"!{number}"]
+
+    def outline(self, node: MDNode) -> NodeOutline | None:
+        """The outline of a node that is not built yet, if its text is laid out as LLVM does it."""
+        assert node._number is not None
+        found = _OUTLINE.match(self._source.statements[self.statements[node._number]])
+        if found is None:
+            return None
+        distinct, kind, scope, inlined_at = found.groups()
+        if kind is None:
+            return "DISubprogram", distinct is not None, None, None
+        return kind, distinct is not None, self[scope], self[inlined_at] if inlined_at else None
 
     def check(self, indices: list[int]) -> None:
         """Check the syntax and references of these definitions, many at a time."""
