@@ -13,6 +13,7 @@ from pyopt.ir.types import PointerType
 from pyopt.ir.values import Value
 from pyopt.text.literals import defined_name
 from pyopt.text.reader.headers import Attachments, FunctionTemplates, Header
+from pyopt.text.reader.objects import G, NewObjects
 from pyopt.text.reader.shapes import split_names
 from pyopt.text.reader.templates import NEXT
 from pyopt.text.reader.values import ValueReader
@@ -21,8 +22,8 @@ from pyopt.text.syntax.parser import Statement, Tree
 
 
 class GlobalReader:
-    def __init__(self, reader: ValueReader) -> None:
-        self._reader = reader
+    def __init__(self, reader: ValueReader, objects: NewObjects) -> None:
+        self._reader, self._objects = reader, objects
         self._templates = FunctionTemplates(reader)
         self._unfinished: list[tuple[GlobalValue, Header, Attachments, list[str]]] = []
         self._number = 0
@@ -31,8 +32,8 @@ class GlobalReader:
         shape, names = split_names(text)
         template = self._templates.find(shape, names)
         header, source = template.header, self._reader.source
-        function = Function(template.signature, header.type)
-        self._register(function, header, names[header.name_hole])
+        blank = Function(template.signature, header.type)
+        function = self._register(blank, header, names[header.name_hole])
         function._details, function._keeps_numbers = template.details, True
         if header.constant_trees or template.attachments:
             self._unfinished.append((function, header, template.attachments, names))
@@ -70,8 +71,8 @@ class GlobalReader:
                 )
         else:
             type = self._aliasee_type(header.constant_trees[0])
-        value = kind(header.value_type, type)
-        self._register(value, header, defined_name(statement.tokens[0]))
+        blank = kind(header.value_type, type)
+        value = self._register(blank, header, defined_name(statement.tokens[0]))
         self._unfinished.append((value, header, header.attachments, []))
 
     def _aliasee_type(self, tree: Tree) -> PointerType:
@@ -84,13 +85,14 @@ class GlobalReader:
             raise IRError("an alias or ifunc must stand for a pointer")
         return type
 
-    def _register(self, value: GlobalValue, header: Header, token: str) -> None:
+    def _register(self, blank: G, header: Header, token: str) -> G:
         reader, module = self._reader, self._reader.module
         if token[0] != "@":
             raise ReadError("expected a global name", token)
         name = reader.names.read(token)
         if name == "":
             name = self._number
+        value = self._objects.global_value(blank, name)
         if isinstance(name, int):
             if name < self._number:
                 raise ReadError(f"this global must be numbered '@{self._number}' or higher", token)
@@ -108,6 +110,7 @@ class GlobalReader:
             if comdat not in module._comdats:
                 raise ReadError(f"use of undefined comdat '${shorten(comdat)}'", "comdat")
             value._comdat = module._comdats[comdat]
+        return value
 
     def finish(self) -> None:
         """Fill in the constants and metadata of all globals."""

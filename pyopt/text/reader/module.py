@@ -20,6 +20,7 @@ from pyopt.text.literals import (
 )
 from pyopt.text.reader.bodies import BodyReader
 from pyopt.text.reader.globals import GlobalReader
+from pyopt.text.reader.objects import NewObjects
 from pyopt.text.reader.shapes import parse_shape, split_names
 from pyopt.text.reader.values import ValueReader
 from pyopt.text.source import ReadError, Source, bare_statement
@@ -31,28 +32,31 @@ _USUAL_COMDAT = " = comdat any"
 _FIRST_NODE, _PAST_NODES = "!0", "!:"
 
 
-def read_module(text: str, name: str, first_line: int = 1) -> Module:
+def read_module(
+    text: str, name: str, first_line: int = 1, objects: NewObjects | None = None
+) -> Module:
     """Raises PyoptError, with a location, for text that is not IR."""
+    objects = objects or NewObjects()
     collecting = gc.isenabled()
     gc.disable()
     try:
         # A lone carriage return ends a line too, which the quick cut does not know.
         if "\r" not in text or text.count("\r") == text.count("\r\n"):
             try:
-                return _ModuleReader(Source(text, name, first_line, exact=False)).read()
+                return _ModuleReader(Source(text, name, first_line, exact=False), objects).read()
             except (NotOneStatement, PyoptError):
                 # The layout may be to blame, so only the exact cut can tell what is wrong.
                 pass
-        return _ModuleReader(Source(text, name, first_line, exact=True)).read()
+        return _ModuleReader(Source(text, name, first_line, exact=True), objects).read()
     finally:
         if collecting:
             gc.enable()
 
 
 class _ModuleReader:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.module = Module(source.name)
+    def __init__(self, source: Source, objects: NewObjects) -> None:
+        self.source, self.objects = source, objects
+        self.module = objects.module(source.name)
         self.module._source = source
         self.values = ValueReader(self.module, source)
         self.node_definitions: list[int] = []
@@ -184,7 +188,7 @@ class _ModuleReader:
             seen.add(name)
             self._place("type", name)
             if len(tree) == 2 or tree[2][0] in ("struct_type", "packed_struct_type"):
-                values.named_types[name] = structs[name] = StructType._identified(name)
+                values.named_types[name] = structs[name] = self.objects.struct(name)
         for tree in self._each("type_definition"):
             if len(tree) > 2:
                 name, body = read_name(defined_name(values.tokens[0])), values.type(tree[2])
@@ -212,7 +216,7 @@ class _ModuleReader:
             self._place("attributes", number)
 
     def _globals(self) -> list[tuple[Function, int]]:
-        reader, definitions = GlobalReader(self.values), []
+        reader, definitions = GlobalReader(self.values, self.objects), []
         for index, statement in self.globals:
             self.values.statement = index
             if statement is not None:
