@@ -1,7 +1,9 @@
 """The decorators that make a Python function a pass. Built-in passes and plugins both use them."""
 
+import inspect
 import re
 from collections.abc import Callable
+from functools import cache
 from types import FunctionType
 from typing import Literal, NamedTuple, TypeVar
 
@@ -12,6 +14,8 @@ Level = Literal["module", "function"]
 
 
 class Pass(NamedTuple):
+    """A pass as its decorator has defined it."""
+
     name: str
     level: Level
     # Takes the module or function, then the pass's options by keyword.
@@ -32,9 +36,11 @@ DEFINED: dict[str, Pass] = {}
 # Each pass and derivative rule in the order of definition, which tells what a plugin has added.
 Registration = tuple[Literal["pass", "derivative"], str]
 REGISTERED: list[Registration] = []
-# The code flags of generators and coroutines.
-_SUSPENDS = 0x20 | 0x80 | 0x200
-_TAKES_ANY_KEYWORD = 0x08
+_POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+# A peephole rule's signature is asked for on each function.
+_signature = cache(inspect.signature)
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+_SUSPENDING = (inspect.isgeneratorfunction, inspect.iscoroutinefunction, inspect.isasyncgenfunction)
 
 
 def function_pass(name: str, *, optimization: bool = True) -> Callable[[Run], Run]:
@@ -48,28 +54,40 @@ def function_pass(name: str, *, optimization: bool = True) -> Callable[[Run], Ru
 def module_pass(name: str, *, optimization: bool = True) -> Callable[[Run], Run]:
     """Make `run(module, *, option=...)` a pass.
 
-    An optimization must itself leave `optnone` functions alone.
+    It edits the module, or returns another whose contents replace it. An optimization must itself
+    leave `optnone` functions alone.
     """
     return _definer(name, "module", optimization)
 
 
 def unwrapped(run: object) -> FunctionType:
     """The function that states a pass's parameters, under any decorators."""
-    while hasattr(run, "__wrapped__"):
-        run = run.__wrapped__
+    if callable(run):
+        run = inspect.unwrap(run)
     if not isinstance(run, FunctionType):
         raise TypeError(f"a pass must be a plain function, not {run!r}")
     return run
 
 
-def option_names(run: object) -> tuple[str, ...]:
+def option_parameters(run: object) -> list[inspect.Parameter]:
     """The named parameters of a pass or a peephole rule, after the first."""
-    code = unwrapped(run).__code__
-    return code.co_varnames[1 : code.co_argcount + code.co_kwonlyargcount]
+    return [each for each in _parameters(run)[1:] if each.kind not in _VARIADIC]
+
+
+def option_names(run: object) -> tuple[str, ...]:
+    return tuple(each.name for each in option_parameters(run))
+
+
+def takes_an_argument(run: object) -> bool:
+    return any(each.kind in _POSITIONAL for each in _parameters(run))
 
 
 def takes_any_keyword(run: object) -> bool:
-    return bool(unwrapped(run).__code__.co_flags & _TAKES_ANY_KEYWORD)
+    return any(each.kind is each.VAR_KEYWORD for each in _parameters(run))
+
+
+def _parameters(run: object) -> list[inspect.Parameter]:
+    return list(_signature(unwrapped(run)).parameters.values())
 
 
 def _definer(name: str, level: Level, optimization: bool) -> Callable[[Run], Run]:
@@ -77,10 +95,9 @@ def _definer(name: str, level: Level, optimization: bool) -> Callable[[Run], Run
         raise TypeError(f'a pass needs a name: write @{level}_pass("my-pass")')
 
     def define(run: Run) -> Run:
-        code = unwrapped(run).__code__
-        if not code.co_argcount:
+        if not takes_an_argument(run):
             raise TypeError(f"the pass '{name}' must take the {level} as its first parameter")
-        if code.co_flags & _SUSPENDS:
+        if any(suspends(unwrapped(run)) for suspends in _SUSPENDING):
             raise TypeError(f"the pass '{name}' would never run: it yields or is async")
         if name in BUILT_IN or name in ALIASES:
             if not run.__module__.startswith("pyopt.passes."):

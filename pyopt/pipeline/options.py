@@ -4,18 +4,21 @@ A parameter may be a bool, int, float, str or Literal of strings, or one of thos
 underscore in its name is written as a dash. `**rest: str` takes all other `key=value` pairs.
 """
 
+import inspect
 import types
 import typing
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
-from pyopt.pass_api.definition import Pass, option_names, takes_any_keyword, unwrapped
+from pyopt.pass_api.definition import Pass, option_parameters, takes_any_keyword, unwrapped
 
 _SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Option(NamedTuple):
+    """An option as a pipeline names it, and the parameter that receives it."""
+
     name: str
     parameter: str
     type: type
@@ -34,7 +37,10 @@ def options_of(definition: Pass) -> dict[str, Option]:
 
 def spell_options(definition: Pass) -> list[str]:
     """What a pass takes, for its help."""
-    return [*map(str, options_of(definition).values()), *["KEY=VALUE"] * _takes_any(definition)]
+    spellings = [str(option) for option in options_of(definition).values()]
+    if _takes_any(definition):
+        spellings.append("KEY=VALUE")
+    return spellings
 
 
 def _takes_any(definition: Pass) -> bool:
@@ -47,30 +53,34 @@ def _takers(definition: Pass) -> list[types.FunctionType]:
 
 
 def _options(run: types.FunctionType, pass_name: str) -> Iterator[Option]:
-    code = run.__code__
-    positional = code.co_varnames[: code.co_argcount]
-    defaults = dict(zip(positional[::-1], (run.__defaults__ or ())[::-1], strict=False))
-    defaults |= run.__kwdefaults__ or {}
-    for parameter in option_names(run):
-        default = defaults.get(parameter)
-        hint = run.__annotations__.get(parameter, str if default is None else type(default))
-        kind, choices = _read_hint(hint, run)
+    for parameter in option_parameters(run):
+        kind, choices = _read_hint(_hint_of(parameter), run)
         if kind is None:
             raise PyoptError(
-                f"the option '{parameter}' of '{pass_name}' must be a bool, int, float, str"
+                f"the option '{parameter.name}' of '{pass_name}' must be a bool, int, float, str"
                 " or Literal of strings",
-                Location(code.co_filename, code.co_firstlineno, 1),
+                Location(run.__code__.co_filename, run.__code__.co_firstlineno, 1),
             )
-        yield Option(
-            parameter.replace("_", "-"), parameter, kind, choices, parameter not in defaults
-        )
+        is_required = parameter.default is parameter.empty
+        yield Option(parameter.name.replace("_", "-"), parameter.name, kind, choices, is_required)
+
+
+def _hint_of(parameter: inspect.Parameter) -> object:
+    """A parameter's annotation, or else the type of its default, or else `str`."""
+    if parameter.annotation is not parameter.empty:
+        return parameter.annotation
+    if parameter.default is parameter.empty or parameter.default is None:
+        return str
+    return type(parameter.default)
 
 
 def _read_hint(hint: object, run: types.FunctionType) -> tuple[type | None, tuple[str, ...]]:
     """The type that an annotation stands for, if an option can have it, and any choices."""
     if isinstance(hint, str):
         try:
-            hint = eval(hint, run.__globals__)  # As typing.get_type_hints does, for one name.
+            # `inspect.get_annotations` would evaluate them all, and the first parameter's may name
+            # a class that is imported only for type checking.
+            hint = eval(hint, run.__globals__)
         except Exception:
             return None, ()
     if typing.get_origin(hint) in (typing.Union, types.UnionType):
@@ -98,9 +108,8 @@ def parse_options(definition: Pass, text: str) -> dict[str, object]:
             given[key] = value
         else:
             negations = [f"no-{each.name}" for each in options.values() if each.type is bool]
-            hint = did_you_mean(key, [*options, *negations]) or "; it takes " + (
-                ", ".join(spell_options(definition)) or "none"
-            )
+            listing = ", ".join(spell_options(definition)) or "none"
+            hint = did_you_mean(key, [*options, *negations]) or f"; it takes {listing}"
             raise PyoptError(f"'{definition.name}' has no option '{shorten(key)}'{hint}")
     for option in options.values():
         if option.is_required and option.parameter not in given:

@@ -1,10 +1,13 @@
-"""Passes from outside: a Python file, or an installed package with a `pyopt.passes` entry point."""
+"""Passes from outside: a Python file or package, or one installed with an entry point."""
 
 from __future__ import annotations
 
 import os
 import sys
 from collections.abc import Callable
+from functools import cache
+from itertools import count, takewhile
+from pathlib import Path
 from types import ModuleType
 
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
@@ -14,11 +17,13 @@ from pyopt.pipeline.crashes import crash
 from pyopt.pipeline.files import file_error
 
 ENTRY_POINT_GROUP = "pyopt.passes"
+_PACKAGE_FILE = "__init__.py"
 
 # The source of each file that has run, and what it registered.
 _loaded: dict[str, tuple[bytes, list[Registration]]] = {}
 # The file that defined each pass.
 _owners: dict[str, str] = {}
+_package_numbers = count()
 
 
 def load_file(path: str) -> list[str]:
@@ -28,6 +33,8 @@ def load_file(path: str) -> list[str]:
 
 def run_file(path: str) -> list[Registration]:
     """Run a plugin, unless the same text has run before. Returns all that it registered."""
+    if os.path.isdir(path):
+        path = os.path.join(path, _PACKAGE_FILE)
     try:
         with open(path, "rb") as file:
             source = file.read()
@@ -89,11 +96,29 @@ def _registered_by(
 
 
 def _execute(source: bytes, path: str) -> None:
-    folder, file_name = os.path.split(os.path.realpath(path))
-    # Last, so that the plugin can import its neighbours but they hide nothing.
-    if folder not in sys.path:
-        sys.path.append(folder)
-    module = ModuleType(f"pyopt_plugin_{len(_loaded)}_{os.path.splitext(file_name)[0]}")
-    module.__file__ = path
+    """Run a plugin's source as a module in its own package, so that relative imports work."""
+    file = Path(path).resolve()
+    packages = list(takewhile(lambda folder: (folder / _PACKAGE_FILE).is_file(), file.parents))
+    root = packages[-1].parent if packages else file.parent
+    # Last, so that the plugin can import its neighbours by name but they hide nothing.
+    for folder in (root,) if file.name == _PACKAGE_FILE else (file.parent, root):
+        if str(folder) not in sys.path:
+            sys.path.append(str(folder))
+    package = ".".join([_package_for(root), *(folder.name for folder in reversed(packages))])
+    if file.name == _PACKAGE_FILE:
+        module = ModuleType(package)
+        module.__path__ = [str(file.parent)]
+    else:
+        module = ModuleType(f"{package}.{file.stem}")
+    module.__file__, module.__package__ = path, package
     sys.modules[module.__name__] = module
     exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
+
+
+@cache
+def _package_for(folder: Path) -> str:
+    """Make a package of what is in a folder, under a name that hides nothing. Returns the name."""
+    package = ModuleType(f"pyopt_plugins_{next(_package_numbers)}")
+    package.__path__ = [str(folder)]
+    sys.modules[package.__name__] = package
+    return package.__name__

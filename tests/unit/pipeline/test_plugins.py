@@ -302,3 +302,18 @@ def test_the_exit_handler_of_a_plugin_runs(tmp_path):
     )
     done = support.run_pyopt("-load-pass-plugin=plugin.py", "-passes=note", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (0, "at exit\n")
+
+
+@pytest.mark.parametrize("path", ["json", "json/__init__.py", "json/inner/greet.py"])
+def test_a_plugin_may_use_relative_imports(cli, folder, path):
+    """The package has the name of one of Python's, which it neither hides nor is hidden by."""
+    (folder / "json/inner").mkdir(parents=True)
+    (folder / "json/__init__.py").write_text("from .inner import greet")
+    (folder / "json/words.py").write_text("HELLO = 'hello'")
+    (folder / "json/inner/__init__.py").write_text("")
+    (folder / "json/inner/greet.py").write_text(
+        "import pyopt\nfrom ..words import HELLO\n"
+        "pyopt.module_pass('greet')(lambda module: pyopt.report.output(HELLO))"
+    )
+    done = cli(f"-load-pass-plugin={path}", "-passes=greet", "-disable-output", "in.ll")
+    assert done == (0, "", "hello\n")
