@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, TextIO
 
 from pyopt import ir
 from pyopt.diagnostics import Diagnostic, IRError, Location, PyoptError
-from pyopt.ir import Builder, Module, display
+from pyopt.ir import Builder, Function, Module, display
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass, module_pass
-from pyopt.verify import verify_module
+from pyopt.verify import verify_function, verify_module
 
 __version__ = "0.1.0"
 __all__ = [
@@ -121,7 +121,7 @@ def load_plugin(path: str | os.PathLike[str]) -> list[str]:
 
 
 def run_passes(
-    module: Module,
+    module: Module | Function,
     pipeline: str,
     *,
     remarks: bool = False,
@@ -131,6 +131,8 @@ def run_passes(
 ) -> list[Diagnostic]:
     """Run a pipeline, as given to `-passes`, and verify the result. Raises PyoptError.
 
+    Given a function, it runs a pipeline of function passes on that function alone.
+
     Returns the warnings, and with `remarks` those too. What the passes count is added to
     `statistics`, by pass and description. What they print goes to `output`, or else to stderr.
     """
@@ -139,7 +141,7 @@ def run_passes(
     from pyopt.pipeline.runner import Runner
     from pyopt.pipeline.syntax import parse_pipeline
 
-    if not isinstance(module, Module) or not isinstance(pipeline, str):
+    if not isinstance(module, Module | Function) or not isinstance(pipeline, str):
         raise TypeError("write run_passes(pyopt.parse(text), 'first-pass,second-pass')")
     found: list[Diagnostic] = []
 
@@ -159,7 +161,10 @@ def run_passes(
 
     runner = Runner(parse_pipeline(pipeline), [Collector()], verify_each=verify_each)
     # Otherwise a pass would be blamed for the caller's own edits.
-    verify_module(module)
+    if isinstance(module, Function):
+        verify_function(module)
+    else:
+        verify_module(module)
     runner.run(module)
     write_files(runner.files)
     return found

@@ -29,7 +29,6 @@ from pyopt.ir import (
 from pyopt.ir.fold import fold, has_undef
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
-from pyopt.transforms.call_locations import locate_calls
 from pyopt.transforms.cfg import decided_target, jump_to
 
 _NOT_EVALUATED = frozenset(
@@ -58,7 +57,6 @@ def sccp(function: Function) -> None:
         dead = [block for block in function.blocks if block not in solver.reached]
         erase_blocks(dead)
         report.count("blocks erased", len(dead))
-    locate_calls(function)
 
 
 class _Solver:

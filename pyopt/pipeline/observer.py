@@ -8,6 +8,8 @@ Unit = Module | Function
 
 
 class Remark:
+    """A remark, with its kind ("passed", "missed" or "analysis") and where it came from."""
+
     def __init__(
         self, diagnostic: Diagnostic, kind: str, pass_name: str, function: Function | None
     ) -> None:
@@ -33,6 +35,9 @@ class Observer:
 
     def after(self, step: Step, unit: Unit, changed: bool) -> None:
         """A pass has run; `changed` tells whether it edited anything in the module."""
+
+    def broke(self, step: Step, unit: Unit) -> None:
+        """A pass has left invalid IR, which ends the run. This takes the place of `after`."""
 
     def finish(self, module: Module) -> None:
         """The pipeline has run, and its result is valid."""

@@ -12,13 +12,15 @@ from pyopt.pipeline.syntax import Step
 
 
 class _Dumper(Observer):
+    """Prints a function or a module as `-filter-print-funcs` and `-print-module-scope` ask."""
+
     def __init__(self, reporter: Reporter) -> None:
         self._reporter, self._settings = reporter, reporter.settings
         self._functions = dict.fromkeys(split_names(self._settings.filter_print_funcs))
 
     def start(self, module: Module) -> None:
         self._module = module
-        # The last text made, and of what at which revision: often the next one is the same.
+        # The unit, revision and text of the last dump, since the next one is often the same.
         self._last: tuple[Unit | None, int, str] = None, 0, ""
 
     def _is_shown(self, unit: Unit) -> bool:
@@ -41,12 +43,22 @@ class _Dumper(Observer):
             self._last = unit, self._module.revision, text
         return self._last[2]
 
+    def _show_broken(self, header: str, unit: Unit) -> None:
+        """Show invalid IR, whatever the filter says, as far as it can be printed at all."""
+        try:
+            text = self._text(unit)
+        except Exception as error:
+            text = f"; this IR cannot be printed: {error!r}\n"
+        self._show(header, text)
+
     def _show(self, header: str, text: str = "") -> None:
         colour = self._reporter.colour
         self._reporter.write(heading(header, colour) + highlight(text, colour))
 
 
 class PassDumps(_Dumper):
+    """`-print-before` and `-print-after`, and their forms for all passes."""
+
     def __init__(self, reporter: Reporter) -> None:
         super().__init__(reporter)
         self._before = _pass_names(self._settings.print_before)
@@ -59,6 +71,10 @@ class PassDumps(_Dumper):
     def after(self, step: Step, unit: Unit, changed: bool) -> None:
         if self._settings.print_after_all or step.name in self._after:
             self._dump("After", step, unit)
+
+    def broke(self, step: Step, unit: Unit) -> None:
+        if self._settings.print_after_all or step.name in self._after:
+            self._show_broken(f"; *** IR Dump After {step.name} on {unit_name(unit)} ***", unit)
 
     def _dump(self, when: str, step: Step, unit: Unit) -> None:
         if self._is_shown(unit):
@@ -100,6 +116,9 @@ class ChangeDumps(_Dumper):
             self._reporter.write(paint_diff(lines, self._colours_diff))
         else:
             self._show(f"{header} ***", new)
+
+    def broke(self, step: Step, unit: Unit) -> None:
+        self._show_broken(f"*** IR Dump After {step.name} on {unit_name(unit)} ***", unit)
 
 
 def _pass_names(values: tuple[str, ...]) -> set[str]:

@@ -14,10 +14,9 @@ from types import FunctionType
 
 from pyopt.ir import Function
 from pyopt.ir.opcodes import OPCODES
-from pyopt.pass_api.definition import DEFINED, function_pass, unwrapped
+from pyopt.pass_api.definition import DEFINED, function_pass, takes_an_argument, unwrapped
 from pyopt.pass_api.peephole.driver import rewrite
 from pyopt.pass_api.peephole.patterns import Patterns, R
-from pyopt.transforms.call_locations import locate_calls
 
 __all__ = ["Patterns", "peephole", "rewrite"]
 
@@ -34,7 +33,7 @@ def peephole(name: str, *roots: str, optimization: bool = True) -> Callable[[R],
         raise TypeError('a peephole needs a name: write @peephole("my-pass", "mul")')
 
     def define(rule: R) -> R:
-        if not unwrapped(rule).__code__.co_argcount:
+        if not takes_an_argument(rule):
             raise TypeError(f"a rule of '{name}' must take the instruction as its first parameter")
         patterns = Patterns()
         earlier = getattr(DEFINED[name].run, "patterns", None) if name in DEFINED else None
@@ -58,10 +57,7 @@ def _are_siblings(first: FunctionType, second: FunctionType) -> bool:
 
 def _as_pass(patterns: Patterns) -> Callable[..., None]:
     def run(function: Function, /, **options: object) -> None:
-        revision = function.revision
         rewrite(function, patterns, options)
-        if function.revision != revision:
-            locate_calls(function)
 
     rules = list(dict.fromkeys(pattern.rule for pattern in patterns.all))
     run.__doc__ = "\n\n".join(rule.__doc__.strip() for rule in rules if rule.__doc__)

@@ -23,7 +23,6 @@ from pyopt.passes.early_cse.expressions import call_key, expression_key, reuse
 from pyopt.passes.early_cse.memory import Memory
 from pyopt.passes.early_cse.scopes import ScopedTable
 from pyopt.passes.instsimplify import simplify
-from pyopt.transforms.call_locations import locate_calls
 
 
 @function_pass("early-cse")
@@ -39,7 +38,6 @@ def early_cse(function: Function, *, memssa: bool = False) -> None:
         walk.visit(function.entry)
     else:
         _walk_dominator_tree(function, walk)
-    locate_calls(function)
 
 
 def _walk_dominator_tree(function: Function, walk: _Walk) -> None:

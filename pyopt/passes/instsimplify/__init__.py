@@ -15,7 +15,6 @@ from pyopt.pass_api.definition import function_pass
 from pyopt.pass_api.peephole import rewrite
 from pyopt.passes.instsimplify import arithmetic, choices, comparisons, conversions
 from pyopt.passes.instsimplify.rules import RULES
-from pyopt.transforms.call_locations import locate_calls
 
 __all__ = ["arithmetic", "choices", "comparisons", "conversions", "instsimplify", "simplify"]
 
@@ -24,7 +23,6 @@ __all__ = ["arithmetic", "choices", "comparisons", "conversions", "instsimplify"
 def instsimplify(function: Function) -> None:
     """Fold constants and apply identities such as x + 0 = x, without making new instructions."""
     rewrite(function, RULES, erase_dead=True)
-    locate_calls(function)
 
 
 def simplify(instruction: Instruction) -> Value | None:

@@ -27,7 +27,6 @@ from pyopt.passes.mem2reg.rewrite import rewrite
 from pyopt.passes.mem2reg.single_store import Spills
 from pyopt.passes.mem2reg.slots import accesses, is_promotable
 from pyopt.passes.mem2reg.uninitialized import report_uninitialized
-from pyopt.transforms.call_locations import locate_calls
 
 __all__ = ["is_promotable", "mem2reg", "promote"]
 
@@ -41,8 +40,7 @@ def mem2reg(function: Function, *, warn: bool = True) -> None:
 
     With no-warn, such reads are not reported.
     """
-    if promote(function, warn=warn):
-        locate_calls(function)
+    promote(function, warn=warn)
 
 
 def promote(

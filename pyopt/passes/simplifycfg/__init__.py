@@ -25,7 +25,6 @@ from pyopt.passes.simplifycfg.blocks import (
 from pyopt.passes.simplifycfg.graph import Graph, jump_target
 from pyopt.passes.simplifycfg.selects import branch_to_selects
 from pyopt.passes.simplifycfg.terminators import end_blocks_at_noreturn, simplify_terminator
-from pyopt.transforms.call_locations import locate_calls
 
 _MOST_ROUNDS = 8
 
@@ -50,7 +49,6 @@ def simplifycfg(function: Function, *, selects: bool = True) -> None:
             break
         # Cycles that nothing enters any more are only found by a new search.
         graph = Graph(function)
-    locate_calls(function)
 
 
 def _sweep_forwards(graph: Graph, selects: bool) -> None:

@@ -21,7 +21,6 @@ from pyopt.passes.specialize.legality import why_not_redirectable
 from pyopt.passes.specialize.profitability import Trials
 from pyopt.passes.specialize.propagation import ARRAY_SIZE, DIRECT_CALL, Question, Sweep
 from pyopt.passes.specialize.recursion import changed_by_recursion, changed_in_cycle, is_recursive
-from pyopt.transforms.call_locations import locate_calls
 from pyopt.transforms.local import erase_if_dead
 
 # These gains come first, so that deciding branches cannot use up the caps.
@@ -95,7 +94,6 @@ class Specializer:
         for clean_up in (sccp, instsimplify, simplifycfg, dce):
             clean_up(clone)
         fix_arrays(clone, clone.find("alloca"))
-        locate_calls(clone)
 
     def _wake_callers(self, clone: Function) -> None:
         outcome = self._trials.outcome(Question(clone, ()))
@@ -119,7 +117,6 @@ class Specializer:
             if user.opcode == "alloca":
                 arrays.append(user)
             elif isinstance(constant, Function):
-                locate_calls(function, [user])
                 report.count("calls made direct")
                 message = f"the call of '{constant.name}' is now direct"
                 report.remark(message, report.in_source(user), function=function)
@@ -188,7 +185,6 @@ class Specializer:
             message = f"this call of '{callee.name}' reuses '{clone.name}'"
             report.remark(message, report.in_source(call), function=call.function)
         call = redirect(call, clone, bindings)
-        locate_calls(call.function, [call])
         report.count("calls redirected")
         if clone in self._unfolded:
             self._enqueue(clone)

@@ -21,7 +21,6 @@ from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg import promote
 from pyopt.passes.sroa.pieces import Partition
 from pyopt.passes.sroa.rewrite import rewrite
-from pyopt.transforms.call_locations import locate_calls
 
 # Promoting a piece that held another slot's address lets that one be split in the next round.
 _MOST_ROUNDS = 8
@@ -41,7 +40,6 @@ def sroa(function: Function) -> None:
         _promote(function, pieces + [slot for slot in slots if slot.parent is not None])
         if not any(piece.source_type.is_pointer for piece in pieces):
             break
-    locate_calls(function)
 
 
 def _promote(function: Function, slots: list[Instruction]) -> None:

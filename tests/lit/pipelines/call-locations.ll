@@ -6,6 +6,9 @@
 ; RUN: pyopt -passes=mem2reg %s | filecheck %s --check-prefixes=SLOT,LINE
 ; RUN: pyopt -passes=simplifycfg %s | filecheck %s --check-prefixes=PHI,LINE
 ; RUN: pyopt -passes=inline %s | filecheck %s --check-prefixes=INLINE,LINE
+; RUN: pyopt -load-pass-plugin=%S/Inputs/make_direct.py -passes=direct %s | filecheck %s --check-prefixes=TABLE,LINE
+; RUN: pyopt -load-pass-plugin=%S/Inputs/make_direct.py -passes=direct-everywhere %s | filecheck %s --check-prefixes=TABLE,LINE
+; RUN: pyopt -load-pass-plugin=%S/Inputs/make_direct.py -passes=direct-from-afar %s | filecheck %s --check-prefixes=TABLE,LINE
 
 ; A call that becomes direct needs a location, or LLVM discards the module's debug info.
 @table = constant ptr @target

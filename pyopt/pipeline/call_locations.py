@@ -1,0 +1,22 @@
+"""Gives calls the debug locations that they need after any pass, so that no pass has to."""
+
+from __future__ import annotations
+
+from pyopt.ir import Function, Module
+
+
+class CallLocator:
+    """Looks only at functions that have debug info and have been edited since it last looked."""
+
+    def __init__(self, module: Module) -> None:
+        self._revisions = {function: function.revision for function in module.functions}
+
+    def update(self, unit: Function | Module) -> None:
+        for function in unit.functions if isinstance(unit, Module) else [unit]:
+            if function.revision == self._revisions.get(function):
+                continue
+            if function.subprogram is not None:
+                from pyopt.transforms.call_locations import locate_calls
+
+                locate_calls(function)
+            self._revisions[function] = function.revision

@@ -1,0 +1,41 @@
+"""Notices a run that did nothing because every function is `optnone`, as after `clang -O0`."""
+
+from __future__ import annotations
+
+from pyopt.diagnostics import Diagnostic
+from pyopt.ir import Function, Module
+
+
+def is_optnone(function: Function) -> bool:
+    return "optnone" in function.attributes
+
+
+class OptnoneWatch:
+    """The runner tells this of each stage that it has run."""
+
+    def __init__(self, module: Module) -> None:
+        defined = [function for function in module.functions if not function.is_declaration]
+        # Empty once it is clear that there will be nothing to say.
+        self._functions = defined if all(map(is_optnone, defined)) else []
+        self._edits = self._count_edits()
+        self._has_skipped = False
+
+    def after_stage(self, has_optimization: bool, is_module_pass: bool) -> None:
+        if not self._functions:
+            return
+        earlier, self._edits = self._edits, self._count_edits()
+        # Only a module pass is trusted to skip these functions itself, and it may choose not to.
+        if has_optimization and is_module_pass and self._edits != earlier:
+            self._functions = []
+        self._has_skipped |= has_optimization
+
+    def warning(self, module: Module) -> Diagnostic | None:
+        defined = (function for function in module.functions if not function.is_declaration)
+        if not self._functions or not self._has_skipped or not all(map(is_optnone, defined)):
+            return None
+        message = "every function is 'optnone', so the optimizations skipped them all"
+        advice = Diagnostic("note", "at -O0, give clang '-Xclang -disable-O0-optnone'")
+        return Diagnostic("warning", message, self._functions[0].location, (advice,))
+
+    def _count_edits(self) -> int:
+        return sum(function.revision for function in self._functions)
