@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 from pyopt.cli.driver.job import Job
 from pyopt.cli.flags import Settings, split_names
+from pyopt.cli.remark_patterns import compile_pattern
 from pyopt.diagnostics import Diagnostic, Location, PyoptError, did_you_mean, shorten
 from pyopt.pass_api.names import ALIASES
 
@@ -31,10 +31,7 @@ def check_flags(settings: Settings) -> None:
         if path == "":
             raise PyoptError(f"{flag} needs a file name")
     for pattern in filter(None, (*settings.remark_patterns.values(), settings.pass_remarks_filter)):
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError) as error:
-            raise PyoptError(f"bad regular expression '{pattern}' for remarks: {error}") from None
+        compile_pattern(pattern)
 
 
 def check_paths(settings: Settings, paths: list[str]) -> None:

@@ -13,8 +13,12 @@ from pyopt.diagnostics import Location, PyoptError
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
-def write_files(files: Mapping[str, bytes]) -> None:
-    """Write each file; "-" is stdout. None is replaced until the data of all is on the disk."""
+def write_files(files: Mapping[str, bytes], as_read: Mapping[str, bytes] | None = None) -> None:
+    """Write each file; "-" is stdout. No file is replaced until the data of all is on the disk.
+
+    `as_read` has what some of the files held when they were read. If one of those has been edited
+    since, that is an error, and nothing is replaced.
+    """
     staged: dict[str, str] = {}
     streams: list[str] = []
     path = ""
@@ -23,9 +27,16 @@ def write_files(files: Mapping[str, bytes]) -> None:
             old = _status(path)
             if _is_stream(path, old):
                 streams.append(path)
-            elif not (old and old.st_size == len(data) and _holds(path, data)):
+                continue
+            # Renaming asks only the folder for permission, so the file itself is asked here.
+            if old is not None and not os.access(path, os.W_OK):
+                raise ValueError("it is write-protected")
+            if old is None or old.st_size != len(data) or not _holds(path, data):
                 staged[path] = _temporary_name(path)
                 _stage(staged[path], data, old)
+        for path, data in (as_read or {}).items():
+            if path in staged and not _holds(path, data):
+                raise ValueError("it was edited while pyopt ran")
         for path in streams:
             _write_stream(path, files[path])
         for path, temporary in staged.items():

@@ -78,7 +78,8 @@ class _FileRun:
 
     def _process(self) -> None:
         settings = self.settings
-        source, encoding = decode_file(read_input(self.path, MAX_FILE_SIZE), self.name)
+        data = read_input(self.path, MAX_FILE_SIZE)
+        source, encoding = decode_file(data, self.name)
         if settings.edits_files and encoding.is_bitcode:
             raise PyoptError("bitcode cannot be edited in place; use -o", Location(self.name, 1, 1))
         if settings.split_input_file is None:
@@ -92,7 +93,7 @@ class _FileRun:
             if warning := stale_check_warning(text, self.name):
                 self.reporter.diagnostic(warning)
         if not self.reporter.failed:
-            self._write(source, text, encoding)
+            self._write(data, source, text, encoding)
         elif text and settings.output in (None, "-") and not settings.edits_files:
             # Under -split-input-file, the parts that went well.
             write_files({"-": Encoding().encode(text)})
@@ -125,7 +126,7 @@ class _FileRun:
             reporter.diagnostic(problem)
         return None if reporter.failed else text
 
-    def _write(self, source: str, text: str | None, encoding: Encoding) -> None:
+    def _write(self, data: bytes, source: str, text: str | None, encoding: Encoding) -> None:
         settings = self.settings
         new_encoding = encoding if self.settings.preserves_text else Encoding()
         if settings.diff:
@@ -140,10 +141,11 @@ class _FileRun:
         for path in self.modules.files:
             _check_is_not_ir(path, (self.path, target))
         files = self.modules.take_records() | self.modules.files
-        if text is None or (settings.in_place and self.settings.preserves_text and text == source):
+        if text is None or (settings.in_place and new_encoding.encode(text) == data):
             write_files(files)
             return
-        write_files(files | {target: new_encoding.encode(text)})
+        as_read = {self.path: data} if settings.in_place else {}
+        write_files(files | {target: new_encoding.encode(text)}, as_read)
 
 
 def _check_is_not_ir(path: str, taken: tuple[str, ...]) -> None:

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import re
-
 from pyopt.cli.output.rendering import printable
+from pyopt.cli.remark_patterns import compile_pattern
 from pyopt.pipeline.observer import Observer, Remark
 
 
 class RemarksFile(Observer):
+    """Collects the remarks of the passes whose names match a pattern."""
+
     def __init__(self, pattern: str) -> None:
-        self._pattern = pattern
+        self._pattern = compile_pattern(pattern)
         self._documents: list[str] = []
 
     def wants_remarks(self, pass_name: str, kind: str) -> bool:
-        return re.search(self._pattern, pass_name) is not None
+        return self._pattern.search(pass_name) is not None
 
     def remark(self, remark: Remark) -> None:
         place = remark.diagnostic.location

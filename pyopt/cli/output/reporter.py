@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pyopt.cli.flags import Settings
 from pyopt.cli.output.rendering import highlight, render
+from pyopt.cli.remark_patterns import compile_pattern
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
 from pyopt.pipeline.observer import Observer
 
@@ -31,17 +31,19 @@ class Reporter(Observer):
         if self.expectations is not None:
             self.expectations.take(diagnostic)
             return
+        if diagnostic.severity == "warning" and self.settings.Werror:
+            message = f"{diagnostic.message} [-Werror]"
+            diagnostic = diagnostic._replace(severity="error", message=message)
         if diagnostic.severity == "error":
             self.errors.append(diagnostic)
             self.failed = True
-        self.failed |= diagnostic.severity == "warning" and self.settings.Werror
         self.write(render(diagnostic, self.colour))
 
     def wants_remarks(self, pass_name: str, kind: str) -> bool:
         patterns = self.settings.remark_patterns
         if self.expectations is not None and not patterns:
             return self.expectations.has_remarks
-        return kind in patterns and re.search(patterns[kind], pass_name) is not None
+        return kind in patterns and compile_pattern(patterns[kind]).search(pass_name) is not None
 
     def output(self, text: str) -> None:
         self.write(highlight(text if text.endswith("\n") else text + "\n", self.colour))

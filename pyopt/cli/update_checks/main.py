@@ -31,7 +31,7 @@ def main(arguments: list[str]) -> int:
         error.show()
         return 1
     except click.Abort:
-        return 1
+        raise KeyboardInterrupt from None
 
 
 @click.command(context_settings={"help_option_names": ["-help", "--help", "-h"]})
@@ -54,9 +54,11 @@ def _command(files: tuple[str, ...], check_globals: bool) -> bool:
 def _update(path: str, check_globals: bool) -> None:
     if path == "-":
         raise PyoptError("a test must be a file, since its RUN lines name it", Location("<stdin>"))
-    text, encoding = decode_file(read_input(path, MAX_FILE_SIZE), path)
+    data = read_input(path, MAX_FILE_SIZE)
+    text, encoding = decode_file(data, path)
     lines = lines_of(text)
-    write_files({path: encoding.encode(rewritten(lines, run_test(path, lines), check_globals))})
+    updated = rewritten(lines, run_test(path, lines), check_globals)
+    write_files({path: encoding.encode(updated)}, as_read={path: data})
 
 
 if __name__ == "__main__":

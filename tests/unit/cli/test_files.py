@@ -183,3 +183,30 @@ def test_an_internal_error_is_short(cli, monkeypatch):
     assert "error: pass 'sort-commutative' failed on function 'f': TypeError" in done.err
     assert done.err.endswith("note: -traceback shows where\n")
     assert "Traceback (most recent call last)" in cli(SORT, "in.ll", "-traceback").err
+
+
+@pytest.mark.parametrize("flags", [["-i"], ["-o", "in.ll"]])
+def test_a_write_protected_file_is_refused(cli, folder, monkeypatch, flags):
+    old = (folder / "in.ll").read_text()
+    (folder / "in.ll").chmod(0o444)
+    if os.geteuid() == 0:
+        # The mode would not stop root.
+        monkeypatch.setattr(os, "access", lambda path, mode: bool(os.stat(path).st_mode & 0o200))
+    done = cli(SORT, *flags, "in.ll")
+    assert done == (1, "", "in.ll: error: cannot write this file: it is write-protected\n")
+    assert (folder / "in.ll").read_text() == old
+
+
+def test_an_edit_made_during_the_run_is_kept(cli, folder, plugin):
+    flag = plugin("""
+        @module_pass("editor")
+        def editor(module):
+            with open("in.ll", "a") as file:
+                file.write("; saved meanwhile")
+        """)
+    old = (folder / "in.ll").read_text()
+    done = cli(flag, f"{SORT},editor", "-i", "in.ll")
+    assert done.status == 1
+    assert "it was edited while pyopt ran" in done.err
+    assert (folder / "in.ll").read_text() == old + "; saved meanwhile"
+    assert not list(folder.glob(".pyopt*"))

@@ -135,3 +135,16 @@ def test_disable_output_says_what_it_overrides(cli, folder, flags):
     done = cli("-passes=dce", "-disable-output", *flags, "in.ll")
     assert done.err == f"pyopt: warning: {flags[0]} is ignored because of -disable-output\n"
     assert (folder / "in.ll").read_text() == before
+
+
+@pytest.mark.parametrize("mode", ["", "=quiet", "=verbose", "=true"])
+def test_modes_of_the_pass_log(cli, mode):
+    assert "Running pass: dce on f" in cli("-passes=dce", f"-debug-pass-manager{mode}", "in.ll").err
+
+
+def test_posix_classes_in_remark_patterns(cli, plugin):
+    flag = plugin("module_pass('say-2')(lambda module: report.remark('said'))")
+    arguments = flag, "-passes=say-2", "in.ll"
+    assert "said" in cli(*arguments, "-pass-remarks=^[[:alpha:]]+[[:punct:]][x[:digit:]]$").err
+    assert cli(*arguments, "-pass-remarks=[[:upper:]]").err == ""
+    assert "no class '[:vowel:]'" in cli(*arguments, "-pass-remarks=[[:vowel:]]").err
