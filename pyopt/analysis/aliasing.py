@@ -5,15 +5,12 @@ from __future__ import annotations
 from functools import lru_cache
 from typing import NamedTuple
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.analysis.pointer_uses import PointerUse, pointer_uses
 from pyopt.ir import ConstantExpr, Function, GlobalVariable, Instruction, PointerType, Type, Value
 from pyopt.ir.data_layout import DataLayout, data_layout
+from pyopt.ir.intrinsics import LIFETIME_MARKERS, MEM_INTRINSICS
 from pyopt.ir.pointer_steps import is_step, step_offset
 
-# These reach memory only through their pointer arguments, write only through the first, and keep
-# no copy of a pointer.
-MEM_INTRINSICS = ("llvm.memset", "llvm.memcpy", "llvm.memmove")
 _OPERATIONS = (Instruction, ConstantExpr)
 
 
@@ -108,6 +105,6 @@ def _lets_escape(use: PointerUse) -> bool:
     if user.opcode == "store":
         return user.operand(0) is use.pointer or bool(user.details.flags)
     if user.opcode == "call":
-        is_known = user.intrinsic in (*LIFETIME_MARKERS, *MEM_INTRINSICS)
+        is_known = user.intrinsic in LIFETIME_MARKERS or user.intrinsic in MEM_INTRINSICS
         return not is_known or bool(user.details.bundles)
     return user.opcode != "load" or bool(user.details.flags)

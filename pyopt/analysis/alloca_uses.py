@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.analysis.pointer_uses import pointer_uses
 from pyopt.ir import FALSE, ConstantInt, Instruction, Type
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.intrinsics import LIFETIME_MARKERS, MEM_INTRINSICS, MEM_TRANSFERS
 from pyopt.ir.pointer_steps import ACROSS_ADDRESS_SPACES
 from pyopt.ir.stack import allocated_bytes
 
 Kind = Literal["load", "store", "copy in", "copy out", "fill", "start", "end"]
-_COPIES = ("llvm.memcpy", "llvm.memmove")
 
 
 class AllocaAccess(NamedTuple):
@@ -82,12 +81,12 @@ def _intrinsic_access(
         if offset or getattr(arguments[0], "value", size) < size:
             return None
         return AllocaAccess(call, "start" if intrinsic.endswith("start") else "end", 0, size)
-    if (intrinsic not in _COPIES and intrinsic != "llvm.memset") or len(arguments) != 4:
+    if intrinsic not in MEM_INTRINSICS or len(arguments) != 4:
         return None
     target, source, length, is_volatile = arguments
     if not isinstance(length, ConstantInt) or is_volatile is not FALSE or target is source:
         return None
-    kind: Kind = "copy in" if intrinsic in _COPIES else "fill"
+    kind: Kind = "copy in" if intrinsic in MEM_TRANSFERS else "fill"
     return AllocaAccess(
         call, kind if target is pointer else "copy out", offset, offset + length.value
     )

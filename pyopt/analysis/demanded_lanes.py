@@ -27,6 +27,7 @@ from pyopt.ir import (
     Value,
     ValueAsMetadata,
     VectorType,
+    intrinsics,
 )
 from pyopt.ir.types import member_types
 
@@ -34,24 +35,7 @@ Operation = Instruction | ConstantExpr
 
 MOST_LANES = 1 << 16
 
-# Lane `i` of the result depends on lane `i` of each vector argument, and none can trap.
-_LANE_WISE_INTRINSICS = frozenset(
-    f"llvm.{name}"
-    for name in (
-        *("abs", "smin", "smax", "umin", "umax", "scmp", "ucmp", "fshl", "fshr"),
-        *("bswap", "bitreverse", "ctpop", "ctlz", "cttz"),
-        *("sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "sshl.sat", "ushl.sat"),
-        *("fabs", "copysign", "sqrt", "fma", "fmuladd", "canonicalize", "is.fpclass"),
-        *("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum"),
-        *("floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven"),
-        *("sin", "cos", "tan", "pow", "powi", "exp", "exp2", "exp10", "log", "log2", "log10"),
-        *("fptosi.sat", "fptoui.sat", "lround", "llround", "lrint", "llrint", "ldexp"),
-        *("asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "ptrmask"),
-        # These give a pair of vectors.
-        *(f"{sign}{name}.with.overflow" for sign in "su" for name in ("add", "sub", "mul")),
-        *("frexp", "modf", "sincos"),
-    )
-)
+_LANE_WISE_INTRINSICS = intrinsics.having("lane-wise")
 _LANE_WISE_FORMS = ("unary", "binary", "compare", "cast", "getelementptr")
 
 

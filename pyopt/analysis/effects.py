@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.ir import TRUE, AttributeSet, ConstantInt, InlineAsm, Instruction, Poison, Undef
-from pyopt.ir.opcodes import COMMUTATIVE_INTRINSICS
+from pyopt.analysis.permissions import why_not_movable
+from pyopt.ir import (
+    TRUE,
+    AttributeSet,
+    ConstantInt,
+    InlineAsm,
+    Instruction,
+    Poison,
+    Undef,
+    intrinsics,
+)
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 
-LIFETIME_MARKERS = ("llvm.lifetime.start", "llvm.lifetime.end")
-# LLVM knows these to be plain arithmetic, whatever their declarations say.
-_ARITHMETIC_INTRINSICS = COMMUTATIVE_INTRINSICS | {
-    f"llvm.{name}"
-    for name in (
-        *("abs", "ctpop", "ctlz", "cttz", "bswap", "bitreverse", "fshl", "fshr", "scmp", "ucmp"),
-        *("ssub.sat", "usub.sat", "sshl.sat", "ushl.sat", "ssub.with.overflow"),
-        *("usub.with.overflow", "fptosi.sat", "fptoui.sat", "expect", "expect.with.probability"),
-        *("fabs", "copysign", "sqrt", "floor", "ceil", "trunc", "round", "roundeven", "rint"),
-        *("nearbyint", "sin", "cos", "tan", "exp", "exp2", "exp10", "log", "log2", "log10"),
-        *("pow", "powi", "tanh"),
-    )
-}
-# They are marked as touching memory only to keep them in place.
-_REMOVABLE_INTRINSICS = ("llvm.stacksave", "llvm.launder.invariant.group")
+_ARITHMETIC_INTRINSICS = intrinsics.having("arithmetic")
 _INERT_BUNDLES = ("funclet", "convergencectrl")
 
 
@@ -86,7 +82,10 @@ def is_removable(instruction: Instruction) -> bool:
         return instruction.arguments == (TRUE,) and not details.bundles
     if name in LIFETIME_MARKERS:
         return any(isinstance(each, Poison | Undef) for each in instruction.arguments)
-    return name in _REMOVABLE_INTRINSICS or not has_side_effects(instruction)
+    intrinsic = intrinsics.describe(name)
+    if "removable" in intrinsic.traits:
+        return True
+    return intrinsic.is_known and not has_side_effects(instruction)
 
 
 def is_trivially_dead(instruction: Instruction) -> bool:
@@ -96,9 +95,14 @@ def is_trivially_dead(instruction: Instruction) -> bool:
 
 def is_speculatable(instruction: Instruction) -> bool:
     """Whether it may run where the program would not have run it. It may still give poison."""
+    return is_harmless(instruction) and why_not_movable(instruction) is None
+
+
+def is_harmless(instruction: Instruction) -> bool:
+    """Whether the operation itself has no effect and cannot trap, whatever is attached to it."""
     opcode = instruction.opcode
     if opcode == "call":
-        return _is_speculatable_call(instruction)
+        return _is_harmless_call(instruction)
     if opcode.is_binary and opcode.may_trap:
         divisor = instruction.operand(1)
         unsafe = (0, -1) if opcode[0] == "s" else (0,)
@@ -108,20 +112,14 @@ def is_speculatable(instruction: Instruction) -> bool:
     return not (opcode.may_trap or opcode.reads_memory or opcode.writes_memory)
 
 
-def _is_speculatable_call(call: Instruction) -> bool:
+def _is_harmless_call(call: Instruction) -> bool:
     details, callee = call.details, call.called_function
     if callee is None or details.bundles or details.tail == "musttail":
         return False
     if callee.intrinsic not in _ARITHMETIC_INTRINSICS and "speculatable" not in callee.attributes:
         return False
-    if call.has_attribute("convergent") or call_effects(call) != _NONE:
-        return False
-    # `noundef` and its kin would turn a harmless poison into undefined behaviour.
-    written = [details.return_attributes, *details.parameter_attributes]
-    declared = [callee.return_attributes, *callee.details.parameter_attributes]
-    promises = ("noundef", "dereferenceable", "dereferenceable_or_null")
-    is_promised = any(name in each for each in written + declared for name in promises)
-    return not is_promised and "noundef" not in call.metadata
+    # `!noundef` would turn a harmless poison into undefined behaviour.
+    return call_effects(call) == _NONE and "noundef" not in call.metadata
 
 
 def _is_ordered(access: Instruction) -> bool:

@@ -177,6 +177,7 @@ _STRINGS = {
     "qir_profiles output_labeling_schema": _OF_THE_SYMBOL,
     # They describe the parameters, which a clone may not have.
     "alloc-family alloc-variant-zeroed vector-function-abi-variant modular-format": _OF_THE_SYMBOL,
+    "commutative": _OF_THE_SYMBOL,
     # A callee that starts Arm's ZA or ZT0 state afresh would overwrite its caller's.
     "aarch64_new_za aarch64_new_zt0 aarch64_pstate_za_new": AttributeRule(inline="never"),
     "aarch64_in_za aarch64_out_za aarch64_inout_za aarch64_preserves_za": _EQUAL,

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 
 from pyopt.diagnostics import IRError
+from pyopt.ir.attribute_table import rule_for
 from pyopt.ir.attributes import NO_ATTRIBUTES, Attribute, AttributeSet
 from pyopt.ir.block import Block
 from pyopt.ir.clone_metadata import MetadataCopier, NewSubprogram
@@ -19,11 +20,9 @@ from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.locals import derived_statement
 from pyopt.ir.metadata import Item, MDNode, Symbol, ValueAsMetadata
+from pyopt.ir.metadata_kinds import describe_kind
 from pyopt.ir.types import METADATA, FunctionType
 from pyopt.ir.values import Value
-
-# Attachments that are about the symbol, its signature or how often it was called.
-_NOT_INHERITED = ("dbg", "type", "kcfi_type", "func_sanitize", "callback", "prof", "guid")
 
 
 def clone_function(
@@ -65,8 +64,8 @@ def clone_function(
     _copy_header(function, clone, moved, linkage)
     clone.attributes = attributes_after_binding(clone.attributes, bound.values())
     for argument in kept:
-        twin = values[argument] = clone.arguments[moved[argument.index]]
-        twin.name = argument.name
+        copy = values[argument] = clone.arguments[moved[argument.index]]
+        copy.name = argument.name
     metadata = MetadataCopier()
     if function.subprogram is not None:
         metadata = NewSubprogram(function.subprogram, _describe(clone, function.subprogram))
@@ -169,9 +168,9 @@ def _check_copyable(function: Function) -> None:
 
 def _copy_header(function: Function, clone: Function, moved: dict[int, int], linkage: str) -> None:
     details = function.details
-    # A WebAssembly module may export a name only once.
+    of_the_symbol = [each.name for each in details.attributes if rule_for(each).clone == "drop"]
     attributes, parameters = renumber_attributes(
-        details.attributes.without("wasm-export-name"), details.parameter_attributes, moved
+        details.attributes.without(*of_the_symbol), details.parameter_attributes, moved
     )
     details = details._replace(
         linkage=linkage, visibility="", dll_storage="", preemption="", attributes=attributes
@@ -182,7 +181,7 @@ def _copy_header(function: Function, clone: Function, moved: dict[int, int], lin
     clone.details = details._replace(parameter_attributes=parameters)
     clone.header_constants = function.header_constants
     for kind, node in function.metadata.pairs():
-        if kind not in _NOT_INHERITED and not kind.startswith("kernel_arg_"):
+        if describe_kind(kind).clone != "drop":
             clone.metadata.add(kind, node)
 
 

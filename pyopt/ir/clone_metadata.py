@@ -112,8 +112,8 @@ class MetadataCopier:
                 made.append(node)
                 changed += referrers[node]
         for node in made:
-            twin = copies[node]
-            twin._fill(node.kind, twin.is_distinct, self._elements(node), self._fields(node))
+            copy = copies[node]
+            copy._fill(node.kind, copy.is_distinct, self._elements(node), self._fields(node))
         for node in referrers:
             copies.setdefault(node, node)
         return copies[root]

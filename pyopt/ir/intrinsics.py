@@ -67,4 +67,5 @@ LIFETIME_MARKERS = having("lifetime")
 MEM_TRANSFERS = having("copies memory")
 MEM_SETS = having("sets memory")
 MEM_INTRINSICS = MEM_TRANSFERS | MEM_SETS
+COMMUTATIVE_INTRINSICS = having("commutative")
 ASSUME_LIKE = having("assume-like")

@@ -147,15 +147,3 @@ _MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge"}
 def swapped_predicate(predicate: str) -> str:
     """The predicate that gives the same answer with the operands exchanged."""
     return predicate[0] + _MIRRORED.get(predicate[1:], predicate[1:])
-
-
-def _intrinsic_names(*patterns: str) -> frozenset[str]:
-    return frozenset(f"llvm.{name.replace('?', sign)}" for name in patterns for sign in "su")
-
-
-# Only the first two arguments of each may be exchanged.
-COMMUTATIVE_INTRINSICS = _intrinsic_names(
-    *("?min", "?max", "?add.sat", "?add.with.overflow", "?mul.with.overflow"),
-    *("?mul.fix", "?mul.fix.sat", "minnum", "maxnum", "minimum", "maximum"),
-    *("minimumnum", "maximumnum", "fma", "fmuladd"),
-)

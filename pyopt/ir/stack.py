@@ -8,7 +8,8 @@ from pyopt.ir.data_layout import data_layout
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
-from pyopt.ir.types import I1, I64, VOID, FunctionType, PointerType, Type
+from pyopt.ir.signatures import overloaded_name
+from pyopt.ir.types import I1, I64, VOID, FunctionType, PointerType
 from pyopt.ir.values import Value
 
 
@@ -40,27 +41,32 @@ def is_static_alloca(instruction: Instruction) -> bool:
 
 def mark_lifetime(builder: Builder, edge: str, alloca: Instruction) -> Instruction:
     """Call `llvm.lifetime.start` or `llvm.lifetime.end`; `edge` is "start" or "end"."""
-    module, suffix = alloca.function.module, pointer_suffix(alloca.type)
-    known = (module.get_function(f"llvm.lifetime.{e}{suffix}") for e in (edge, "start", "end"))
+    module = alloca.function.module
+    names = [overloaded_name(f"llvm.lifetime.{e}", [alloca.type]) for e in (edge, "start", "end")]
+    known = map(module.get_function, names)
     # LLVM 22 dropped the size, but it still reads the older form.
     with_size = FunctionType(VOID, (I64, alloca.type))
     signature = next((each.function_type for each in known if each is not None), with_size)
-    marker = module.declare_function(f"llvm.lifetime.{edge}{suffix}", signature)
+    marker = module.declare_function(names[0], signature)
     size = ConstantInt(I64, allocated_bytes(alloca) or -1)
     return builder.call(marker, (size, alloca)[-len(signature.parameters) :])
 
 
-def copy_memory(builder: Builder, target: Value, source: Value, size: int) -> Instruction:
-    """Call `llvm.memcpy`."""
-    name = f"llvm.memcpy{pointer_suffix(target.type)}{pointer_suffix(source.type)}.i64"
+def copy_memory(
+    builder: Builder, target: Value, source: Value, size: int, intrinsic: str = "llvm.memcpy"
+) -> Instruction:
+    """Call `llvm.memcpy`, or another intrinsic that takes the same arguments."""
+    name = overloaded_name(intrinsic, [target.type, source.type, I64])
     signature = FunctionType(VOID, (target.type, source.type, I64, I1))
     memcpy = builder.block.function.module.declare_function(name, signature)
     return builder.call(memcpy, (target, source, ConstantInt(I64, size), FALSE))
 
 
-def fill_memory(builder: Builder, target: Value, byte: Value, size: int) -> Instruction:
-    """Call `llvm.memset`."""
-    name = f"llvm.memset{pointer_suffix(target.type)}.i64"
+def fill_memory(
+    builder: Builder, target: Value, byte: Value, size: int, intrinsic: str = "llvm.memset"
+) -> Instruction:
+    """Call `llvm.memset`, or another intrinsic that takes the same arguments."""
+    name = overloaded_name(intrinsic, [target.type, I64])
     signature = FunctionType(VOID, (target.type, byte.type, I64, I1))
     memset = builder.block.function.module.declare_function(name, signature)
     return builder.call(memset, (target, byte, ConstantInt(I64, size), FALSE))
@@ -80,12 +86,7 @@ def restore_stack(builder: Builder, saved: Value) -> Instruction:
 def _stack_intrinsic(module: Module, name: str, signature: FunctionType) -> Function:
     """These have had a suffix since LLVM 18, which still reads them without it."""
     pointer = stack_pointer_type(module)
-    if pointer.address_space or module.get_function(name + pointer_suffix(pointer)):
-        name += pointer_suffix(pointer)
+    overloaded = overloaded_name(name, [pointer])
+    if pointer.address_space or module.get_function(overloaded):
+        name = overloaded
     return module.declare_function(name, signature)
-
-
-def pointer_suffix(pointer: Type) -> str:
-    """How the name of an intrinsic spells a pointer type."""
-    assert isinstance(pointer, PointerType)
-    return f".p{pointer.address_space}"

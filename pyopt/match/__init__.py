@@ -21,7 +21,8 @@ from pyopt.ir import DOUBLE, Constant, ConstantInt, Opcode, Value
 from pyopt.ir.checks import expect_word
 from pyopt.ir.details import flag_set
 from pyopt.ir.fold.aggregates import uniform_lane
-from pyopt.ir.opcodes import COMMUTATIVE_INTRINSICS, PREDICATES
+from pyopt.ir.intrinsics import COMMUTATIVE_INTRINSICS
+from pyopt.ir.opcodes import PREDICATES
 from pyopt.ir.type_rules import check_flags
 from pyopt.match.patterns import Match, Operation, Pattern, PatternLike, Test
 

@@ -9,8 +9,10 @@ Everything is taken for dead until an instruction with an effect needs it, so cy
 
 from __future__ import annotations
 
-from pyopt.analysis.effects import LIFETIME_MARKERS, is_removable
-from pyopt.ir import Function, Instruction, Poison, Value
+from pyopt.analysis.effects import has_side_effects, is_removable
+from pyopt.analysis.permissions import spell_intrinsic
+from pyopt.ir import Function, Instruction, Poison, Value, intrinsics
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 
@@ -32,6 +34,8 @@ def dce(function: Function) -> None:
                 markers.append((instruction, slot))
             else:
                 needed.update(instruction.operands)
+    if report.wants_remarks("missed"):
+        _remark_on_unknown_intrinsics(function)
     if not dead:
         return
     revived = [dead.pop(each) for each in needed.intersection(dead)]
@@ -54,3 +58,11 @@ def _marked_slot(call: Instruction) -> Instruction | None:
         if is_plain and isinstance(slot, Instruction) and slot.opcode == "alloca":
             return slot
     return None
+
+
+def _remark_on_unknown_intrinsics(function: Function) -> None:
+    for call in function.find("call"):
+        is_unknown = call.intrinsic and not intrinsics.describe(call.intrinsic).is_known
+        if is_unknown and not call.is_used and not has_side_effects(call):
+            message = f"an unused call of {spell_intrinsic(call.intrinsic)} is not erased"
+            report.remark(message, report.in_source(call), "missed", function=function)

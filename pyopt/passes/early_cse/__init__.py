@@ -19,7 +19,7 @@ from pyopt.analysis.effects import call_effects, is_trivially_dead
 from pyopt.ir import FALSE, TRUE, Block, Constant, Function, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
-from pyopt.passes.early_cse.expressions import call_key, expression_key, reuse
+from pyopt.passes.early_cse.expressions import call_key, expression_key, try_to_reuse
 from pyopt.passes.early_cse.memory import Memory
 from pyopt.passes.early_cse.scopes import ScopedTable
 from pyopt.passes.instsimplify import simplify
@@ -133,9 +133,10 @@ class _Walk:
 
     def _look_up(self, instruction: Instruction, key: Hashable) -> bool:
         earlier = self.table.get(key)
-        if earlier is None:
+        if isinstance(earlier, Constant):
+            instruction.replace_with(earlier)
+        elif earlier is None or not try_to_reuse(earlier, instruction):
             self.table.set(key, instruction)
             return False
-        reuse(earlier, instruction)
         report.count("expressions reused")
         return True

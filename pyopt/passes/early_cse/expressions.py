@@ -1,15 +1,14 @@
-"""When two instructions compute the same value, and how one comes to stand for both."""
+"""When two instructions compute the same value."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
 
-from pyopt.ir import TOKEN, VOID, Instruction, Value
-from pyopt.ir.opcodes import FAST_MATH_FLAGS, swapped_predicate
-
-# Breaking one of these is undefined behaviour where the instruction stands, and it does not move.
-_STILL_TRUE = ("dbg", "noundef", "tbaa")
-_NOT_REPEATABLE = ("convergent", "nomerge", "strictfp", "returns_twice")
+from pyopt.analysis.permissions import why_not_mergeable
+from pyopt.ir import TOKEN, VOID, Instruction
+from pyopt.ir.opcodes import swapped_predicate
+from pyopt.pass_api import report
+from pyopt.transforms.merging import merge_instructions
 
 
 def expression_key(instruction: Instruction) -> Hashable:
@@ -27,7 +26,7 @@ def call_key(call: Instruction) -> Hashable | None:
     details = call.details
     if call.type in (VOID, TOKEN) or details.bundles or details.tail == "musttail":
         return None
-    if any(map(call.has_attribute, _NOT_REPEATABLE)) or "noalias" in details.return_attributes:
+    if "noalias" in details.return_attributes:
         return None
     # A coroutine may wake up on another thread, with other thread-local addresses.
     if "presplitcoroutine" in call.function.attributes:
@@ -35,25 +34,12 @@ def call_key(call: Instruction) -> Hashable | None:
     return details._replace(flags=frozenset(), tail=""), call.operands
 
 
-def reuse(earlier: Value, later: Instruction) -> None:
-    """Replace `later`. The earlier instruction keeps only the promises that both made."""
-    if isinstance(earlier, Instruction):
-        if earlier.details.flags != later.details.flags:
-            earlier.flags = _common_flags(earlier.flags, later.flags)
-        for kind, node in earlier.metadata.pairs():
-            if kind not in _STILL_TRUE and later.metadata.get(kind) is not node:
-                del earlier.metadata[kind]
-    later.replace_with(earlier)
-
-
-def _common_flags(first: frozenset[str], second: frozenset[str]) -> frozenset[str]:
-    common = _with_implied(first) & _with_implied(second)
-    if "fast" in common:
-        return frozenset(["fast"])
-    return common - {"nusw"} if "inbounds" in common else common
-
-
-def _with_implied(flags: frozenset[str]) -> frozenset[str]:
-    if "fast" in flags:
-        return flags.union(FAST_MATH_FLAGS)
-    return flags | {"nusw"} if "inbounds" in flags else flags
+def try_to_reuse(earlier: Instruction, later: Instruction) -> bool:
+    """Replace `later` by an equal instruction, unless what is attached to them forbids it."""
+    reason = why_not_mergeable(earlier, later)
+    if reason is None:
+        merge_instructions(earlier, later)
+    elif report.wants_remarks("missed"):
+        message = f"an equal '{later.opcode}' is not reused: {reason}"
+        report.remark(message, report.in_source(later), "missed", function=later.function)
+    return reason is None

@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
-from pyopt.analysis.aliasing import MEM_INTRINSICS, Aliasing, MemoryLocation
-from pyopt.analysis.effects import LIFETIME_MARKERS, CallEffects, may_write_memory
+from pyopt.analysis.aliasing import Aliasing, MemoryLocation
+from pyopt.analysis.effects import CallEffects, may_write_memory
 from pyopt.ir import Constant, Function, Instruction, Value
 from pyopt.ir.fold import has_undef
+from pyopt.ir.intrinsics import ASSUME_LIKE, LIFETIME_MARKERS, MEM_INTRINSICS
 from pyopt.pass_api import report
-from pyopt.passes.early_cse.expressions import reuse
+from pyopt.passes.early_cse.expressions import try_to_reuse
 from pyopt.passes.early_cse.scopes import ScopedTable
 
 # A value is given up once this many writes have followed it, which keeps the pass linear.
 _MOST_WRITES_CHECKED = 64
-# They are marked as writing memory only to keep them in place.
-_HARMLESS = ("llvm.assume", "llvm.experimental.noalias.scope.decl", "llvm.sideeffect")
 
 # "shared" is all memory but the allocas whose addresses stay in the function.
 _Write = MemoryLocation | Literal["shared", "everything"]
@@ -28,6 +27,16 @@ class _Content(NamedTuple):
     is_loaded: bool
     # How many writes the path had when this was last known to be true.
     time: int
+
+
+def _replace_load(load: Instruction, content: _Content) -> bool:
+    value = content.value
+    if content.is_loaded and isinstance(value, Instruction):
+        return try_to_reuse(value, load)
+    if has_undef(value):
+        return False
+    load.replace_with(value)
+    return True
 
 
 class Memory:
@@ -62,15 +71,11 @@ class Memory:
         access = self._aliasing.access(load.operand(0), load.type)
         key = access, load.type
         content = self._content(key, access)
-        if content is None or has_undef(content.value):
+        if content is None or not _replace_load(load, content):
             self._table.set(key, _Content(load, True, self.now))
             self.keep_stores()
             return
         self._table.set(key, _Content(content.value, content.is_loaded, self.now))
-        if content.is_loaded:
-            reuse(content.value, load)
-        else:
-            load.replace_with(content.value)
         report.count("loads erased")
 
     def store(self, store: Instruction) -> None:
@@ -107,7 +112,7 @@ class Memory:
             name = call.intrinsic
             if name in LIFETIME_MARKERS or name in MEM_INTRINSICS:
                 self._write_block(call, name)
-            elif name not in _HARMLESS:
+            elif name not in ASSUME_LIKE:
                 self._write("shared")
 
     def _write_block(self, call: Instruction, name: str) -> None:

@@ -1,34 +1,41 @@
 """inline: replace calls of small functions by their bodies, callees first.
 
-define internal i32 @twice(i32 %x) {
-  %r = shl i32 %x, 1
-  ret i32 %r                               define i32 @f(i32 %a) {
-}                                    =>      %r.i = shl i32 %a, 1
-define i32 @f(i32 %a) {                      ret i32 %r.i
-  %b = call i32 @twice(i32 %a)             }
-  ret i32 %b
-}
+    define internal i32 @twice(i32 %x) {
+      %r = shl i32 %x, 1
+      ret i32 %r                               define i32 @f(i32 %a) {
+    }                                    ==>     %r.i = shl i32 %a, 1
+    define i32 @f(i32 %a) {                      ret i32 %r.i
+      %b = call i32 @twice(i32 %a)             }
+      ret i32 %b
+    }
+
+This is the usual bottom-up walk over the call graph. `cost.py` says which calls are worth it, and
+`pyopt.transforms.inlining` which are legal and how it is done.
+
+A chain of functions that each have one call is the exception to the order. Going up it would copy
+a growing body at every step, so a long chain is inlined from the top down.
 """
 
 from __future__ import annotations
 
+from collections import Counter
+
 from pyopt.analysis.call_graph import CallGraph, direct_calls
+from pyopt.analysis.copying import body_summary
+from pyopt.analysis.frames import FrameBudget
 from pyopt.ir import Argument, Function, Instruction, Module, Type
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import module_pass
-from pyopt.transforms.inlining.legality import body_of, why_not_inlinable
+from pyopt.passes.inline.cost import frame_bytes, why_too_costly
+from pyopt.transforms.inlining.legality import why_not_inlinable
 from pyopt.transforms.inlining.splice import splice
 
-# Inlining the only call of a local function adds no code, so it may be this many times larger.
-_ONLY_CALL_FACTOR = 5
-_HINT_FACTOR = 2
-# The bytes that a callee may add to a frame; far fewer if that frame may be there many times.
-_MOST_STACK, _MOST_RECURSIVE_STACK = 1 << 16, 1 << 10
 # A function pointer that is passed in makes a call direct, which is tried in the next round.
 _MOST_ROUNDS = 4
-# Going up a chain of only calls would copy the growing body at every step. So a body that has come
-# up this many levels waits, and is inlined once its caller has found its final place.
+# A body that has come up this many levels waits until its caller has found its final place.
 _DEEPEST_COPY = 16
+
+_Call = tuple[Instruction, Function]
 
 
 @module_pass("inline")
@@ -38,102 +45,116 @@ def inline(module: Module, *, threshold: int = 40) -> None:
     defined = [function for function in module.functions if not function.is_declaration]
     candidates = {each for each in defined if explains or "noinline" not in each.attributes}
     # There are none in what clang writes at -O0.
-    if not any(each.is_used for each in candidates):
-        return
-    graph = CallGraph(module)
-    callers: dict[Function, _Caller] = {}
-    waiting: dict[Function, None] = {}
-    for function in graph.bottom_up:
-        has_work = not candidates.isdisjoint(graph.callees[function])
-        if has_work and not function.is_erased and "optnone" not in function.attributes:
-            caller = _Caller(function, threshold, graph.is_recursive(function))
-            callers[function], calls = caller, []
+    if any(each.is_used for each in candidates):
+        _Inliner(module, threshold).run(candidates)
+
+
+class _Inliner:
+    """The state of one run of the pass."""
+
+    def __init__(self, module: Module, threshold: int) -> None:
+        self._module, self._threshold = module, threshold
+        self._frames = FrameBudget(module)
+        self._comdat_sizes = Counter(each.comdat for each in module.globals if each.comdat)
+        # For each caller so far, how many levels of calls its body has taken in.
+        self._depths: dict[Function, int] = {}
+        # The type of each caller's landing pads, which would be slow to look for at every call.
+        self._exception_types: dict[Function, Type | None] = {}
+
+    def run(self, candidates: set[Function]) -> None:
+        graph = CallGraph(self._module)
+        had_comdats = len(self._comdat_sizes)
+        waiting: dict[Function, None] = {}
+        for function in graph.bottom_up:
+            has_work = not candidates.isdisjoint(graph.callees[function])
+            if not has_work or function.is_erased or "optnone" in function.attributes:
+                continue
+            calls = []
             for call, callee in direct_calls(function):
-                depth = callers[callee].depth if callee in callers else 0
-                if depth >= _DEEPEST_COPY and _is_only_called_once(callee):
+                is_deep = self._depths.get(callee, 0) >= _DEEPEST_COPY
+                if is_deep and callee.has_one_use and self._is_discardable(callee):
                     waiting[callee] = None
                 else:
                     calls.append((call, callee))
-            inlined = caller.inline_calls(calls)
-            caller.depth = 1 + max((callers[f].depth for f in inlined if f in callers), default=0)
-    for callee in reversed(waiting):
-        for call in callee.instruction_users:
-            if call.called_function is callee and call.parent and call.function in callers:
-                callers[call.function].inline_calls([(call, callee)])
+            inlined = self._inline_calls(calls)
+            self._depths[function] = 1 + max((self._depths.get(f, 0) for f in inlined), default=0)
+        for callee in reversed(waiting):
+            for call in callee.instruction_users:
+                if call.called_function is callee and call.parent and call.function in self._depths:
+                    self._inline_calls([(call, callee)])
+        if len(self._comdat_sizes) < had_comdats:
+            self._module.remove_unused_comdats()
 
-
-def _is_only_called_once(callee: Function) -> bool:
-    return callee.has_local_linkage and callee.has_one_use
-
-
-class _Caller:
-    def __init__(self, function: Function, threshold: int, is_recursive: bool) -> None:
-        self._function, self._threshold = function, threshold
-        self._most_stack = _MOST_RECURSIVE_STACK if is_recursive else _MOST_STACK
-        self._exception_type: Type | None = None
-        # How many levels of calls this body has taken in.
-        self.depth = 0
-
-    def inline_calls(self, calls: list[tuple[Instruction, Function]]) -> list[Function]:
-        """Gives the callees that were accepted."""
+    def _inline_calls(self, calls: list[_Call]) -> list[Function]:
+        """Inline the calls that qualify, all of one caller. Gives their callees."""
         accepted: list[Function] = []
         for _ in range(_MOST_ROUNDS):
-            if not calls:
-                break
             chosen = [(call, callee) for call, callee in calls if self._accepts(call, callee)]
+            if not chosen:
+                break
             for call, callee in chosen:
                 _forward_argument(call, callee)
                 accepted.append(callee)
-            exposed: list[Instruction] = []
+            made_direct: list[Instruction] = []
             for call, callee in reversed(chosen):
-                # An earlier body may have brought a personality that this one does not share.
-                if callee.personality and why_not_inlinable(call, self._exception_type):
-                    continue
-                self._exception_type = self._exception_type or body_of(callee).exception_type
-                if report.wants_remarks():
-                    message = self._describe(callee, "inlined")
-                    report.remark(message, report.in_source(call), function=self._function)
-                report.count("calls inlined")
-                passed = set(call.arguments)
-                exposed += [inner for inner in splice(call)[::-1] if inner.callee in passed]
+                made_direct += reversed(self._inline(call, callee))
             for _, callee in chosen:
-                _erase_if_unused(callee)
-            targets = [(call, call.called_function) for call in exposed[::-1] if call.parent]
+                self._erase_if_unused(callee)
+            targets = [(call, call.called_function) for call in made_direct[::-1] if call.parent]
             calls = [(call, to) for call, to in targets if to and not to.is_declaration]
         return accepted
 
     def _accepts(self, call: Instruction, callee: Function) -> bool:
-        reason = self._why_not_wanted(call, callee)
+        reason = why_too_costly(call, callee, self._threshold, self._frames)
+        reason = reason or self._why_illegal(call, callee)
         if reason is None:
-            if callee.personality and self._exception_type is None:
-                self._exception_type = body_of(self._function).exception_type
-            reason = why_not_inlinable(call, self._exception_type)
-        if reason is not None and report.wants_remarks("missed"):
-            message = f"{self._describe(callee, 'not inlined')}: {reason}"
-            report.remark(message, report.in_source(call), "missed", function=self._function)
+            self._frames.spend(call.function, frame_bytes(callee))
+        else:
+            _remark_missed(call, callee, reason)
         return reason is None
 
-    def _why_not_wanted(self, call: Instruction, callee: Function) -> str | None:
-        for attribute in ("noinline", "optnone"):
-            if call.has_attribute(attribute):
-                return f"it is '{attribute}'"
-        if call.has_attribute("alwaysinline"):
-            return None
-        body, limit = body_of(callee), self._threshold
-        if _is_only_called_once(callee):
-            limit *= _ONLY_CALL_FACTOR
-        elif "inlinehint" in callee.attributes:
-            limit *= _HINT_FACTOR
-        if body.size > limit:
-            return f"it has {body.size} instructions, and the limit is {limit}"
-        if body.stack_bytes > self._most_stack:
-            return f"it takes {body.stack_bytes} bytes of stack"
-        if body.has_dynamic_alloca and call.opcode == "invoke":
-            return "an exception would leave its dynamic allocas on the stack"
-        return None
+    def _why_illegal(self, call: Instruction, callee: Function) -> str | None:
+        caller = call.function
+        if callee.personality and self._exception_types.get(caller) is None:
+            self._exception_types[caller] = body_summary(caller).exception_type
+        return why_not_inlinable(call, self._exception_types.get(caller))
 
-    def _describe(self, callee: Function, outcome: str) -> str:
-        return f"'{callee.name}' {outcome} into '{self._function.name}'"
+    def _inline(self, call: Instruction, callee: Function) -> list[Instruction]:
+        """Gives the body's calls of the function pointers that were passed in."""
+        caller = call.function
+        if callee.personality:
+            # Since the call was accepted, another body may have brought another personality.
+            known_type = self._exception_types.get(caller)
+            if (reason := why_not_inlinable(call, known_type)) is not None:
+                _remark_missed(call, callee, reason)
+                return []
+            self._exception_types[caller] = known_type or body_summary(callee).exception_type
+        if report.wants_remarks():
+            message = f"'{callee.name}' inlined into '{caller.name}'"
+            report.remark(message, report.in_source(call), function=caller)
+        report.count("calls inlined")
+        passed = set(call.arguments)
+        return [inner for inner in splice(call) if inner.callee in passed]
+
+    def _is_discardable(self, function: Function) -> bool:
+        """Whether it may go with its last use. A larger comdat is left to globaldce."""
+        if function.comdat is not None and self._comdat_sizes[function.comdat] > 1:
+            return False
+        has_other_copies = function.linkage in ("linkonce_odr", "available_externally")
+        return has_other_copies or function.has_local_linkage
+
+    def _erase_if_unused(self, callee: Function) -> None:
+        if not callee.is_erased and not callee.is_used and self._is_discardable(callee):
+            if callee.comdat is not None:
+                del self._comdat_sizes[callee.comdat]
+            callee.erase()
+            report.count("functions erased")
+
+
+def _remark_missed(call: Instruction, callee: Function, reason: str) -> None:
+    if report.wants_remarks("missed"):
+        message = f"'{callee.name}' not inlined into '{call.function.name}': {reason}"
+        report.remark(message, report.in_source(call), "missed", function=call.function)
 
 
 def _forward_argument(call: Instruction, callee: Function) -> None:
@@ -141,18 +162,9 @@ def _forward_argument(call: Instruction, callee: Function) -> None:
 
     Calls are inlined from last to first, so in `f(f(f(x)))` the users would move at every step.
     """
-    results = body_of(callee).results
+    results = body_summary(callee).results
     if len(results) == 1 and isinstance(results[0], Argument):
         argument = call.arguments[results[0].index]
         is_call = isinstance(argument, Instruction) and argument.opcode.is_call
         if is_call and "byval" not in results[0].attributes:
             call.replace_all_uses_with(argument)
-
-
-def _erase_if_unused(callee: Function) -> None:
-    """Members of a comdat are left to globaldce, which sees the whole group."""
-    if callee.is_erased or callee.is_used or callee.comdat is not None:
-        return
-    if callee.has_local_linkage or callee.linkage in ("linkonce_odr", "available_externally"):
-        callee.erase()
-        report.count("functions erased")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import Instruction, TargetType
 from pyopt.ir.constant_memory import is_same_address
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 
 
 def is_promotable(alloca: Instruction) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from pyopt.ir import Block, ConstantInt, Instruction, Poison, Value
+from pyopt.ir import Block, ConstantInt, Instruction, Poison, Value, intrinsics
 from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph
 from pyopt.transforms.cfg import decided_target, drop_edge
 
 _REDIRECTABLE = ("br", "switch", "invoke")
+_STARTS_BLOCK = intrinsics.having("starts block")
 
 
 def fold_lone_phis(graph: Graph, block: Block) -> None:
@@ -22,6 +23,10 @@ def fold_lone_phis(graph: Graph, block: Block) -> None:
 def absorb_successor(graph: Graph, block: Block, successor: Block) -> bool:
     """Merge into `block` the one that it jumps to, if nothing else goes there."""
     if successor is block or len(graph.sources[successor]) != 1 or successor.has_address_taken:
+        return False
+    if any(
+        each.opcode == "call" and each.intrinsic in _STARTS_BLOCK for each in successor.instructions
+    ):
         return False
     fold_lone_phis(graph, successor)
     targets = successor.successors

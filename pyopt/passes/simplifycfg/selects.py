@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.effects import is_speculatable
+from pyopt.analysis.effects import is_harmless
+from pyopt.analysis.permissions import why_not_movable
 from pyopt.ir import TOKEN, Block, Builder, Instruction, Poison
 from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph, jump_target
 from pyopt.transforms.cfg import replace_terminator
+from pyopt.transforms.merging import drop_conditional_metadata
 
 _MOST_SPECULATED = 2
 _MOST_SELECTS = 3
@@ -23,11 +25,9 @@ def branch_to_selects(graph: Graph, block: Block) -> bool:
     join = ends[0]
     if ends[1] is not join or join in graph.headers or join is block or targets[0] is targets[1]:
         return False
-    if "llvm.loop" in branch.metadata:
-        return False
     sides = [target for target in targets if target is not join]
     hoisted = [each for side in sides for each in side.instructions[:-1]]
-    if not all(each.opcode not in _COSTLY and is_speculatable(each) for each in hoisted):
+    if not all(each.opcode not in _COSTLY and is_harmless(each) for each in hoisted):
         return False
     sources = [block if target is join else target for target in targets]
     if_true, if_false = sources
@@ -37,11 +37,13 @@ def branch_to_selects(graph: Graph, block: Block) -> bool:
         return False
     if hoisted and "strictfp" in graph.function.attributes:
         return False
+    if not _may_flatten(branch, sides):
+        return False
 
     for side in sides:
         _forget_variables(side, branch)
     for instruction in hoisted:
-        instruction.metadata.clear()
+        drop_conditional_metadata(instruction)
         instruction.insert_before(branch)
     builder = Builder(branch)
     for phi, value, other in choices:
@@ -66,14 +68,23 @@ def branch_to_selects(graph: Graph, block: Block) -> bool:
     return True
 
 
+def _may_flatten(branch: Instruction, sides: list[Block]) -> bool:
+    """Whether the attributes and metadata of the code allow it to lose its branches."""
+    for instruction in (branch, *(each for side in sides for each in side.instructions)):
+        if (reason := why_not_movable(instruction)) is not None:
+            cause = f"because of its '{instruction.opcode}': {reason}"
+            message = f"a branch is not turned into selects, {cause}"
+            report.remark(message, report.in_source(branch), "missed", function=branch.function)
+            return False
+    return True
+
+
 def _end_of_side(graph: Graph, side: Block) -> Block:
     """Where a short side of a branch goes; any other block is its own end."""
     if len(graph.sources[side]) != 1 or len(side.instructions) > _MOST_SPECULATED + 1:
         return side
     target = jump_target(side)
-    if target is None or side.has_address_taken:
-        return side
-    return side if "llvm.loop" in side.terminator.metadata else target
+    return side if target is None or side.has_address_taken else target
 
 
 def _forget_variables(side: Block, branch: Instruction) -> None:

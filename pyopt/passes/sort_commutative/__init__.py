@@ -15,7 +15,8 @@ from typing import Literal
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.ir import Function, FunctionType, Instruction
-from pyopt.ir.opcodes import COMMUTATIVE_INTRINSICS, OPCODES
+from pyopt.ir.intrinsics import COMMUTATIVE_INTRINSICS
+from pyopt.ir.opcodes import OPCODES
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.sort_commutative.keys import OperandOrder

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.analysis.pointer_uses import pointer_uses
 from pyopt.ir import ConstantExpr, GlobalVariable, Instruction, Value
 from pyopt.ir.data_layout import DataLayout
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.ir.pointer_steps import THROUGH_INTEGERS
 from pyopt.passes.spec_constants.calls import erase_call
 from pyopt.passes.spec_constants.getters import Getter

@@ -16,11 +16,13 @@ from collections.abc import Hashable
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.effects import is_speculatable
+from pyopt.analysis.permissions import why_not_mergeable
 from pyopt.ir import Constant, Function, Instruction, Value
 from pyopt.ir.stack import is_static_alloca
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.spec_constants import spirv
+from pyopt.transforms.merging import drop_conditional_metadata, merge_instructions
 
 
 @function_pass("hoist-spec-constants")
@@ -32,8 +34,11 @@ def hoist_spec_constants(function: Function) -> None:
     for block in control_flow(function).reverse_postorder:
         for instruction in block.instructions:
             key = _key(instruction, leaders)
-            if key is not None:
-                leaders[instruction] = kept.setdefault(key, instruction)
+            if key is None:
+                continue
+            if key in kept and why_not_mergeable(kept[key], instruction):
+                key = instruction
+            leaders[instruction] = kept.setdefault(key, instruction)
     if not leaders:
         return
     # Of equal expressions, the one that is written first survives, with its name.
@@ -42,8 +47,7 @@ def hoist_spec_constants(function: Function) -> None:
         if instruction in leaders:
             survivor = survivors.setdefault(leaders[instruction], instruction)
             if survivor is not instruction:
-                _keep_common_metadata(survivor, instruction)
-                instruction.replace_with(survivor)
+                merge_instructions(survivor, instruction)
     report.count("expressions shared", len(leaders) - len(kept))
     _move_to_entry(function, [survivors[leader] for leader in kept.values()])
 
@@ -65,12 +69,6 @@ def _key(instruction: Instruction, leaders: dict[Value, Instruction]) -> Hashabl
     return opcode, instruction.type, details, frozenset(inputs) if opcode.is_commutative else inputs
 
 
-def _keep_common_metadata(survivor: Instruction, copy: Instruction) -> None:
-    for kind, node in survivor.metadata.pairs():
-        if kind != "dbg" and copy.metadata.get(kind) is not node:
-            del survivor.metadata[kind]
-
-
 def _move_to_entry(function: Function, expressions: list[Instruction]) -> None:
     anchor = function.entry.instructions.first
     while anchor is not None and is_static_alloca(anchor):
@@ -81,7 +79,6 @@ def _move_to_entry(function: Function, expressions: list[Instruction]) -> None:
             anchor = anchor.next
             continue
         if expression.block is not function.entry:
-            # A debugger would otherwise step onto a line that may never run.
-            expression.debug_loc = None
+            drop_conditional_metadata(expression)
             report.count("expressions hoisted")
         expression.insert_before(anchor)

@@ -6,18 +6,24 @@
 from __future__ import annotations
 
 from pyopt.analysis.cfg import control_flow
+from pyopt.analysis.frames import FrameBudget
 from pyopt.analysis.scc import nodes_in_cycles
-from pyopt.ir import ArrayType, Function, Instruction, stack
+from pyopt.ir import ArrayType, ConstantInt, Function, Instruction, Value, stack
 from pyopt.ir.data_layout import data_layout
 from pyopt.pass_api import report
 from pyopt.transforms.local import replace_instruction
 
-# A larger array stays where it is, since the path to it may never be taken.
-_LARGEST_HOISTED = 1 << 16
+
+def array_bytes(alloca: Instruction, count: Value) -> int | None:
+    """The size that an alloca would have with this count, if that is a fixed one."""
+    layout = data_layout(alloca.function.module)
+    if not isinstance(count, ConstantInt) or not layout.has_fixed_size(alloca.source_type):
+        return None
+    return count.value * layout.alloc_size(alloca.source_type)
 
 
-def fix_arrays(function: Function, allocas: list[Instruction]) -> None:
-    """Fix those of `allocas` that have a constant count."""
+def fix_arrays(function: Function, allocas: list[Instruction], frames: FrameBudget) -> None:
+    """Fix those of `allocas` that have a constant count, and move them into the frame if it may."""
     sized = [each for each in allocas if each.operands and stack.allocated_bytes(each) is not None]
     sized = [each for each in sized if not each.flags and (stack.alloca_count(each) or 0) < 1 << 63]
     if not sized:
@@ -30,9 +36,12 @@ def fix_arrays(function: Function, allocas: list[Instruction]) -> None:
         new = Instruction(
             "alloca", (), old.details._replace(source_type=array, align=align), old.type
         )
-        is_small = (stack.allocated_bytes(old) or 0) <= _LARGEST_HOISTED
-        hoists = is_small and old.block not in repeated
-        new.insert_before(function.entry.instructions[0] if hoists else old)
+        size = stack.allocated_bytes(old) or 0
+        if old.block in repeated or frames.why_no_room(function, size, is_variable=True):
+            new.insert_before(old)
+        else:
+            frames.spend(function, size)
+            new.insert_before(function.entry.instructions[0])
         replace_instruction(old, new)
     report.count("arrays given a fixed size", len(sized))
     if all(map(stack.is_static_alloca, function.find("alloca"))):

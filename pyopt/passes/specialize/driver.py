@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Sequence
 
 from pyopt.analysis.call_graph import CallGraph, direct_calls
+from pyopt.analysis.frames import FrameBudget
 from pyopt.diagnostics import shorten
 from pyopt.ir import Constant, Function, Instruction, Module
 from pyopt.pass_api import report
@@ -19,7 +20,7 @@ from pyopt.passes.specialize.clones import Clones, redirect
 from pyopt.passes.specialize.constants import Binding, is_complete
 from pyopt.passes.specialize.legality import why_not_redirectable
 from pyopt.passes.specialize.profitability import Trials
-from pyopt.passes.specialize.propagation import ARRAY_SIZE, DIRECT_CALL, Question, Sweep
+from pyopt.passes.specialize.propagation import ARRAY_SIZE, DIRECT_CALL, Outcome, Question, Sweep
 from pyopt.passes.specialize.recursion import changed_by_recursion, changed_in_cycle, is_recursive
 from pyopt.transforms.local import erase_if_dead
 
@@ -32,6 +33,7 @@ _MOST_VISITS = 16
 class Specializer:
     def __init__(self, module: Module, clones: Clones, always: bool) -> None:
         self._clones, self._always, self._trials = clones, always, Trials()
+        self._frames = FrameBudget(module)
         graph = CallGraph(module)
         cycles = [component for component in graph.components if len(component) > 1]
         self._changed_in_cycles = {each for cycle in cycles for each in changed_in_cycle(cycle)}
@@ -93,7 +95,7 @@ class Specializer:
         promote(clone, [slot for slot in clone.find("alloca") if not slot.operands], warn=False)
         for clean_up in (sccp, instsimplify, simplifycfg, dce):
             clean_up(clone)
-        fix_arrays(clone, clone.find("alloca"))
+        fix_arrays(clone, clone.find("alloca"), self._frames)
 
     def _wake_callers(self, clone: Function) -> None:
         outcome = self._trials.outcome(Question(clone, ()))
@@ -105,7 +107,10 @@ class Specializer:
     def _resolve(self, function: Function, sweep: Sweep) -> None:
         """Make the calls direct, and the arrays fixed, that need no further binding for it."""
         arrays = []
-        for user in function.find("call", "invoke", "alloca"):
+        opcodes = ["call", "invoke"]
+        if self._why_no_frame_room(function, sweep.outcome) is None:
+            opcodes.append("alloca")
+        for user in function.find(*opcodes):
             old = user.operand(-1) if user.parent and user.operands else None
             if old is None or old not in sweep.known:
                 continue
@@ -120,7 +125,7 @@ class Specializer:
                 report.count("calls made direct")
                 message = f"the call of '{constant.name}' is now direct"
                 report.remark(message, report.in_source(user), function=function)
-        fix_arrays(function, [each for each in arrays if each.parent])
+        fix_arrays(function, [each for each in arrays if each.parent], self._frames)
 
     def _consider(self, call: Instruction, question: Question, is_last_chance: bool) -> None:
         callee, bindings = question
@@ -130,6 +135,12 @@ class Specializer:
             self._pass_over(call, obstacle or "it has been tried with too many constants")
             return
         gains = {"was asked for": -1} if self._always else dict(outcome.gains)
+        if (reason := self._why_no_frame_room(callee, outcome)) is not None:
+            # Any constant length would do harm: later passes make such an array part of the frame.
+            gains = _without_bindings(gains, outcome.array_mask)
+            if not _chosen(bindings, gains):
+                self._pass_over(call, reason)
+                return
         major = {kind: mask for kind, mask in gains.items() if kind in _MAJOR_GAINS}
         if not self._always and (major or callee in self._has_major_gain):
             # A counter that each level changes would keep recursion from reusing the clone.
@@ -148,6 +159,11 @@ class Specializer:
             if major and is_tight and self._clones.find(callee, chosen) is None:
                 chosen, gains = _chosen(bindings, major), major
             self._specialize(call, callee, chosen, [kind for kind in gains if gains[kind]])
+
+    def _why_no_frame_room(self, function: Function, outcome: Outcome) -> str | None:
+        if not outcome.array_bytes:
+            return None
+        return self._frames.why_no_room(function, outcome.array_bytes, is_variable=True)
 
     def _steady_bindings(self, function: Function, bindings: Sequence[Binding]) -> int:
         """The mask of the parameters that recursion hands on unchanged."""
@@ -170,6 +186,7 @@ class Specializer:
                 self._pass_over(call, reason)
                 return
             clone = self._clones.make(callee, bindings)
+            self._frames.inherit(clone, callee)
             self._unfolded.add(clone)
             self._replaceable.update({callee: None, clone: None})
             if callee in self._has_major_gain or any(kind in _MAJOR_GAINS for kind in gains):
@@ -214,6 +231,11 @@ class Specializer:
                 function.erase()
                 candidates += [callee for callee in callees if callee not in queued]
                 queued.update(callees)
+
+
+def _without_bindings(gains: dict[str, int], mask: int) -> dict[str, int]:
+    """What is left of the gains when the bindings in `mask` are not made."""
+    return {kind: needed & ~mask for kind, needed in gains.items() if needed & ~mask}
 
 
 def _chosen(bindings: Sequence[Binding], gains: dict[str, int]) -> list[Binding]:

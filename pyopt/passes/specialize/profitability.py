@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Generator
 
+from pyopt.analysis.copying import why_not_cloneable
 from pyopt.ir import Function
-from pyopt.passes.specialize.legality import is_exact, why_not_cloneable
+from pyopt.passes.specialize.legality import is_exact
 from pyopt.passes.specialize.propagation import Outcome, Question, Sweep
 
 # A function is tried with this many sets of constants, or with more while it takes few steps.

@@ -28,6 +28,7 @@ from pyopt.ir.constant_memory import base_and_offset
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.fold import fold
 from pyopt.ir.fold.aggregates import MOVES, move
+from pyopt.passes.specialize.arrays import array_bytes
 from pyopt.passes.specialize.constants import (
     MOST_FIELDS,
     Binding,
@@ -59,6 +60,8 @@ class Outcome:
         # For each kind of gain, the bindings that it needs.
         self.gains: dict[str, int] = {}
         self.result: Facts = {}
+        # The bytes of the function's own arrays that get a fixed size, and the bindings that do it.
+        self.array_bytes = self.array_mask = 0
 
 
 class Question(NamedTuple):
@@ -68,7 +71,7 @@ class Question(NamedTuple):
 
 class Sweep:
     def __init__(self, question: Question, outcome: Outcome) -> None:
-        self._function, self._bindings, self._outcome = *question, outcome
+        self._function, self._bindings, self.outcome = *question, outcome
         # Constants may have undef or poison members, as the steps of an `insertvalue` chain do.
         self.known: dict[Value, Fact] = {}
         # What each reachable call of a definition passes.
@@ -104,7 +107,7 @@ class Sweep:
                     results.append(self._facts(last.operand(0)))
                 self._leave(block, last)
             self._done.add(block)
-        self._outcome.result = self._merge(results)
+        self.outcome.result = self._merge(results)
 
     def _fact(self, value: Value) -> Fact | None:
         return Fact(value, 0) if isinstance(value, Constant) else self.known.get(value)
@@ -124,7 +127,7 @@ class Sweep:
 
     def _gain(self, kind: str, mask: int) -> None:
         if mask:
-            self._outcome.gains[kind] = self._outcome.gains.get(kind, 0) | mask
+            self.outcome.gains[kind] = self.outcome.gains.get(kind, 0) | mask
 
     def _compute(self, instruction: Instruction) -> None:
         opcode = instruction.opcode
@@ -138,7 +141,7 @@ class Sweep:
             self._learn(instruction, self._facts(self._spilled[instruction]))
         elif opcode == "alloca":
             if operands and operands[0] in self.known:
-                self._gain(ARRAY_SIZE, self.known[operands[0]].mask)
+                self._fix_array(instruction, self.known[operands[0]])
         elif opcode == "select" and (condition := self._decided(operands[0])) is not None:
             self._gain(BRANCH, condition.mask)
             chosen = self._facts(operands[2 if condition.constant.is_zero else 1])
@@ -148,6 +151,11 @@ class Sweep:
                 self._index(operands)
             if not self._fold(instruction, operands) and opcode in _FIELD_MOVES:
                 self._move_fields(instruction)
+
+    def _fix_array(self, alloca: Instruction, count: Fact) -> None:
+        self._gain(ARRAY_SIZE, count.mask)
+        self.outcome.array_bytes += array_bytes(alloca, count.constant) or 0
+        self.outcome.array_mask |= count.mask
 
     def _fold(self, instruction: Instruction, operands: tuple[Value, ...]) -> bool:
         constants, mask = [], 0

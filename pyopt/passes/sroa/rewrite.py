@@ -117,16 +117,17 @@ class _Rewriter:
     def _fill(self, piece: Piece) -> None:
         byte = self._old.operand(1)
         if piece.type.is_aggregate:
-            _align(
-                stack.fill_memory(self._build, _slot(piece), byte, piece.size), _slot(piece).align
+            fill = stack.fill_memory(
+                self._build, _slot(piece), byte, piece.size, self._old.intrinsic
             )
+            _align(fill, _slot(piece).align)
         else:
             self._write(self._build.repeat(byte, piece), piece)
 
     def _copy_in(self, piece: Piece) -> None:
         source, align = self._other_side(1, piece)
         if piece.stays_in_memory:
-            copy = stack.copy_memory(self._build, _slot(piece), source, piece.size)
+            copy = self._copy(_slot(piece), source, piece.size)
             _align(copy, _slot(piece).align, align)
             return
         value: Value | None = load_constant(source, piece.type, self._layout)
@@ -139,10 +140,15 @@ class _Rewriter:
     def _copy_out(self, piece: Piece) -> None:
         target, align = self._other_side(0, piece)
         if piece.stays_in_memory:
-            copy = stack.copy_memory(self._build, target, _slot(piece), piece.size)
+            copy = self._copy(target, _slot(piece), piece.size)
             _align(copy, align, _slot(piece).align)
         else:
             self._build.store(self._read(piece), target, align=align)
+
+    def _copy(self, target: Value, source: Value, size: int) -> Instruction:
+        """`llvm.memcpy.inline` promises that no library function is called, so it stays."""
+        name = "llvm.memcpy" if self._old.intrinsic == "llvm.memmove" else self._old.intrinsic
+        return stack.copy_memory(self._build, target, source, size, name)
 
     def _other_side(self, index: int, piece: Piece) -> tuple[Value, int]:
         """The address that a piece is copied from or to, and its alignment."""

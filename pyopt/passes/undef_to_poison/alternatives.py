@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-from pyopt.ir import TOKEN, GlobalVariable, InlineAsm, Instruction, TargetType, Type
+from pyopt.ir import TOKEN, GlobalVariable, InlineAsm, Instruction, TargetType, Type, intrinsics
+from pyopt.ir.signatures import parse_signature
 from pyopt.ir.types import SpecialType, member_types
 
 _TARGET_TYPES_WITH_ZERO = ("spirv.", "aarch64.svcount", "riscv.vector.tuple")
 _SPIRV_TYPES_WITHOUT_ZERO = frozenset(
     f"spirv.{name}"
     for name in ("Image", "SignedImage", "Type", "Padding", "Literal", "IntegralConstant")
-)
-# The verifier or a back end reads constants out of their arguments, though none is an immarg.
-_INTRINSICS_OF_CONSTANTS = (
-    *("llvm.annotation", "llvm.ptr.annotation", "llvm.var.annotation", "llvm.is.constant"),
-    *("llvm.coro.id", "llvm.eh.typeid.for", "llvm.gcroot", "llvm.instrprof."),
-    *("llvm.init.trampoline", "llvm.localrecover"),
 )
 _SHARED_MEMORY, _AMDGPU_REGION_MEMORY = 3, 2
 
@@ -60,9 +55,17 @@ def accepts_freeze(user: Instruction, index: int) -> bool:
         return False
     if user.opcode.is_call:
         # Inline assembly has constraints such as "i" that only a constant meets.
-        return not (
-            isinstance(user.callee, InlineAsm)
-            or user.intrinsic.startswith(_INTRINSICS_OF_CONSTANTS)
-            or user.argument_has_attribute(index, "immarg")
-        )
+        if isinstance(user.callee, InlineAsm) or user.argument_has_attribute(index, "immarg"):
+            return False
+        return not user.intrinsic or _takes_any_value(user.intrinsic, index)
     return accepts_zero(user)
+
+
+def _takes_any_value(name: str, index: int) -> bool:
+    """Whether an intrinsic's argument need not be a constant, whatever the declaration says."""
+    intrinsic = intrinsics.describe(name)
+    if not intrinsic.is_known or "constant operands" in intrinsic.traits:
+        return False
+    return (
+        not intrinsic.signatures or index not in parse_signature(intrinsic.signatures[0]).immediates
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pyopt.analysis.copying import body_summary
 from pyopt.ir import (
     VOID,
     Argument,
@@ -21,9 +22,10 @@ from pyopt.ir.builder import line_zero
 from pyopt.ir.clone import copy_body
 from pyopt.ir.clone_metadata import InlinedAt
 from pyopt.ir.data_layout import data_layout
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.transforms.call_locations import locate_calls
 from pyopt.transforms.inlining.attributes import merge_attributes
-from pyopt.transforms.inlining.legality import body_of, why_not_inlinable
+from pyopt.transforms.inlining.legality import why_not_inlinable
 from pyopt.transforms.inlining.unwinding import OuterPad
 
 
@@ -51,7 +53,7 @@ def splice(call: Instruction) -> list[Instruction]:
     after = None if is_straight and outer_pad is None else _continuation(call)
 
     builder = Builder(call)
-    saved = stack.save_stack(builder) if body_of(callee).has_dynamic_alloca else None
+    saved = stack.save_stack(builder) if body_summary(callee).has_dynamic_alloca else None
     values: dict[Value, Value] = {}
     temporaries: list[Instruction] = []
     for parameter, argument in zip(callee.arguments, call.arguments, strict=True):
@@ -125,8 +127,10 @@ def _copy_argument(call: Instruction, parameter: Argument, argument: Value) -> I
     """The callee works on a copy of a `byval` argument."""
     type, layout = parameter.attributes.get("byval"), data_layout(call.function.module)
     assert isinstance(type, Type)
-    stated = parameter.attributes.get("align")
-    align = max(stated if isinstance(stated, int) else 1, layout.preferred_align(type))
+    given = call.argument_attributes(parameter.index)
+    stated = [each.get("align") for each in (parameter.attributes, given)]
+    source_align = max(each if isinstance(each, int) else 1 for each in stated)
+    align = max(source_align, layout.preferred_align(type))
     top = Builder(call.function.entry.instructions[0])
     top.debug_loc = None
     copy = top.alloca(type, name=parameter.name and f"{parameter.name}.i", align=align)
@@ -134,6 +138,8 @@ def _copy_argument(call: Instruction, parameter: Argument, argument: Value) -> I
     stack.mark_lifetime(builder, "start", copy)
     memcpy = stack.copy_memory(builder, copy, argument, layout.store_size(type))
     memcpy.set_argument_attributes(0, AttributeSet([Attribute("align", align)]))
+    if source_align > 1:
+        memcpy.set_argument_attributes(1, AttributeSet([Attribute("align", source_align)]))
     return copy
 
 
@@ -157,7 +163,7 @@ def _can_mark_lifetime(alloca: Instruction) -> bool:
     users = alloca.instruction_users
     for cast in [each for each in users if each.opcode.is_cast or each.opcode == "getelementptr"]:
         users += cast.instruction_users
-    is_marked = any(user.intrinsic.startswith("llvm.lifetime.") for user in users)
+    is_marked = any(user.intrinsic in LIFETIME_MARKERS for user in users)
     return not is_marked and "swifterror" not in alloca.flags
 
 

@@ -6,7 +6,7 @@ branches to just after the outer pad.
 
 from __future__ import annotations
 
-from pyopt.ir import Builder, InlineAsm, Instruction, Poison, Value
+from pyopt.ir import Builder, InlineAsm, Instruction, Poison, Value, intrinsics
 from pyopt.transforms.calls import change_to_invoke
 from pyopt.transforms.local import replace_instruction
 
@@ -81,4 +81,6 @@ def _may_unwind(call: Instruction) -> bool:
     callee = call.callee
     if isinstance(callee, InlineAsm):
         return "unwind" in callee.flags
-    return not call.intrinsic and not call.has_attribute("nounwind")
+    if call.intrinsic and "may unwind" not in intrinsics.describe(call.intrinsic).traits:
+        return False
+    return not call.has_attribute("nounwind")

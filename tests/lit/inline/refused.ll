@@ -66,11 +66,11 @@ define void @f() personality ptr @one {
   call ptr @labels()
 ; CHECK: 'syncs' not inlined into 'f': it makes a 'convergent' call
   call void @syncs()
-; CHECK: 'wide' not inlined into 'f': its target or attributes differ
+; CHECK: 'wide' not inlined into 'f': it differs from the caller in the attribute 'target-features'
   call void @wide()
 ; CHECK: 'foreign' not inlined into 'f': its personality differs
   call void @foreign()
-; CHECK: 'looks_up' not inlined into 'f': it calls 'llvm.returnaddress'
+; CHECK: 'looks_up' not inlined into 'f': it calls the intrinsic 'llvm.returnaddress'
   call ptr @looks_up()
 ; CHECK: 'large' not inlined into 'f': it has 4 instructions, and the limit is 3
   call i32 @large(i32 1)

@@ -15,7 +15,7 @@ define internal void @fixed() {
   ret void
 }
 
-define internal void @dynamic(i32 %n) {
+define internal void @dynamic(i32 %n) alwaysinline {
   %v = alloca i8, i32 %n
   call void @use(ptr %v)
   ret void
@@ -32,7 +32,7 @@ define internal void @forward(ptr %p) {
 ; CHECK-DAG:     %a.i = alloca i32
 ; CHECK:       loop:
 ; CHECK-NEXT:    call void @llvm.lifetime.start.p0(ptr %p.i)
-; CHECK-NEXT:    call void @llvm.memcpy.p0.p0.i64(ptr align 16 %p.i, ptr %q, i64 8, i1 false)
+; CHECK-NEXT:    call void @llvm.memcpy.p0.p0.i64(ptr align 16 %p.i, ptr align 16 %q, i64 8, i1 false)
 ; CHECK-NEXT:    store i32 1, ptr %p.i
 ; CHECK-NEXT:    call void @llvm.lifetime.end.p0(ptr %p.i)
 ; CHECK-NEXT:    call void @llvm.lifetime.start.p0(ptr %a.i)

@@ -59,7 +59,7 @@ define i32 @pointless(i32 %a) {
 define void @main(ptr %unused) {
 ; CHECK: 'weak' not specialized: the linker may replace it
   call void @weak(ptr @target)
-; CHECK: 'optnone' not specialized: it is 'optnone'
+; CHECK: 'optnone' not specialized: it has the attribute 'optnone'
   call void @optnone(ptr @target)
 ; CHECK: 'variadic' not specialized: it takes a variable number of arguments
   call void (ptr, ...) @variadic(ptr @target)

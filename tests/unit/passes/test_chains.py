@@ -1,5 +1,6 @@
 """Chains on which a pass could redo its work at every link: the count of edits stays linear."""
 
+import re
 from ctypes import c_int32
 
 import pytest
@@ -24,6 +25,13 @@ def only_calls(n):
     )
     last = function(f"%r = call i32 @g{n}(i32 %x)  alwaysinline\nret i32 %r")
     return function("ret i32 %x", name="g0", prefix="internal") + "".join(links) + last
+
+
+def inline_functions(n):
+    """The same chain, as C++ has it: each function is `linkonce_odr`, in a comdat of its own."""
+    comdats = "".join(f"$g{i} = comdat any\n" for i in range(n + 1))
+    chain = only_calls(n).replace("internal", "linkonce_odr")
+    return comdats + re.sub(r"(@g\d+\(i32 %x\)) {", r"\1 comdat {", chain)
 
 
 def summed(values):
@@ -81,6 +89,7 @@ def idle_phis(n, innermost=None):
     ("chain", "pipeline", "gone"),
     [
         (only_calls, "inline", "@g"),
+        (inline_functions, "inline", "$g"),
         (nested_calls, "inline", "@same"),
         (many_returns, "inline", "@g"),
         (copied_slots, "mem2reg", "alloca"),

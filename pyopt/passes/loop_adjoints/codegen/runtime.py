@@ -30,7 +30,7 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.ir.stack import pointer_suffix
+from pyopt.ir.signatures import overloaded_name
 from pyopt.passes.loop_adjoints.rules.library import TAPE_INTEGER
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
@@ -85,11 +85,11 @@ class Runtime:
         return builder.select(builder.icmp("ult", left, right), left, right)
 
     def clear(self, builder: Builder, pointer: Value, size: Value) -> None:
-        name = f"llvm.memset{pointer_suffix(pointer.type)}.{size.type}"
+        name = overloaded_name("llvm.memset", [pointer.type, size.type])
         self.call(builder, name, VOID, pointer, zero(I8), size, FALSE)
 
     def copy(self, builder: Builder, target: Value, source: Value, size: Value) -> None:
-        name = f"llvm.memmove{pointer_suffix(target.type)}{pointer_suffix(source.type)}.{size.type}"
+        name = overloaded_name("llvm.memmove", [target.type, source.type, size.type])
         self.call(builder, name, VOID, target, source, size, FALSE)
 
     def allocate(self, builder: Builder, size: Value) -> Value:

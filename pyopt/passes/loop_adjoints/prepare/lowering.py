@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 from collections.abc import Callable
 
-from pyopt.analysis.effects import LIFETIME_MARKERS
 from pyopt.ir import (
     NO_ATTRIBUTES,
     PTR,
@@ -21,6 +20,7 @@ from pyopt.ir import (
     zero,
 )
 from pyopt.ir.data_layout import data_layout
+from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.ir.opcodes import FAST_MATH_FLAGS
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator, type_suffix

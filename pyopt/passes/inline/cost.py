@@ -1,0 +1,50 @@
+"""Whether a call is worth inlining: what it adds to the caller's code, and to its stack frame."""
+
+from __future__ import annotations
+
+from pyopt.analysis.copying import body_summary
+from pyopt.analysis.frames import FrameBudget
+from pyopt.ir import Function, Instruction, Type
+from pyopt.ir.data_layout import data_layout
+
+# Inlining the only call of a local function adds no code, so it may be this many times larger.
+_ONLY_CALL_FACTOR = 5
+_HINT_FACTOR = 2
+
+
+def why_too_costly(
+    call: Instruction, callee: Function, threshold: int, frames: FrameBudget
+) -> str | None:
+    for attribute in ("noinline", "optnone"):
+        if call.has_attribute(attribute):
+            return f"it is '{attribute}'"
+    body, is_forced = body_summary(callee), call.has_attribute("alwaysinline")
+    if body.has_dynamic_alloca:
+        # A constant argument would make the array part of the caller's frame, whatever its size.
+        if not is_forced:
+            return "it has a variable-length array"
+        return frames.why_no_room(call.function, 0, is_variable=True)
+    if is_forced:
+        return None
+    limit = _size_limit(callee, threshold)
+    if body.size > limit:
+        return f"it has {body.size} instructions, and the limit is {limit}"
+    return frames.why_no_room(call.function, frame_bytes(callee), is_variable=False)
+
+
+def _size_limit(callee: Function, threshold: int) -> int:
+    if callee.has_local_linkage and callee.has_one_use:
+        return threshold * _ONLY_CALL_FACTOR
+    if "inlinehint" in callee.attributes:
+        return threshold * _HINT_FACTOR
+    return threshold
+
+
+def frame_bytes(callee: Function) -> int:
+    """What inlining adds to a frame: the callee's own slots, and copies of `byval` arguments."""
+    size, layout = body_summary(callee).stack_bytes, data_layout(callee.module)
+    for attributes in callee.details.parameter_attributes:
+        copied = attributes.get("byval")
+        if isinstance(copied, Type) and layout.has_fixed_size(copied):
+            size += layout.alloc_size(copied)
+    return size
