@@ -30,7 +30,12 @@ LAYERS = [
 # The prover has its own semantics, so that a mistake in the optimizer's cannot prove itself. Of the
 # layers below it, it may use the object model without these modules, and only these analyses.
 NOT_FOR_THE_PROVER = ("ir.fold", "ir.constant_memory", "ir.pointer_steps", "transforms", "match")
-ANALYSES_FOR_THE_PROVER = ("analysis.cfg", "analysis.dominators", "analysis.loops", "analysis.scc")
+ANALYSES_FOR_THE_PROVER = (
+    "analysis.cfg",
+    "analysis.dominators",
+    "analysis.natural_loops",
+    "analysis.scc",
+)
 
 
 def imports(tree: ast.AST) -> Iterator[tuple[int, str, list[str]]]:

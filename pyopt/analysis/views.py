@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Generic, TypeVar, cast
 
-from pyopt.analysis.call_graph import CallGraph
-from pyopt.analysis.call_graph import call_graph as current_call_graph
 from pyopt.analysis.cfg import ControlFlow
 from pyopt.analysis.cfg import control_flow as current_control_flow
+from pyopt.analysis.direct_calls import CallGraph
+from pyopt.analysis.direct_calls import call_graph as current_call_graph
 from pyopt.analysis.dominators import DominatorTree
 from pyopt.analysis.dominators import dominator_tree as current_dominator_tree
-from pyopt.analysis.loops import LoopForest
-from pyopt.analysis.loops import loops as current_loops
+from pyopt.analysis.natural_loops import LoopForest
+from pyopt.analysis.natural_loops import loops as current_loops
 from pyopt.ir import Function, Module
 from pyopt.ir.checks import expect
 

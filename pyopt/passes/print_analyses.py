@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
-from pyopt.analysis.loops import loops
+from pyopt.analysis.natural_loops import loops
 from pyopt.ir import Block, Function
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass

@@ -20,8 +20,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from pyopt.analysis.call_graph import CallGraph, direct_calls
 from pyopt.analysis.copying import body_summary
+from pyopt.analysis.direct_calls import CallGraph, direct_calls
 from pyopt.analysis.frames import FrameBudget
 from pyopt.ir import Argument, Function, Instruction, Module, Type
 from pyopt.pass_api import report

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Sequence
 
-from pyopt.analysis.call_graph import CallGraph, direct_calls
+from pyopt.analysis.direct_calls import CallGraph, direct_calls
 from pyopt.analysis.frames import FrameBudget
 from pyopt.diagnostics import shorten
 from pyopt.ir import Constant, Function, Instruction, Module

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.call_graph import direct_calls
+from pyopt.analysis.direct_calls import direct_calls
 from pyopt.ir import Argument, Function
 
 

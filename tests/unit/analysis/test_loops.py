@@ -3,7 +3,7 @@ import random
 import pyopt
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
-from pyopt.analysis.loops import loops
+from pyopt.analysis.natural_loops import loops
 
 
 def function_of(edges):

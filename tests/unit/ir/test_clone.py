@@ -6,7 +6,7 @@ import pytest
 import support
 
 import pyopt
-from pyopt.analysis.call_graph import call_graph
+from pyopt.analysis.direct_calls import call_graph
 from pyopt.diagnostics import IRError
 from pyopt.ir import I32, PTR, ConstantInt, FunctionType
 from pyopt.ir.clone import clone_function

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pyopt.analysis.dominators import dominator_tree
-from pyopt.analysis.loops import loops
+from pyopt.analysis.natural_loops import loops
 from pyopt.ir import Block, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite

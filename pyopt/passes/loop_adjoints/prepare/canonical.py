@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.effects import is_speculatable
-from pyopt.analysis.loops import Loop, LoopForest, loops
+from pyopt.analysis.natural_loops import Loop, LoopForest, loops
 from pyopt.ir import TRUE, Block, Builder, Function, Instruction, Type, Value, erase_blocks
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.loop_adjoints.errors import refusal

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from pyopt.analysis.call_graph import CallGraph
+from pyopt.analysis.direct_calls import CallGraph
 from pyopt.ir import (
     NO_ATTRIBUTES,
     VOID,

@@ -14,7 +14,7 @@ from collections import defaultdict
 from enum import Enum, auto
 from typing import NamedTuple
 
-from pyopt.analysis.loops import Loop
+from pyopt.analysis.natural_loops import Loop
 from pyopt.ir import I1, Block, Builder, Function, Instruction, Value, zero
 from pyopt.ir.data_layout import align_up
 from pyopt.pass_api import report

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pyopt.analysis.dominators import dominator_tree
-from pyopt.analysis.loops import Loop, loops
+from pyopt.analysis.natural_loops import Loop, loops
 from pyopt.ir import I1, I8, I32, Block, Builder, ConstantInt, Function, Instruction, Value, zero
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.prepare.canonical import lone_exits

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.analysis.dominators import DominatorTree
-from pyopt.analysis.loops import Loop
+from pyopt.analysis.natural_loops import Loop
 from pyopt.ir import Block, Builder, ConstantInt, Instruction, IntType, Value, zero
 from pyopt.ir.constant_memory import base_and_offset
 from pyopt.ir.opcodes import swapped_predicate
