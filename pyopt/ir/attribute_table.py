@@ -157,7 +157,7 @@ _STRINGS = {
     "function-instrument xray-* fentry-call mnop-mcount mrecord-mcount": _PLAIN,
     "patchable-function patchable-function-entry patchable-function-prefix": _PLAIN,
     "patchable-function-entry-section sample-profile-suffix-elision-policy": _PLAIN,
-    "use-sample-profile sanitize_thread_no_checking_at_run_time": _EQUAL,
+    "use-sample-profile sanitize_thread_no_checking_at_run_time hwasan-abi": _EQUAL,
     "no-inline-line-tables trap-func-name implicit-section-name nooutline": _PLAIN,
     "bss-section data-section rodata-section relro-section": _PLAIN,
     # The compiler reports each call that is left of such a function, by its name.

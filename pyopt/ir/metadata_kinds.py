@@ -73,13 +73,13 @@ _TABLE = {
     "llvm.loop hlsl.controlflow.hint": MetadataKind(merge="equal", move="refuse"),
     # Later stages need these to build the right code.
     "llvm.preserve.access.index nosanitize pcsections mmra coro.outside.frame": _MEANING,
-    "callee_type alloc_token": MetadataKind(_CALLS, merge="equal", move="keep"),
+    "callee_type call_target alloc_token": MetadataKind(_CALLS, merge="equal", move="keep"),
     "spirv.Decorations": MetadataKind(merge="equal", move="refuse", clone="refuse", inlines=False),
     # They are about a symbol, or its signature.
     "type vcall_visibility kcfi_type func_sanitize callback guid": _OF_THE_SYMBOL,
     "absolute_symbol exclude PGOFuncName PGOName thinlto_src_module": _OF_THE_SYMBOL,
     "thinlto_src_file": _OF_THE_SYMBOL,
-    "associated": MetadataKind(("function", "variable")),
+    "associated elf_section_properties": MetadataKind(("function", "variable")),
     # It keeps another symbol alive for as long as the function's code is.
     "implicit.ref": MetadataKind(("function", "variable"), inlines=False),
     # They describe an entry point of a GPU program.
