@@ -6,6 +6,7 @@ from collections import Counter
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.ir import Block, Builder, DebugRecord, Instruction, Poison, Undef, Value
+from pyopt.ir.stack import is_static_alloca
 from pyopt.pass_api import report
 from pyopt.passes.mem2reg.reaching import Reaching
 from pyopt.transforms.debug_info import Variables, demote, prepend_records
@@ -110,17 +111,25 @@ class _Values:
         return [phi for phi in self._merges if phi not in self._same]
 
     def _only_input(self, phi: Instruction, inputs: list[Value]) -> Value | None:
-        """The one value besides itself that a phi takes. Repeats are dropped from `inputs`."""
-        only = None
-        while inputs:
-            source = self._root(inputs[-1])
-            if source is not phi and source is not only:
-                if only is not None:
-                    inputs.append(only)
-                    return None
-                only = source
-            inputs.pop()
-        return only
+        """The one value that can stand for a phi. Repeats are dropped from `inputs`."""
+        distinct: list[Value] = []
+        while inputs and len(distinct) < 3:
+            source = self._root(inputs.pop())
+            if source is not phi and source not in distinct:
+                distinct.append(source)
+        inputs += distinct
+        if len(distinct) == 1:
+            return distinct[0]
+        # An unset pointer may be taken for any address. Taking it for that of the other input's
+        # slot keeps the address out of a phi, so that this slot can be promoted next.
+        written = [source for source in distinct if source not in self._slots]
+        if len(distinct) == 2 and len(written) == 1 and _is_fixed_slot(written[0]):
+            return written[0]
+        return None
+
+
+def _is_fixed_slot(value: Value) -> bool:
+    return isinstance(value, Instruction) and is_static_alloca(value)
 
 
 def _place_phis(reaching: Reaching, phis: list[Instruction], values: _Values) -> None:
