@@ -8,6 +8,8 @@ define void @main() { ... }
 
 from __future__ import annotations
 
+import re
+
 from pyopt.ir import (
     Comdat,
     Constant,
@@ -27,6 +29,7 @@ from pyopt.pass_api.definition import module_pass
 _DISCARDABLE = ("private", "internal", "linkonce", "linkonce_odr", "available_externally")
 # Other metadata may lose a global that it mentions.
 _NEEDED_METADATA = ("associated", "implicit.ref")
+_WORD = re.compile("[A-Za-z0-9]+")
 
 
 @module_pass("globaldce")
@@ -51,7 +54,7 @@ def _live_globals(module: Module) -> set[Value]:
     for value, comdat in comdats.items():
         groups.setdefault(comdat, []).append(value)
     groups.pop(None, None)
-    assembly = "\n".join(module.assembly)
+    assembly = _assembly_words(module)
     pending: list[Value] = [value for value in module.globals if _is_root(value, assembly)]
     live = set(pending)
     while pending:
@@ -87,13 +90,21 @@ def _references(module: Module) -> dict[Value, list[Value]]:
     return references
 
 
-def _is_root(value: GlobalValue, assembly: str) -> bool:
+def _assembly_words(module: Module) -> set[str]:
+    """The words of the module's assembly, also without the `L` or `l` of a private label."""
+    words = set(_WORD.findall("\n".join(module.assembly)))
+    return words | {word[1:] for word in words if word[0] in "Ll"}
+
+
+def _is_root(value: GlobalValue, assembly: set[str]) -> bool:
     """`llvm.used` and the constructor lists are roots by their linkage, which is `appending`."""
     if value.is_declaration:
         # Debug records stand for the calls of these.
         return value.name.startswith("llvm.dbg.")
-    is_named_in_assembly = bool(value.name) and value.name in assembly
-    return value.linkage not in _DISCARDABLE or is_named_in_assembly
+    if value.linkage not in _DISCARDABLE:
+        return True
+    # Comparing words spares us the symbol prefixes and quoting rules of each assembler.
+    return bool(assembly and value.name) and assembly.issuperset(_WORD.findall(value.name))
 
 
 def _comdats(module: Module) -> dict[Value, Comdat | None]:
