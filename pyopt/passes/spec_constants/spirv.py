@@ -72,11 +72,27 @@ def _arguments(call: Instruction, prefix: str) -> Sequence[Value] | None:
 
 
 def _code(type: Type) -> str:
-    prefixes = []
-    while isinstance(type, ArrayType | VectorType):
-        prefixes.append(f"{'Dv' if type.is_vector else 'A'}{type.count}_")
-        type = type.element
-    code = type.name if isinstance(type, StructType) else _CODES.get(type)
-    if not code:
-        raise NoCode(type)
-    return "".join(prefixes) + code
+    """How a function's name spells a type.
+
+    A struct without a name, as inside `std::complex`, is spelled by its members, so that different
+    ones do not share a function.
+    """
+    codes: list[str] = []
+    pending: list[Type | str] = [type]
+    while pending:
+        part = pending.pop()
+        if isinstance(part, str):
+            codes.append(part)
+        elif isinstance(part, ArrayType | VectorType):
+            codes.append(f"{'Dv' if part.is_vector else 'A'}{part.count}_")
+            pending.append(part.element)
+        elif isinstance(part, StructType) and part.name:
+            codes.append(part.name)
+        elif isinstance(part, StructType):
+            codes.append("P" if part.packed else "S")
+            pending += ["E", *reversed(part.elements)]
+        elif part in _CODES:
+            codes.append(_CODES[part])
+        else:
+            raise NoCode(part)
+    return "".join(codes)

@@ -186,17 +186,6 @@ define void @f(ptr %p) {
 ; -----
 
 @name = constant [1 x i8] c"n"
-@default = constant { { i32 } } { { i32 } zeroinitializer }
-declare { i32 } @_Z37__sycl_getScalar2020SpecConstantValueIT(ptr, ptr, ptr)
-define void @f(ptr %p) {
-  ; expected-error @+1 {{spec constant 'n' in '@f': native mode cannot express the type '{ i32 }'}}
-  call { i32 } @_Z37__sycl_getScalar2020SpecConstantValueIT(ptr @name, ptr @default, ptr null)
-  ret void
-}
-
-; -----
-
-@name = constant [1 x i8] c"n"
 @default = constant { <4 x i1> } { <4 x i1> zeroinitializer }
 declare <4 x i1> @_Z37__sycl_getScalar2020SpecConstantValueIT(ptr, ptr, ptr)
 define void @f(ptr %p) {
