@@ -22,6 +22,7 @@ from pyopt.ir.types import (
     PTR,
     VOID,
     ArrayType,
+    ByteType,
     FloatType,
     FunctionType,
     IntType,
@@ -140,6 +141,21 @@ class ConstantInt(Constant):
         return self.value == 0
 
 
+class ConstantByte(Constant):
+    """A number of a byte type, such as `b8 42`. `value` is unsigned."""
+
+    __slots__ = ("value",)
+    type: ByteType
+    value: int
+
+    def __new__(cls, type: ByteType, value: int) -> Self:
+        return cls._intern(type, value=value % (1 << expect(type, ByteType, "the type").width))
+
+    @property
+    def is_zero(self) -> bool:
+        return self.value == 0
+
+
 class ConstantFloat(Constant):
     """A floating-point number, held as its bits so that NaNs and signed zeros stay exact."""
 
@@ -217,6 +233,8 @@ def zero(type: Type) -> Constant:
     """The constant of any type with all bits zero."""
     if isinstance(type, IntType):
         return ConstantInt(type, 0)
+    if isinstance(type, ByteType):
+        return ConstantByte(type, 0)
     return ConstantFloat.from_bits(type, 0) if isinstance(type, FloatType) else ConstantZero(type)
 
 
@@ -253,20 +271,26 @@ class ConstantAggregate(Constant):
 
 
 class ConstantString(Constant):
-    """An array of `i8` written as `c"..."`. No terminator is added."""
+    """An array of `i8`, or of `b8`, written as `c"..."`. No terminator is added."""
 
     __slots__ = ("data",)
     data: bytes
 
-    def __new__(cls, data: bytes) -> Self:
-        return cls._intern(ArrayType(I8, len(expect(data, bytes, "a string constant"))), data=data)
+    def __new__(cls, data: bytes, element: Type = I8) -> Self:
+        if element is not I8 and element is not ByteType(8):
+            raise IRError(f"a string holds 'i8' or 'b8', not '{shorten(element)}'")
+        length = len(expect(data, bytes, "a string constant"))
+        return cls._intern(ArrayType(element, length), data=data)
 
     @property
     def is_zero(self) -> bool:
         return not any(self.data)
 
     def element(self, index: int) -> Constant:
-        return ConstantInt(I8, self.data[index])
+        type = self.type.element_type(index)
+        if isinstance(type, ByteType):
+            return ConstantByte(type, self.data[index])
+        return ConstantInt(type, self.data[index])
 
 
 class ConstantSplat(Constant):

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pyopt.diagnostics import IRError, shorten
 from pyopt.ir.constants import ConstantInt
-from pyopt.ir.layout_string import Alignment, parse_layout_string
+from pyopt.ir.layout_string import Alignment, LayoutRules, parse_layout_string, target_rules
 from pyopt.ir.types import (
     ArrayType,
+    ByteType,
     FloatType,
     IntType,
     PointerType,
@@ -31,7 +32,7 @@ _SPIRV_NON_HANDLES = ("spirv.Type", "spirv.Padding", "spirv.IntegralConstant", "
 
 
 class _Measure(NamedTuple):
-    # None if the size depends on `vscale`, or overflows LLVM's 64-bit count of bits.
+    # None if the size depends on `vscale` or on an unknown target, or does not fit in 64 bits.
     bits: int | None
     align: Alignment
     offsets: tuple[int, ...] = ()
@@ -51,23 +52,24 @@ def data_layout(module: Module, *, infer: bool = True) -> DataLayout:
 
 @lru_cache(maxsize=32)
 def _shared_layout(text: str | None, triple: str | None) -> DataLayout:
-    if not text and triple:
-        from pyopt.ir.target_layouts import layout_for_triple
-
-        text = layout_for_triple(triple)
-    return DataLayout(text or "")
+    return DataLayout(target_rules(text, triple))
 
 
 class DataLayout:
     """What a `target datalayout` string says about each type.
 
     Sizes and offsets raise `IRError` for a type without a fixed size, so ask `has_fixed_size`.
+
+    `is_known` is false if the module states no layout, and its triple is not one that pyopt knows.
+    Then no type has a fixed size and no pointer is integral, so that passes leave alone whatever
+    depends on the target. Byte order, pointer widths and alignments are LLVM's defaults.
     """
 
-    def __init__(self, text: str = "") -> None:
-        self._rules = parse_layout_string(text)
+    def __init__(self, text: str | LayoutRules = "") -> None:
+        self._rules = parse_layout_string(text) if isinstance(text, str) else text
         self._measures: dict[Type, _Measure | None] = {}
         self.is_big_endian = self._rules.is_big_endian
+        self.is_known = self._rules.is_known
 
     def pointer_width(self, space: int = 0) -> int:
         """The bits in a pointer."""
@@ -79,7 +81,7 @@ class DataLayout:
 
     def is_non_integral(self, space: int) -> bool:
         """Whether a pointer is more than, or other than, a stable integer address."""
-        return space in self._rules.non_integral
+        return space in self._rules.non_integral or not self.is_known
 
     def has_fixed_size(self, type: Type) -> bool:
         """False for unsized and scalable types, and for target types of unknown layout."""
@@ -93,7 +95,7 @@ class DataLayout:
     def size_in_bits(self, type: Type) -> int:
         measure = self._measure(type)
         if measure is None or measure.bits is None:
-            raise IRError(f"'{shorten(type)}' has no fixed size")
+            raise self._unsized(type)
         return measure.bits
 
     def store_size(self, type: Type) -> int:
@@ -115,7 +117,7 @@ class DataLayout:
     def field_offsets(self, struct: StructType) -> tuple[int, ...]:
         measure = self._measure(struct)
         if measure is None or measure.bits is None:
-            raise IRError(f"'{shorten(struct)}' has no fixed size")
+            raise self._unsized(struct)
         return measure.offsets
 
     def element_offset(self, type: Type, index: int) -> int | None:
@@ -159,6 +161,10 @@ class DataLayout:
             offset += step
         return wrap_signed(offset, width)
 
+    def _unsized(self, type: Type) -> IRError:
+        advice = "" if self.is_known else "; the target is unknown, so add a 'target datalayout'"
+        return IRError(f"'{shorten(type)}' has no fixed size{advice}")
+
     def _alignment(self, type: Type) -> Alignment:
         measure = self._measure(type)
         if measure is None:
@@ -181,7 +187,7 @@ class DataLayout:
                 continue
             path.pop()
             measure = self._from_members(type) if type.is_aggregate else self._of_leaf(type)
-            if measure is not None and measure.bits is not None and measure.bits >> 64:
+            if measure is not None and (not self.is_known or (measure.bits or 0) >> 64):
                 measure = _Measure(None, measure.align)
             known[type] = measure
         return known[root]
@@ -212,7 +218,7 @@ class DataLayout:
 
     def _of_leaf(self, type: Type) -> _Measure | None:
         rules = self._rules
-        if isinstance(type, IntType):
+        if isinstance(type, IntType | ByteType):
             wide_enough = (width for width in rules.integers if width >= type.width)
             nearest = min(wide_enough, default=max(rules.integers))
             return _Measure(type.width, rules.integers[nearest])
@@ -226,7 +232,8 @@ class DataLayout:
             if lane is None or lane.bits is None:
                 return None
             bits = type.count * lane.bits
-            alignment = rules.vectors.get(bits) or _natural(bits)
+            default = lane.align if rules.aligns_vectors_by_element else _natural(bits)
+            alignment = rules.vectors.get(bits) or default
             return _Measure(None if type.scalable else bits, alignment)
         if isinstance(type, TargetType):
             is_handle = type.name.startswith("spirv.") and type.name not in _SPIRV_NON_HANDLES

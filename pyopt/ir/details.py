@@ -65,6 +65,18 @@ class GlobalDetails(NamedTuple):
     parameter_attributes: tuple[AttributeSet, ...] = ()
     # "prefix", "prologue" or "personality", for each operand of a function.
     roles: tuple[str, ...] = ()
+    # A function's `prefalign(N)`.
+    preferred_align: int | None = None
+
+
+class AssemblyLine(str):
+    """A line of module assembly that was written in a block, as LLVM 23 does.
+
+    `properties` are the block's, such as `("target_cpu", "x86-64")`. They stay with the line
+    however a pass rearranges `module.assembly`.
+    """
+
+    properties: tuple[tuple[str, str], ...] = ()
 
 
 class ModuleDetails(NamedTuple):

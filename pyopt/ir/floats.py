@@ -15,7 +15,6 @@ from pyopt.ir.types import DOUBLE, FloatType
 X86_FP80, PPC_FP128 = FloatType("x86_fp80"), FloatType("ppc_fp128")
 
 _DOUBLE_FRACTION = 52
-_DOUBLE_INFINITY = 0x7FF << _DOUBLE_FRACTION
 
 
 def double_to_bits(value: float) -> int:
@@ -31,14 +30,13 @@ def widen(bits: int, type: FloatType) -> int:
     """The same value as a double, for a narrower type. A NaN keeps its payload and quiet bit."""
     if type is DOUBLE:
         return bits
-    sign = bits >> (type.width - 1) << 63
-    exponent = (bits >> type.fraction_bits) & _special_exponent(type)
-    fraction = bits & ((1 << type.fraction_bits) - 1)
-    if exponent == _special_exponent(type):
-        return sign | _DOUBLE_INFINITY | fraction << (_DOUBLE_FRACTION - type.fraction_bits)
-    significand = fraction | 1 << type.fraction_bits if exponent else fraction
-    scale = max(exponent, 1) - _bias(type) - type.fraction_bits
-    return sign | double_to_bits(significand * 2.0**scale)
+    is_negative, significand, exponent = unpack(bits, type)
+    if exponent is None:
+        return non_finite(
+            is_negative, significand << (_DOUBLE_FRACTION - type.fraction_bits), DOUBLE
+        )
+    magnitude = math.ldexp(significand, exponent)
+    return double_to_bits(-magnitude if is_negative else magnitude)
 
 
 def from_double(bits: int, type: FloatType) -> int:
@@ -67,6 +65,35 @@ def from_ratio(is_negative: bool, numerator: int, denominator: int, type: FloatT
         return non_finite(is_negative, 0, type)
     is_normal, fraction = divmod(significand, 1 << type.fraction_bits)
     return _pack(is_negative, exponent + _bias(type) if is_normal else 0, fraction, type)
+
+
+def unpack(bits: int, type: FloatType) -> tuple[bool, int, int | None]:
+    """Whether a number is negative, and the integers in its magnitude `significand * 2**exponent`.
+
+    An infinity or a NaN gives its fraction, and None for the exponent.
+    """
+    if type is PPC_FP128:
+        return _unpack_pair(bits)
+    is_negative, magnitude = divmod(bits, 1 << (type.width - 1))
+    stored = magnitude >> (type.width - 1 - type.exponent_bits)
+    fraction = bits & ((1 << type.fraction_bits) - 1)
+    if stored == _special_exponent(type):
+        return bool(is_negative), fraction, None
+    significand = fraction | 1 << type.fraction_bits if stored else fraction
+    return bool(is_negative), significand, max(stored, 1) - _bias(type) - type.fraction_bits
+
+
+def _unpack_pair(bits: int) -> tuple[bool, int, int | None]:
+    is_negative, high, high_exponent = unpack(bits & ((1 << 64) - 1), DOUBLE)
+    is_low_negative, low, low_exponent = unpack(bits >> 64, DOUBLE)
+    if high_exponent is None or low_exponent is None or low_exponent > high_exponent:
+        return is_negative, high, high_exponent
+    high <<= high_exponent - low_exponent
+    return (
+        is_negative,
+        abs(high + low if is_negative == is_low_negative else high - low),
+        low_exponent,
+    )
 
 
 def non_finite(is_negative: bool, fraction: int, type: FloatType) -> int:

@@ -1,5 +1,6 @@
 """The `target datalayout` string, read into tables that start from LLVM's defaults."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from pyopt.diagnostics import PyoptError, shorten
@@ -30,9 +31,26 @@ class LayoutRules:
         self.aggregate = Alignment(1, 8)
         self.pointers = {0: PointerRule(64, Alignment(8, 8), 64)}
         self.non_integral: set[int] = set()
+        self.address_spaces = {"P": 0, "G": 0, "A": 0}
+        self.aligns_vectors_by_element = False
+        # False for a target that pyopt does not know. The other fields are then only defaults.
+        self.is_known = True
 
     def pointer(self, space: int) -> PointerRule:
         return self.pointers.get(space) or self.pointers[0]
+
+
+@lru_cache(maxsize=32)
+def target_rules(text: str | None, triple: str | None) -> LayoutRules:
+    """The rules of a module's layout string or, if it has none, those of its triple."""
+    if text or not triple:
+        return parse_layout_string(text or "")
+    from pyopt.ir.target_layouts import layout_for_triple
+
+    implied = layout_for_triple(triple)
+    rules = parse_layout_string(implied or "")
+    rules.is_known = implied is not None
+    return rules
 
 
 def parse_layout_string(text: str) -> LayoutRules:
@@ -49,6 +67,10 @@ def _apply(part: str, rules: LayoutRules) -> None:
     letter, (head, *fields) = part[:1], part[1:].split(":")
     if part in ("e", "E"):
         rules.is_big_endian = part == "E"
+    elif part == "ve":
+        rules.aligns_vectors_by_element = True
+    elif letter in ("P", "G", "A"):
+        rules.address_spaces[letter] = _number(part[1:])
     elif letter in ("i", "f", "v"):
         width, alignment = _size(head), _alignment(fields)
         if (letter, width) == ("i", 8) and alignment.abi != 1:
@@ -73,18 +95,30 @@ def _apply_pointer(head: str, fields: list[str], rules: LayoutRules) -> None:
     if not 2 <= len(fields) <= 4:
         raise ValueError("expected p[space]:size:abi[:preferred[:index size]]")
     numbered, has_name, name = head.partition("(")
-    if has_name and not name.endswith(")"):
-        raise ValueError("expected ')' after the name of the address space")
-    digits = numbered.lstrip("ue")
+    digits = numbered.lstrip("uezo")
+    flags = numbered.removesuffix(digits)
     space, width = _number(digits or "0"), _size(fields[0])
     index_width = _size(fields[3]) if len(fields) == 4 else width
     if index_width > width:
         raise ValueError("an index cannot be wider than its pointer")
-    if digits != numbered:
-        if not space:
-            raise ValueError("address space 0 cannot be non-integral")
+    if not space and ("u" in flags or "e" in flags):
+        raise ValueError("address space 0 cannot be non-integral")
+    if "z" in flags and "o" in flags:
+        raise ValueError("a null pointer is either all zeros or all ones")
+    # Where null is all ones, a pointer must not be taken for the integer that it was made from.
+    if flags.strip("z"):
         rules.non_integral.add(space)
+    if has_name:
+        _name_address_space(name, space, rules)
     rules.pointers[space] = PointerRule(width, _alignment(fields[1:3]), index_width)
+
+
+def _name_address_space(text: str, space: int, rules: LayoutRules) -> None:
+    name = text.removesuffix(")")
+    if name == text or not name:
+        raise ValueError("expected the name of the address space, in parentheses")
+    if name in ("P", "G", "A") or rules.address_spaces.setdefault(name, space) != space:
+        raise ValueError(f"the name '{shorten(name)}' belongs to another address space")
 
 
 def _check_other(letter: str, rest: str) -> None:
@@ -92,8 +126,6 @@ def _check_other(letter: str, rest: str) -> None:
     if letter == "n":
         for width in rest.split(":"):
             _size(width)
-    elif letter in ("P", "A", "G"):
-        _number(rest)
     elif letter == "S":
         _bytes(rest, may_be_zero=True)
     elif letter == "F" and rest[:1] in ("i", "n"):

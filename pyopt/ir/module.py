@@ -14,7 +14,7 @@ from pyopt.ir.details import Detail, ModuleDetails
 from pyopt.ir.display import Printable
 from pyopt.ir.function import Function
 from pyopt.ir.globals import Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
-from pyopt.ir.layout_string import parse_layout_string
+from pyopt.ir.layout_string import parse_layout_string, target_rules
 from pyopt.ir.metadata import Item, MDNode, MDString, NodeOutline
 from pyopt.ir.types import FunctionType, PointerType, StructType, Type
 from pyopt.ir.values import User, Value
@@ -111,7 +111,9 @@ class Module(Printable):
         self._summaries: list[tuple[int, str]] = []
         self._use_list_orders: list[UseListOrder] = []
         self._source: SourceMap | None = None
+        # Where LLVM has had two spellings, new code is printed in the one that the source used.
         self._uses_debug_intrinsics = True
+        self._uses_modern_floats = False
         self._edited_nodes: dict[MDNode, None] = {}
         # What the verifier remembers of this module from one run to the next.
         self._verifier_state: Any = None
@@ -248,16 +250,19 @@ class Module(Printable):
     def _all(self, kind: type[G]) -> list[G]:
         return [value for value in self._globals if isinstance(value, kind)]
 
-    def _address_space(self, letter: str) -> int:
-        """The data layout's address space for functions (P), globals (G) or allocas (A)."""
-        layout = self._details.data_layout or ""
-        if not layout and letter == "A" and (self.triple or "").startswith(("amdgcn", "r600")):
-            return 5  # As in the layout that LLVM assumes for these triples.
-        if letter not in layout:
-            return 0
-        parts = layout.split("-")
-        given = [p[1:] for p in parts if p[:1] == letter and p[1:].isdecimal() and len(p) < 10]
-        return int(given[-1]) if given else 0
+    def _address_spaces(self) -> Mapping[str, int]:
+        """Those that the data layout names, with "P" for code, "G" for globals, "A" for allocas."""
+        return target_rules(self._details.data_layout, self._details.triple).address_spaces
+
+    def _address_space(self, name: str) -> int:
+        return self._address_spaces()[name]
+
+    def _valid_summaries(self) -> list[tuple[int, str]]:
+        """A ThinLTO summary lists each global with its size, calls and references.
+
+        Any edit may make that untrue, and the linker would believe it, so an edit drops it.
+        """
+        return [] if self.revision else self._summaries
 
     def _unique(self, wanted: str, taken: Mapping[str, object] | Mapping[str | int, object]) -> str:
         name = wanted

@@ -22,6 +22,7 @@ from pyopt.ir.types import (
     PTR,
     TOKEN,
     VOID,
+    ByteType,
     FloatType,
     FunctionType,
     IntType,
@@ -105,7 +106,7 @@ def _width(type: Type) -> int:
         return type.count * _width(type.element)
     if isinstance(type, SpecialType):
         return {"x86_mmx": 64, "x86_amx": 8192}.get(type.name, 0)
-    return type.width if isinstance(type, IntType | FloatType) else 0
+    return type.width if isinstance(type, IntType | ByteType | FloatType) else 0
 
 
 def _arithmetic(op: _Operation, type: Type) -> None:
@@ -165,6 +166,8 @@ def is_valid_cast(opcode: str, source: Type, target: Type) -> bool:
         return _lanes(source) == _lanes(target) and _CASTS[opcode](source.scalar, target.scalar)
     from_lanes, to_lanes = _lanes(source) or (1, False), _lanes(target) or (1, False)
     if source.scalar.is_pointer or target.scalar.is_pointer:
+        if isinstance(source.scalar, ByteType) or isinstance(target.scalar, ByteType):
+            return True  # Only the data layout knows how wide a pointer is.
         return source.scalar is target.scalar and from_lanes == to_lanes
     if source.is_aggregate or target.is_aggregate:
         return False
@@ -233,6 +236,25 @@ def _insertvalue(op: _Operation) -> Type:
     return aggregate
 
 
+def _bit_field(op: _Operation, whole: Type, field: Type, offset: Type) -> None:
+    op.need(isinstance(whole, ByteType), "a byte type", whole)
+    is_scalar = field.is_pointer or isinstance(field, IntType | ByteType | FloatType)
+    op.need(is_scalar or field.is_vector, "a number, a pointer or a byte as its field", field)
+    op.need(offset.is_integer, "an integer offset", offset)
+
+
+def _bitextract(op: _Operation) -> Type:
+    whole, offset = op.types(2)
+    _bit_field(op, whole, op.result(), offset)
+    return op.result()
+
+
+def _bitinsert(op: _Operation) -> Type:
+    whole, field, offset = op.types(3)
+    _bit_field(op, whole, field, offset)
+    return whole
+
+
 def _alloca(op: _Operation) -> Type:
     allocated = op.details.source_type or VOID
     op.need(allocated.is_sized, "a type with a size", allocated)
@@ -246,6 +268,9 @@ def _access(op: _Operation, pointer: Type, value: Type, orderings: int) -> None:
     op.need(value.is_sized, "a type with a size", value)
     if len(op.details.orderings) != orderings:
         raise IRError(f"this '{op.opcode}' takes {orderings or 'no'} memory ordering(s)")
+    if "elementwise" in op.details.flags:
+        is_fixed_vector = isinstance(value, VectorType) and not value.scalable
+        op.need(is_fixed_vector and orderings > 0, "an atomic vector to be 'elementwise'", value)
 
 
 def _load(op: _Operation) -> Type:
@@ -279,7 +304,7 @@ def _cmpxchg(op: _Operation) -> Type:
 
 _ATOMIC_OPERATIONS = (
     *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"),
-    *("fadd", "fsub", "fmax", "fmin", "fmaximum", "fminimum"),
+    *("fadd", "fsub", "fmax", "fmin", "fmaximum", "fminimum", "fmaximumnum", "fminimumnum"),
     *("uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
 )
 
@@ -294,7 +319,7 @@ def _atomicrmw(op: _Operation) -> Type:
     if operation.startswith("f"):
         op.need(value.scalar.is_float, "a floating-point operand", value)
     elif operation != "xchg":
-        op.need(value.is_integer, "an integer operand", value)
+        op.need(value.scalar.is_integer, "an integer operand", value)
     return value
 
 
@@ -422,6 +447,8 @@ _RULES: dict[str, Callable[[_Operation], Type]] = {
     "shufflevector": _shufflevector,
     "extractvalue": lambda op: _member(op, op.types(1)[0]),
     "insertvalue": _insertvalue,
+    "bitextract": _bitextract,
+    "bitinsert": _bitinsert,
     "alloca": _alloca,
     "load": _load,
     "store": _store,

@@ -87,6 +87,21 @@ class IntType(Type):
         return cls._intern(width=width)
 
 
+class ByteType(Type):
+    """`b8`, `b64` and so on: raw memory, whose bits may each be poison or part of a pointer.
+
+    It has no arithmetic, and is deliberately not an `IntType`.
+    """
+
+    __slots__ = ("width",)
+    width: int
+
+    def __new__(cls, width: int) -> Self:
+        if not 1 <= width <= MAX_INTEGER_WIDTH:
+            raise IRError(f"a byte type has from 1 to {MAX_INTEGER_WIDTH} bits")
+        return cls._intern(width=width)
+
+
 class FloatType(Type):
     """A floating-point format. `fraction_bits` leaves out the hidden bit."""
 
@@ -140,7 +155,7 @@ class VectorType(Type):
     is_vector = True
 
     def __new__(cls, element: Type, count: int, scalable: bool = False) -> Self:
-        if not isinstance(element, IntType | FloatType | PointerType | TargetType):
+        if not isinstance(element, IntType | ByteType | FloatType | PointerType | TargetType):
             raise IRError(f"a vector cannot hold '{element}'")
         if not 0 < count < 1 << 32:
             raise IRError("a vector's length must be positive and fit in 32 bits")

@@ -1,4 +1,4 @@
-"""The spelling of names, strings and numbers, in both directions.
+"""The spelling of names, strings and integers, in both directions.
 
 Text is `str`; a byte that is not UTF-8 is a lone surrogate, as `surrogateescape` makes it.
 """
@@ -9,9 +9,6 @@ import re
 from collections.abc import Iterable
 
 from pyopt.diagnostics import IRError
-from pyopt.ir import floats
-from pyopt.ir.constants import ConstantFloat
-from pyopt.ir.types import FloatType
 
 MAX_LITERAL_LENGTH = 100_000
 # Python refuses to convert much longer decimal numbers in one step.
@@ -21,7 +18,6 @@ _BARE_NAME = re.compile(r"[-a-zA-Z._][-a-zA-Z0-9._]*")
 _ESCAPE = rb"\\(\\|[0-9A-Fa-f]{2})"
 _ESCAPED = [chr(b) if 32 <= b < 127 and b != 34 else f"\\{b:02X}" for b in range(256)]
 _ESCAPED[ord("\\")] = "\\\\"
-_WIDE_PREFIX = {"x86_fp80": "K", "fp128": "L", "ppc_fp128": "M", "half": "H", "bfloat": "R"}
 
 
 def _unescape(text: str) -> bytes:
@@ -118,48 +114,6 @@ def spell_integer(value: int) -> str:
     half = value.bit_length() * 3 // 20
     high, low = divmod(value, 10**half)
     return spell_integer(high) + spell_integer(low).zfill(half)
-
-
-def read_float(token: str, type: FloatType) -> ConstantFloat:
-    if len(token) > MAX_LITERAL_LENGTH:
-        raise IRError(f"a number may have at most {MAX_LITERAL_LENGTH} digits")
-    is_hex = token.startswith("0x")
-    if is_hex and token[2] in "KLMHR":
-        if token[2] != _WIDE_PREFIX.get(type.name):
-            raise IRError(f"'0x{token[2]}' does not spell a constant of type '{type}'")
-        return ConstantFloat.from_bits(type, _prefixed_bits(token[3:], type))
-    if type.width > 64:
-        raise IRError(f"a constant of type '{type}' is written '0x{_WIDE_PREFIX[type.name]}...'")
-    double = int(token, 16) if is_hex else floats.double_to_bits(float(token))
-    bits = floats.from_double(double & (1 << 64) - 1, type)
-    if floats.widen(bits, type) != double:
-        raise IRError(f"'{type}' cannot hold this number exactly")
-    return ConstantFloat.from_bits(type, bits)
-
-
-def _prefixed_bits(digits: str, type: FloatType) -> int:
-    if len(digits.lstrip("0")) > max(type.width, 64) // 4:
-        raise IRError(f"this number has too many digits for '{type}'")
-    if type.width == 80:
-        return int(digits[:4], 16) << 64 | int(digits[4:] or "0", 16)
-    if type.width == 128:
-        # The low word comes first, unless it is cut short.
-        low, high = (digits[:16], digits[16:]) if len(digits) >= 16 else ("0", digits)
-        return int(high or "0", 16) << 64 | int(low, 16)
-    return int(digits, 16)
-
-
-def spell_float(constant: ConstantFloat) -> str:
-    type, bits = constant.type, constant.bits
-    if type.width == 128:
-        return f"0x{_WIDE_PREFIX[type.name]}{bits & (1 << 64) - 1:016X}{bits >> 64:016X}"
-    if type.name in _WIDE_PREFIX:
-        return f"0x{_WIDE_PREFIX[type.name]}{bits:0{type.width // 4}X}"
-    double = floats.widen(bits, type)
-    mantissa, _, exponent = f"{floats.bits_to_double(double):.5e}".partition("e")
-    if exponent and floats.double_to_bits(float(f"{mantissa}e{exponent}")) == double:
-        return f"{mantissa}0e{exponent}"
-    return f"0x{double:X}"
 
 
 def join_tokens(tokens: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
+from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -29,7 +30,7 @@ class Source:
 
     nodes: NodeTable
     details: ModuleDetails
-    address_spaces: list[int]
+    address_spaces: Mapping[str, int]
 
     def __init__(self, text: str, name: str, first_line: int, exact: bool) -> None:
         self.text, self.name, self.is_exact = text, name, exact

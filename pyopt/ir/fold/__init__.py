@@ -19,6 +19,7 @@ from pyopt.ir.fold.scalars import (
     fold_scalars,
     is_lanewise_intrinsic,
 )
+from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.types import Type
 from pyopt.ir.values import Value
@@ -68,7 +69,7 @@ def _fold_constants(instruction: Instruction, operands: Sequence[Constant]) -> C
         return aggregates.map_lanes(type, operands, _choose)
     block = instruction.parent
     function = None if block is None else block.parent
-    layout = None if function is None or function.is_erased else data_layout(function.module)
+    layout = _known_layout(function)
     if opcode == "load":
         if layout is None or details.flags:
             return None
@@ -81,6 +82,13 @@ def _fold_constants(instruction: Instruction, operands: Sequence[Constant]) -> C
         return aggregates.reinterpret(operands[0], type, layout)
     operation = Operation(opcode, type.scalar, details.flags, details.predicate, function, layout)
     return aggregates.map_lanes(type, operands, lambda lanes: fold_scalars(operation, lanes))
+
+
+def _known_layout(function: Function | None) -> DataLayout | None:
+    if function is None or function.is_erased:
+        return None
+    layout = data_layout(function.module)
+    return layout if layout.is_known else None
 
 
 def _is_small(type: Type, layout: DataLayout) -> bool:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pyopt.ir.floats import double_to_bits
+from pyopt.text.float_literals import classic_double
 from pyopt.text.literals import read_bytes, read_name, spell_bytes, spell_name
 from pyopt.text.syntax.parser import blank_comments, scan, token_kind
 
@@ -125,7 +126,8 @@ def _meaning(token: str) -> str:
     if token[0] == '"' == token[-1]:
         return spell_bytes(read_bytes(token))
     if token[0] in "+-0123456789" and token_kind(token) == "FLOAT":
-        if not token.startswith("0x"):
-            return f"0x{double_to_bits(float(token)):X}"
-        return token if token[2] in "KLMHR" else f"0x{int(token, 16):X}"
+        double = classic_double(token)
+        # With an exponent of three digits, a decimal may be beyond the range of a double.
+        if double is not None and not re.search(r"\..*[eE][-+]?\d{3}", token):
+            return f"0x{double:X}"
     return token

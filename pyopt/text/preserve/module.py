@@ -140,6 +140,9 @@ class _Preserver:
         for section, key in places:
             if section == "comdat" and key not in module._comdats:
                 self._update(section, key, [])
+            elif section == "summary" and not module._valid_summaries():
+                for statement in places[section, key]:
+                    self.splicer.delete(statement, keep_comment=False)
 
     def _globals(self) -> None:
         printer, splicer = self.printer, self.splicer

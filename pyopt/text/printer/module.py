@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import groupby
 
 from pyopt.ir.attributes import AttributeGroup
 from pyopt.ir.debug_records import RECORD_ARGUMENTS, DebugRecord
@@ -75,7 +76,7 @@ class ModulePrinter(StatementPrinter):
         self.stale = spelt_with(self.numbers)
         inline_changed = has_inline_node([*module._edited_nodes, *self.stale])
         # The text leaves out the address spaces that the data layout implies.
-        spaces = list(map(module._address_space, "PAG"))
+        spaces = module._address_spaces()
         has_same_spaces = self.source is not None and self.source.address_spaces == spaces
         self.may_copy = has_same_spaces and not self.reprint and not inline_changed
 
@@ -100,7 +101,7 @@ class ModulePrinter(StatementPrinter):
             list(map(_attribute_group, module._attribute_groups.values())),
             [self.named_metadata(name) for name in module.named_metadata],
             [*self._source_nodes(), *self.new_node_definitions()],
-            [f"^{number} = {text}" for number, text in module._summaries],
+            [f"^{number} = {text}" for number, text in module._valid_summaries()],
         ]
         lines: list[str] = []
         for section in filter(None, sections):
@@ -264,8 +265,22 @@ def _label_line(line: str) -> str:
 
 def header_lines(module: Module, field: str) -> list[str]:
     value = getattr(module._details, field)
-    texts = () if value is None else (value,) if isinstance(value, str) else value
-    return [f"{HEADER_KEYWORDS[field]} {spell_string(text)}" for text in texts]
+    if field == "assembly":
+        return _assembly_statements(value)
+    return [] if value is None else [f"{HEADER_KEYWORDS[field]} {spell_string(value)}"]
+
+
+def _assembly_statements(lines: tuple[str, ...]) -> list[str]:
+    statements = []
+    for properties, run in groupby(lines, lambda line: getattr(line, "properties", None)):
+        strings = map(spell_string, run)
+        if properties is None:
+            statements += [f"module asm {string}" for string in strings]
+        else:
+            listed = ", ".join(f"{key}: {spell_string(text)}" for key, text in properties)
+            head = f"module asm({listed})" if listed else "module asm"
+            statements.append("\n    ".join([head, *strings]))
+    return statements
 
 
 def _attribute_group(group: AttributeGroup) -> str:

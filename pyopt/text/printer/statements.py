@@ -59,8 +59,8 @@ class StatementPrinter(ValuePrinter):
             return f"{head} {typed(operands[0])}, {self.value(operands[1])}"
         if form == "cast":
             return f"{head} {typed(operands[0])} to {spell_type(instruction.type)}"
-        if form == "load":
-            return f"{head} {spell_type(instruction.type)}, {typed(operands[0])}"
+        if form in ("load", "bitextract"):
+            return f"{head} {spell_type(instruction.type)}, {self.typed_list(operands)}"
         if details.source_type is not None:
             return ", ".join([f"{head} {spell_type(details.source_type)}", *map(typed, operands)])
         if form == "phi":
@@ -259,6 +259,8 @@ def _placement(value: GlobalValue) -> list[str]:
         )
     if details.align is not None:
         parts.append(f"align {details.align}")
+    if details.preferred_align is not None:
+        parts.append(f"prefalign({details.preferred_align})")
     if details.gc is not None:
         parts.append(f"gc {spell_string(details.gc)}")
     return parts

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pyopt.ir.attributes import Attribute, AttributeGroup, AttributeSet
 from pyopt.ir.constants import (
     ConstantAggregate,
+    ConstantByte,
     ConstantExpr,
     ConstantFloat,
     ConstantInt,
@@ -29,6 +30,7 @@ from pyopt.ir.types import (
     METADATA,
     TOKEN,
     ArrayType,
+    ByteType,
     FloatType,
     FunctionType,
     IntType,
@@ -40,10 +42,10 @@ from pyopt.ir.types import (
     VectorType,
 )
 from pyopt.ir.values import Value
+from pyopt.text.float_literals import spell_classic, spell_modern
 from pyopt.text.literals import (
     MAX_LITERAL_LENGTH,
     spell_bytes,
-    spell_float,
     spell_integer,
     spell_name,
     spell_string,
@@ -56,6 +58,8 @@ def spell_type(type: Type) -> str:
         return f"i{type.width}"
     if isinstance(type, PointerType):
         return f"ptr addrspace({type.address_space})" if type.address_space else "ptr"
+    if isinstance(type, ByteType):
+        return f"b{type.width}"
     if isinstance(type, FloatType | SpecialType):
         return type.name
     if isinstance(type, StructType):
@@ -114,6 +118,14 @@ def spell_flags(opcode: Opcode, details: Details) -> str:
     )
 
 
+def _spell_number(number: ConstantInt) -> str:
+    signed = number.signed
+    # Decimal takes quadratic time, and could be too long to read back.
+    if signed.bit_length() > 3 * MAX_LITERAL_LENGTH:
+        return f"u0x{number.value:X}"
+    return spell_integer(signed)
+
+
 def words(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
@@ -151,9 +163,7 @@ class ValuePrinter:
         if isinstance(value, ConstantInt):
             if value.type is I1:
                 return "true" if value.value else "false"
-            # Decimal takes quadratic time, and could be too long to read back.
-            is_vast = value.signed.bit_length() > 3 * MAX_LITERAL_LENGTH
-            return f"u0x{value.value:X}" if is_vast else spell_integer(value.signed)
+            return _spell_number(value)
         if isinstance(value, GlobalValue):
             return "@" + self.name(value)
         if value.type is METADATA:
@@ -164,7 +174,10 @@ class ValuePrinter:
         if isinstance(value, Undef | Poison):
             return "undef" if isinstance(value, Undef) else "poison"
         if isinstance(value, ConstantFloat):
-            return spell_float(value)
+            is_modern = self.module is not None and self.module._uses_modern_floats
+            return (spell_modern if is_modern else spell_classic)(value.bits, value.type)
+        if isinstance(value, ConstantByte):
+            return _spell_number(ConstantInt(IntType(value.type.width), value.value))
         if isinstance(value, ConstantString):
             return "c" + spell_bytes(value.data)
         if isinstance(value, ConstantAggregate):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from pyopt.diagnostics import shorten
-from pyopt.ir.attributes import AttributeSet
+from pyopt.ir.attributes import Attribute, AttributeSet
 from pyopt.ir.checks import check_alignment
 from pyopt.ir.details import GlobalDetails
 from pyopt.ir.types import PTR, FunctionType, PointerType, Type
@@ -23,6 +23,7 @@ _SANITIZERS = (
     *("no_sanitize_address", "no_sanitize_hwaddress"),
     *("sanitize_memtag", "sanitize_address_dyninit"),
 )
+_ALIGNMENTS = {"align": "align", "prefalign": "preferred_align"}
 _TLS_MODELS = ("localdynamic", "initialexec", "localexec")
 
 # Each kind, with its hole or its tree.
@@ -118,14 +119,18 @@ class Header:
             fields["calling_convention"], fields["return_attributes"] = convention, rest
         kept = []
         for tree in self.groups["attribute"]:
-            if self.holes and self.tokens[tree[1]] == "align" and len(tree) > 2:
-                fields["align"] = reader.integer(tree[2])
+            attribute = reader.attribute(tree)
+            # The grammar cannot tell a function's alignments from its attributes.
+            field = _ALIGNMENTS.get(self.tokens[tree[1]]) if self.holes else None
+            if field is not None and isinstance(attribute, Attribute):
+                fields[field] = attribute.value
             else:
-                kept.append(reader.attribute(tree))
+                kept.append(attribute)
         if kept:
             fields["attributes"] = AttributeSet(kept)
-        if "align" in fields:
-            check_alignment(fields["align"])
+        for field in _ALIGNMENTS.values():
+            if field in fields:
+                check_alignment(fields[field])
         if self.kind == "variable":
             fields["is_constant"] = self.tokens[self.words[1]] == "constant"
 

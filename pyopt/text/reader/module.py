@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from pyopt.diagnostics import IRError, PyoptError, shorten
 from pyopt.ir.attributes import Attribute, AttributeGroup
+from pyopt.ir.details import AssemblyLine
 from pyopt.ir.function import Function
 from pyopt.ir.globals import Comdat
 from pyopt.ir.module import Module, UseListOrder
@@ -21,6 +22,7 @@ from pyopt.text.literals import (
 from pyopt.text.reader.bodies import BodyReader
 from pyopt.text.reader.globals import GlobalReader
 from pyopt.text.reader.objects import NewObjects
+from pyopt.text.reader.producers import newer_llvm_notes
 from pyopt.text.reader.shapes import parse_shape, split_names
 from pyopt.text.reader.values import ValueReader
 from pyopt.text.source import ReadError, Source, bare_statement
@@ -48,6 +50,9 @@ def read_module(
                 # The layout may be to blame, so only the exact cut can tell what is wrong.
                 pass
         return _ModuleReader(Source(text, name, first_line, exact=True), objects).read()
+    except PyoptError as error:
+        _, message, location, notes = error.diagnostic
+        raise PyoptError(message, location, [*notes, *newer_llvm_notes(text, location)]) from None
     finally:
         if collecting:
             gc.enable()
@@ -90,7 +95,7 @@ class _ModuleReader:
         values.resolve_early_blocks()
         self._named_metadata()
         self._directives([function for function, _ in definitions])
-        source.address_spaces = list(map(module._address_space, "PAG"))
+        source.address_spaces = module._address_spaces()
         source.details, source.globals, module.revision = module._details, module.globals, 0
 
     def _sort_statements(self) -> None:
@@ -121,9 +126,20 @@ class _ModuleReader:
             elif text.endswith(_USUAL_COMDAT) and _is_comdat_name(text[: -len(_USUAL_COMDAT)]):
                 self._comdat(text[: -len(_USUAL_COMDAT)], "any")
             elif text:
+                if text.startswith("module") and not self.source.is_exact:
+                    text = self._join_assembly_block(index)
                 shape, names = split_names(text)
                 self.source.top_shapes.add(shape)
                 self._sort_parsed(index, parse_shape(shape, names)[0])
+
+    def _join_assembly_block(self, start: int) -> str:
+        """The strings of `module asm` may follow on lines of their own."""
+        statements, end = self.source.statements, start + 1
+        while end < len(statements) and statements[end].lstrip(" \t").startswith('"'):
+            end += 1
+        self.source.join(start, end)
+        statements[start] = bare_statement(statements[start])
+        return statements[start]
 
     def _sort_parsed(self, index: int, statement: Statement) -> None:
         tokens, tree = statement
@@ -171,11 +187,24 @@ class _ModuleReader:
             except PyoptError as error:
                 raise ReadError(error.diagnostic.message, tree[2]) from None
             self._place("header", field)
-        assembly = []
+        assembly: list[str] = []
         for tree in self._each("module_asm"):
-            assembly.append(read_string(values.tokens[tree[1]]))
+            assembly += self._assembly_lines(tree)
             self._place("header", "assembly")
         module.assembly = tuple(assembly)
+
+    def _assembly_lines(self, tree: Tree) -> Sequence[str]:
+        tokens = self.values.tokens
+        texts = [read_string(tokens[child]) for child in tree[1:] if isinstance(child, int)]
+        if len(tree) == 2:
+            return texts  # One string without properties is the form that every LLVM reads.
+        properties = [child for child in tree[1:] if not isinstance(child, int)]
+        lines = list(map(AssemblyLine, texts))
+        for line in lines:
+            line.properties = tuple(
+                (tokens[key][:-1], read_string(tokens[text])) for _, key, text in properties
+            )
+        return lines
 
     def _types(self) -> None:
         values, structs = self.values, self.module._structs

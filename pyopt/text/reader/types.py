@@ -10,6 +10,7 @@ from pyopt.ir.types import (
     PTR,
     VOID,
     ArrayType,
+    ByteType,
     FloatType,
     FunctionType,
     IntType,
@@ -105,7 +106,7 @@ class TypeReader:
         kind = tree[0]
         if kind == "pointer_type":
             return PointerType(self.address_space(tree[1])) if len(tree) > 1 else PTR
-        if kind in ("integer_type", "simple_type", "named_type"):
+        if kind in ("integer_type", "byte_type", "simple_type", "named_type"):
             token = self.tokens[tree[1]]
             found = self._known[token] = self._one_word_type(kind, token)
             return found
@@ -132,6 +133,8 @@ class TypeReader:
     def _one_word_type(self, kind: str, token: str) -> Type:
         if kind == "integer_type":
             return IntType(read_integer(token[1:]))
+        if kind == "byte_type":
+            return ByteType(read_integer(token[1:]))
         if kind == "simple_type":
             return FloatType(token) if token in FloatType._FORMATS else SpecialType(token)
         found = self.named_types.get(read_name(token))
@@ -159,9 +162,10 @@ class TypeReader:
         token = self.tokens[tree[1]]
         if token[0] != '"':
             return self.integer(tree[1])
-        if token not in ('"A"', '"G"', '"P"'):
-            raise ReadError('a symbolic address space is "A", "G" or "P"', tree[1])
-        return self.module._address_space(token[1])
+        space = self.module._address_spaces().get(read_string(token))
+        if space is None:
+            raise ReadError(f"the data layout names no address space {shorten(token)}", tree[1])
+        return space
 
     def attribute(self, tree: Tree) -> Attribute | AttributeGroup:
         name = self.tokens[tree[1]]
@@ -182,9 +186,10 @@ class TypeReader:
         inside = self.tokens[argument[1] + 1 : argument[-1]]
         if len(inside) == 1 and inside[0].isdigit():
             return Attribute(name, self.integer(argument[2]))
-        return Attribute(
-            name, "".join(inside) if name in _UNSPACED_ATTRIBUTES else join_tokens(inside)
-        )
+        if name in _UNSPACED_ATTRIBUTES:
+            return Attribute(name, "".join(inside))
+        text = join_tokens(inside)
+        return Attribute(name, text.replace(" | ", "|") if name == "denormal_fpenv" else text)
 
     def attributes(self, trees: Tree | list[Tree]) -> AttributeSet:
         """The set for attributes that follow each other in the text."""

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from pyopt.diagnostics import IRError, shorten
 from pyopt.ir.block import Block
 from pyopt.ir.constants import (
     ConstantAggregate,
+    ConstantByte,
     ConstantExpr,
+    ConstantFloat,
     ConstantInt,
     ConstantSplat,
     ConstantString,
@@ -29,19 +32,26 @@ from pyopt.ir.types import (
     METADATA,
     TOKEN,
     ArrayType,
+    ByteType,
     FloatType,
     StructType,
     Type,
     VectorType,
 )
 from pyopt.ir.values import Value
-from pyopt.text.literals import read_bytes, read_float, read_name, read_string, spell_name
+from pyopt.text.float_literals import read_classic, read_modern
+from pyopt.text.literals import read_bytes, read_name, read_string, spell_name
 from pyopt.text.reader.metadata import NodeTable
 from pyopt.text.reader.templates import UNNAMED, Name
 from pyopt.text.reader.types import TypeReader, first_token
 from pyopt.text.source import ReadError, Source
 from pyopt.text.syntax.parser import Tree, parse_statement
 
+_FILLED_CONSTANTS: dict[str, Callable[[Type], Value]] = {
+    "undef": Undef,
+    "poison": Poison,
+    "zeroinitializer": zero,
+}
 _ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
 
@@ -121,6 +131,8 @@ class ValueReader(TypeReader):
     def _constant(self, type: Type, tree: Tree) -> Value | None:
         kind, tokens = tree[0], self.tokens
         if kind == "integer":
+            if isinstance(type, ByteType):
+                return ConstantByte(type, self.wide_integer(tree[1]))
             return ConstantInt(type, self.wide_integer(tree[1])) if type.is_integer else None
         if kind == "global":
             found: Value = self.names[tokens[tree[1]]]
@@ -130,13 +142,13 @@ class ValueReader(TypeReader):
         if kind == "boolean":
             return ConstantInt(I1, tokens[tree[1]] == "true")
         if kind == "float":
-            return read_float(tokens[tree[1]], type) if isinstance(type, FloatType) else None
-        if kind in ("undef", "poison", "zeroinitializer"):
-            return (
-                Undef(type) if kind == "undef" else Poison(type) if kind == "poison" else zero(type)
-            )
+            return self._float(tokens[tree[1]], type) if isinstance(type, FloatType) else None
+        if kind in _FILLED_CONSTANTS:
+            return _FILLED_CONSTANTS[kind](type)
         if kind == "string":
-            return ConstantString(read_bytes(tokens[tree[1]]))
+            if not isinstance(type, ArrayType):
+                return None
+            return ConstantString(read_bytes(tokens[tree[1]]), type.element)
         if kind in ("array", "vector", "struct", "packed_struct"):
             if not _spelt_as(type, kind):
                 return None
@@ -157,6 +169,13 @@ class ValueReader(TypeReader):
         if kind == "block_address":
             return ConstantExpr("blockaddress", self.function_and_block(tree[1], tree[2]))
         raise IRError(f"the local value '{shorten(tokens[tree[1]])}' cannot be used here")
+
+    def _float(self, token: str, type: FloatType) -> ConstantFloat:
+        bits = read_classic(token, type)
+        if bits is None:
+            bits = read_modern(token, type)
+            self.module._uses_modern_floats = True
+        return ConstantFloat.from_bits(type, bits)
 
     def expression(self, tree: Tree) -> Value:
         opcode = self.tokens[tree[1]]

@@ -33,7 +33,11 @@ TRIPLES = """
     arm64-apple-ios aarch64-pc-windows-msvc aarch64_be arm64_32-apple-watchos thumbv7m
     armv7-apple-ios armeb riscv32 riscv64 loongarch32 loongarch64 powerpc powerpcle powerpc64
     powerpc64le s390x mips mipsel mips64 mips64el wasm32 wasm64 nvptx nvptx64 amdgcn-amd-amdhsa
-    spirv32 spirv64 spir64 avr bpfel bpfeb
+    spirv32 spirv64 spir64 avr bpfel bpfeb sparc sparcel sparcv9 m68k msp430 lanai hexagon csky arc
+    xcore ve xtensa r600 dxil spirv1.6 spirv64-amd-amdhsa riscv32be riscv64be mipsisa32r6el
+    mips64-unknown-linux-gnuabin32 aarch64-unknown-linux-gnu_ilp32 powerpc-ibm-aix s390x-ibm-zos
+    powerpc64-ibm-aix powerpc64-unknown-linux-gnu armv7k-apple-watchos armv7-unknown-netbsd
+    thumbv7em-apple-darwin armebv7 wasm32-unknown-emscripten i686-pc-elfiamcu
 """
 
 
@@ -61,15 +65,15 @@ def test_random_types_are_laid_out_as_by_llvm(text):
     layout, target = data_layout(ours), llvm.create_target_data(text)
     # LLVM gives an alloca without an alignment the preferred one.
     preferred = re.findall(r"alloca .*, align (\d+)", str(theirs))
-    for variable, twin, align in zip(
+    for variable, llvm_variable, align in zip(
         ours.variables, theirs.global_variables, preferred, strict=True
     ):
-        type, twin_type = variable.value_type, twin.global_value_type
-        assert layout.alloc_size(type) == target.get_abi_size(twin_type), type
-        assert layout.abi_align(type) == target.get_abi_alignment(twin_type), type
+        type, llvm_type = variable.value_type, llvm_variable.global_value_type
+        assert layout.alloc_size(type) == target.get_abi_size(llvm_type), type
+        assert layout.abi_align(type) == target.get_abi_alignment(llvm_type), type
         assert layout.preferred_align(type) == int(align), type
         if isinstance(type, StructType):
-            offsets = [target.get_element_offset(twin_type, i) for i in range(type.element_count)]
+            offsets = [target.get_element_offset(llvm_type, i) for i in range(type.element_count)]
             assert list(layout.field_offsets(type)) == offsets, type
 
 
@@ -84,6 +88,7 @@ def test_a_missing_layout_is_inferred_from_the_triple_as_by_opt(triple):
     module = pyopt.parse(header + "\n".join(lines))
     ours, theirs = data_layout(module), data_layout(pyopt.parse(done.stdout), infer=False)
     assert ours.is_big_endian == theirs.is_big_endian
+    assert module._address_spaces() == pyopt.parse(done.stdout)._address_spaces()
     for variable in module.variables:
         for question in (DataLayout.alloc_size, DataLayout.abi_align, DataLayout.preferred_align):
             assert question(ours, variable.value_type) == question(theirs, variable.value_type)

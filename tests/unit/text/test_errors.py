@@ -48,7 +48,7 @@ MISTAKES = [
     ("ret void", "1:1", "belongs inside a function"),
     ("@g = global i8 0\n@g = global i8 1", "2:1", "'@g' is defined twice"),
     ("!0 = !{}\n!0 = !{}", "2:1", "'!0' is defined twice"),
-    ("@g = global float 0.1", "1:19", "cannot hold this number exactly"),
+    ("@g = global float 0x3FB999999999999A", "1:19", "cannot hold this number exactly"),
     ("@g = global [2 x i8] [i8 1]", "1:23", "has 2 elements, not 1"),
     ('@g = global [1 x i8] c"x', "1:23", "no closing quote"),
     ("@g = global i8", "1:1", "has an initializer unless"),
