@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Literal, NamedTuple
 
 from pyopt.analysis.pointer_uses import pointer_uses
-from pyopt.ir import FALSE, ConstantInt, Instruction, Type
+from pyopt.ir import FALSE, ConstantInt, Instruction, Type, Value
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.intrinsics import LIFETIME_MARKERS, MEM_INTRINSICS, MEM_TRANSFERS
 from pyopt.ir.pointer_steps import ACROSS_ADDRESS_SPACES
@@ -47,7 +47,7 @@ def find_uses(slot: Instruction, layout: DataLayout) -> AllocaUses | None:
     # A copy within the slot would tie the cuts of one part to those of another.
     if len({access.instruction for access in accesses}) < len(accesses):
         return None
-    return AllocaUses(accesses, [pointer for pointer, _ in derived])
+    return AllocaUses(accesses, [each for each, _ in derived if isinstance(each, Instruction)])
 
 
 def accessed_type(access: AllocaAccess) -> Type:
@@ -56,7 +56,7 @@ def accessed_type(access: AllocaAccess) -> Type:
 
 
 def _access(
-    user: Instruction, pointer: Instruction, offset: int, size: int, layout: DataLayout
+    user: Instruction, pointer: Value, offset: int, size: int, layout: DataLayout
 ) -> AllocaAccess | None:
     if user.opcode == "call":
         return _intrinsic_access(user, pointer, offset, size)
@@ -70,7 +70,7 @@ def _access(
 
 
 def _intrinsic_access(
-    call: Instruction, pointer: Instruction, offset: int, size: int
+    call: Instruction, pointer: Value, offset: int, size: int
 ) -> AllocaAccess | None:
     intrinsic = call.intrinsic
     if not intrinsic or call.details.bundles:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.analysis.memory_effects import has_hidden_effects, passes_by_value, stated_effects
 from pyopt.analysis.permissions import why_not_movable
 from pyopt.ir import (
     TRUE,
     AttributeSet,
     ConstantInt,
-    InlineAsm,
     Instruction,
     Poison,
     Undef,
@@ -18,7 +18,6 @@ from pyopt.ir import (
 from pyopt.ir.intrinsics import LIFETIME_MARKERS
 
 _ARITHMETIC_INTRINSICS = intrinsics.having("arithmetic")
-_INERT_BUNDLES = ("funclet", "convergencectrl")
 
 
 class CallEffects(NamedTuple):
@@ -133,19 +132,12 @@ def call_effects(call: Instruction) -> CallEffects:
     attributes = details.attributes
     declared = attributes if callee is None else callee.attributes
     effects = (_known.get((id(attributes), id(declared))) or _learn(attributes, declared))[0]
-    if details.bundles and any(tag not in _INERT_BUNDLES for tag, _ in details.bundles):
+    if (details.bundles or callee is None) and has_hidden_effects(call):
         return _ANY._replace(returns_twice=effects.returns_twice)
-    if callee is None:
-        target = call.callee
-        if isinstance(target, InlineAsm) and "sideeffect" in target.flags:
-            return _ANY._replace(returns_twice=effects.returns_twice)
-    elif callee.intrinsic in _ARITHMETIC_INTRINSICS and "strictfp" not in attributes:
+    if callee and callee.intrinsic in _ARITHMETIC_INTRINSICS and "strictfp" not in attributes:
         return _NONE
-    if not effects.reads:
-        # The copy of a `byval` argument is made by the caller.
-        copied = (call.argument_has_attribute(i, "byval") for i in range(len(call.arguments)))
-        if any(copied):
-            return effects._replace(reads=True)
+    if not effects.reads and passes_by_value(call):
+        return effects._replace(reads=True)
     return effects
 
 
@@ -163,18 +155,6 @@ def _from_attributes(at_call: AttributeSet, at_callee: AttributeSet) -> CallEffe
 
     if has("returns_twice"):
         return _ANY._replace(returns_twice=True)
-    first, second = _accesses(at_call.get("memory")), _accesses(at_callee.get("memory"))
-    is_idle = has("readnone")
-    return CallEffects(
-        reads=first[0] and second[0] and not (is_idle or has("writeonly")),
-        writes=first[1] and second[1] and not (is_idle or has("readonly")),
-        may_leave=not (has("nounwind") and has("willreturn")),
-    )
-
-
-def _accesses(memory: object) -> tuple[bool, bool]:
-    """Whether the argument of `memory(...)` allows any read, and any write."""
-    if not isinstance(memory, str):
-        return True, True
-    kinds = {part.rpartition(":")[2].strip(" ()") for part in memory.split(",")}
-    return not kinds <= {"none", "write"}, not kinds <= {"none", "read"}
+    access = stated_effects(at_call).overall & stated_effects(at_callee).overall
+    may_leave = not (has("nounwind") and has("willreturn"))
+    return CallEffects(access.reads, access.writes, may_leave)

@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from pyopt.ir import Instruction
+from pyopt.ir import Instruction, Value
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.pointer_steps import WITHIN_ADDRESS_SPACE, is_step, step_offset
 
@@ -21,7 +21,7 @@ class PointerUse(NamedTuple):
     """`user` has `pointer` as an operand, which is `offset` bytes from the root if known."""
 
     user: Instruction
-    pointer: Instruction
+    pointer: Value
     offset: int | None
 
 
@@ -29,13 +29,13 @@ class PointerUses(NamedTuple):
     """What the walk from one root finds."""
 
     # The root and the addresses computed from it, each after its operand, with their offsets.
-    derived: list[tuple[Instruction, int | None]]
+    derived: list[tuple[Value, int | None]]
     # All other users of those addresses.
     uses: list[PointerUse]
 
 
 def pointer_uses(
-    root: Instruction, layout: DataLayout, crossed: Collection[str] = WITHIN_ADDRESS_SPACE
+    root: Value, layout: DataLayout, crossed: Collection[str] = WITHIN_ADDRESS_SPACE
 ) -> PointerUses:
     """Follow `root` through the `crossed` opcodes, breadth first."""
     found = PointerUses([(root, 0)], [])

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
-from pyopt.analysis.aliasing import Aliasing, MemoryLocation
+from pyopt.analysis.aliasing import AliasAnalysis, MemoryLocation
 from pyopt.analysis.effects import CallEffects, may_write_memory
-from pyopt.ir import Constant, Function, Instruction, Value
+from pyopt.ir import Function, Instruction, Value
 from pyopt.ir.fold import has_undef
-from pyopt.ir.intrinsics import ASSUME_LIKE, LIFETIME_MARKERS, MEM_INTRINSICS
+from pyopt.ir.intrinsics import ASSUME_LIKE
 from pyopt.pass_api import report
 from pyopt.passes.early_cse.expressions import try_to_reuse
 from pyopt.passes.early_cse.scopes import ScopedTable
@@ -17,8 +17,8 @@ from pyopt.passes.early_cse.scopes import ScopedTable
 # A value is given up once this many writes have followed it, which keeps the pass linear.
 _MOST_WRITES_CHECKED = 64
 
-# "shared" is all memory but the allocas whose addresses stay in the function.
-_Write = MemoryLocation | Literal["shared", "everything"]
+# What a plain store wrote, another instruction that may write, or a join of paths.
+_Write = MemoryLocation | Instruction | Literal["everything"]
 
 
 class _Content(NamedTuple):
@@ -41,7 +41,7 @@ def _replace_load(load: Instruction, content: _Content) -> bool:
 
 class Memory:
     def __init__(self, function: Function, table: ScopedTable) -> None:
-        self._aliasing, self._table = Aliasing(function), table
+        self._aliasing, self._table = AliasAnalysis(function), table
         self._writes: list[_Write] = []
         # The stores of this block that nothing can have seen yet.
         self._unseen: dict[Hashable, Instruction] = {}
@@ -68,9 +68,8 @@ class Memory:
         if load.details.flags:
             self.step_over(load)
             return
-        access = self._aliasing.access(load.operand(0), load.type)
-        key = access, load.type
-        content = self._content(key, access)
+        key = self._aliasing.address(load.operand(0)), load.type
+        content = self._content(key, load)
         if content is None or not _replace_load(load, content):
             self._table.set(key, _Content(load, True, self.now))
             self.keep_stores()
@@ -83,9 +82,8 @@ class Memory:
             self.step_over(store)
             return
         value, pointer = store.operands
-        access = self._aliasing.access(pointer, value.type)
-        key = access, value.type
-        content = self._content(key, access, value)
+        key = self._aliasing.address(pointer), value.type
+        content = self._content(key, store, value)
         if content is not None:
             store.erase()
             report.count("stores erased")
@@ -94,44 +92,27 @@ class Memory:
             overwritten.erase()
             report.count("stores erased")
         self._unseen[key] = store
-        self._write(access)
+        self._write(MemoryLocation.of(store))
         self._table.set(key, _Content(value, False, self.now))
 
     def step_over(self, instruction: Instruction) -> None:
         """Allow for what touches memory and is not a call or a plain load or store."""
         self.keep_stores()
         if may_write_memory(instruction):
-            self._write("shared")
+            self._write(instruction)
 
     def call(self, call: Instruction, effects: CallEffects) -> None:
         if any(effects):
             self.keep_stores()
-        if effects.returns_twice:
-            self._write("everything")
-        elif effects.writes:
-            name = call.intrinsic
-            if name in LIFETIME_MARKERS or name in MEM_INTRINSICS:
-                self._write_block(call, name)
-            elif name not in ASSUME_LIKE:
-                self._write("shared")
-
-    def _write_block(self, call: Instruction, name: str) -> None:
-        pointers = [each for each in call.arguments if each.type.is_pointer]
-        is_volatile = call.arguments[-1] if name in MEM_INTRINSICS and pointers else None
-        is_plain = is_volatile is None or (
-            isinstance(is_volatile, Constant) and is_volatile.is_zero
-        )
-        if pointers and is_plain and not call.details.bundles:
-            self._write(self._aliasing.access(pointers[0]))
-        else:
-            self._write("everything")
+        if effects.writes and call.intrinsic not in ASSUME_LIKE:
+            self._write(call)
 
     def _write(self, write: _Write) -> None:
         self._writes.append(write)
         self.version += 1
 
     def _content(
-        self, key: Hashable, access: MemoryLocation, wanted: Value | None = None
+        self, key: Hashable, access: Instruction, wanted: Value | None = None
     ) -> _Content | None:
         """What a place still holds; with `wanted`, only if it is that value."""
         content: _Content | None = self._table.get(key)
@@ -139,11 +120,11 @@ class Memory:
             return None
         if wanted is not None and content.value is not wanted:
             return None
-        aliasing = self._aliasing
-        for write in self._writes[content.time :]:
-            if isinstance(write, str):
-                if write == "everything" or not aliasing.is_non_escaping(access.address.root):
-                    return None
-            elif aliasing.may_overlap(write, access):
-                return None
-        return content
+        writes = self._writes[content.time :]
+        location = MemoryLocation.of(access)
+        return None if any(self._may_change(each, location) for each in writes) else content
+
+    def _may_change(self, write: _Write, location: MemoryLocation) -> bool:
+        if isinstance(write, Instruction):
+            return self._aliasing.mod_ref(write, location).writes
+        return write == "everything" or bool(self._aliasing.alias(write, location))

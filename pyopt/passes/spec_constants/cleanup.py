@@ -72,7 +72,7 @@ def _erase_dead_code(released: Iterable[Value]) -> dict[GlobalVariable, None]:
     return variables
 
 
-def _only_writes(user: Instruction, address: Instruction) -> bool:
+def _only_writes(user: Instruction, address: Value) -> bool:
     if user.opcode == "store":
         return user.operand(0) is not address
     return user.intrinsic in LIFETIME_MARKERS
