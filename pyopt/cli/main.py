@@ -10,8 +10,11 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from pyopt.ir.guards import lift_guards
+
 
 def run() -> NoReturn:
+    lift_guards()
     run_command(main)
 
 

@@ -34,7 +34,7 @@ class Block(Local):
     _trailing: DebugRecordList | None
 
     def __init__(self, name: str = "") -> None:
-        self.type = LABEL
+        self._type = LABEL
         self._users = []
         self._operands = NO_OPERANDS
         self._name = name or None

@@ -59,7 +59,7 @@ def clone_function(
         values[function.arguments[index]] = constant
 
     clone = function.module.add_function(name, type)
-    clone.type = function.type
+    clone._type = function.type
     moved = {argument.index: place for argument, place in zip(kept, places, strict=True)}
     _copy_header(function, clone, moved, linkage)
     clone.attributes = attributes_after_binding(clone.attributes, bound.values())
@@ -204,7 +204,7 @@ def _suffixed(name: str, suffix: str) -> str:
 def _shell(original: Instruction, suffix: str) -> Instruction:
     """A copy without operands. This is the inner loop of inlining, so it fills slots directly."""
     copy, name = object.__new__(Instruction), original._name
-    copy.opcode, copy.type, copy._details = original.opcode, original.type, original._details
+    copy._opcode, copy._type, copy._details = original._opcode, original._type, original._details
     copy._name = _suffixed(name, suffix) if isinstance(name, str) else None
     copy._users, copy._operands, copy._attachments = [], [], ()
     copy.parent = copy.previous = copy.next = copy._records = copy._origin = None

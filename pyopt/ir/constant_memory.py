@@ -37,7 +37,9 @@ def is_same_address(step: Instruction | ConstantExpr) -> bool:
     """Whether this is a cast or an all-zero `getelementptr` of the pointer in its first operand."""
     if step.opcode == "getelementptr":
         return all(isinstance(index, Constant) and index.is_zero for index in step.operands[1:])
-    return step.opcode in ("bitcast", "addrspacecast")
+    if step.opcode == "bitcast":
+        return step.operands[0].type.scalar is step.type.scalar  # Not to or from a byte type.
+    return step.opcode == "addrspacecast"
 
 
 def base_and_offset(pointer: Value, layout: DataLayout) -> tuple[Value, int]:

@@ -13,6 +13,7 @@ from pyopt.diagnostics import IRError, shorten
 from pyopt.ir import floats
 from pyopt.ir.checks import expect
 from pyopt.ir.details import NO_DETAILS, Details
+from pyopt.ir.guards import Guarded
 from pyopt.ir.opcodes import Opcode
 from pyopt.ir.types import (
     I1,
@@ -62,7 +63,7 @@ class Constant(User):
         found: Self = table.get(key)  # type: ignore[assignment]
         if found is None:
             found = object.__new__(cls)
-            found.type, found._operands = type, list(operands) or _NOTHING
+            found._type, found._operands = type, list(operands) or _NOTHING
             found._derived, found._users = (None, _NOTHING) if table is _literals else ({}, [])
             for name, value in fields.items():
                 setattr(found, name, value)
@@ -346,9 +347,14 @@ def constant(type: Type, number: float) -> Constant:
 class ConstantExpr(Constant):
     """An operation on constants, `blockaddress`, `dso_local_equivalent`, `no_cfi` or `ptrauth`."""
 
-    __slots__ = ("details", "opcode")
-    opcode: Opcode
+    __slots__ = ("_opcode", "details")
+    _opcode: Opcode
     details: Details
+
+    def _set_opcode(self, name: str) -> None:
+        raise IRError(f"{self!r} is a constant, so it cannot change; build a new one")
+
+    opcode = Guarded[Opcode](_set_opcode)
 
     def __new__(
         cls,
@@ -362,7 +368,7 @@ class ConstantExpr(Constant):
 
         operation, given = Opcode(opcode), tuple(operands)
         result = result_type(operation, given, details, type)
-        return cls._intern(result, given, opcode=operation, details=details)
+        return cls._intern(result, given, _opcode=operation, details=details)
 
     def with_operands(self, operands: Iterable[Value]) -> Constant:
         return ConstantExpr(self.opcode, operands, self.details, self.type)

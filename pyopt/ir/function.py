@@ -33,7 +33,7 @@ class Argument(Local):
     __slots__ = ("index", "parent")
 
     def __init__(self, parent: Function, index: int, type: Type) -> None:
-        self.parent, self.index, self.type = parent, index, type
+        self.parent, self.index, self._type = parent, index, type
         self._users, self._operands = [], NO_OPERANDS
         self._name = self._statement = None
 

@@ -70,7 +70,7 @@ class GlobalValue(Constant):
 
     def __init__(self, value_type: Type, type: PointerType) -> None:
         """For `Module`'s use: see `add_function` and `add_variable`."""
-        self.type, self.value_type, self._details = type, value_type, _DEFAULT_DETAILS
+        self._type, self.value_type, self._details = type, value_type, _DEFAULT_DETAILS
         self._users, self._operands, self._derived, self._attachments = [], [], {}, ()
         self._module = self._name = self._statement = self._comdat = None
         self._is_edited = False

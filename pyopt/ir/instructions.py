@@ -15,6 +15,7 @@ from pyopt.ir.checks import expect
 from pyopt.ir.constants import ConstantInt
 from pyopt.ir.details import NO_DETAILS, Detail, Details, attributes_at, with_attributes_at
 from pyopt.ir.globals import GlobalValue
+from pyopt.ir.guards import Guarded
 from pyopt.ir.locals import Local, derived_statement
 from pyopt.ir.metadata import AttachmentList, Attachments, MDNode, source_location
 from pyopt.ir.opcodes import OPCODES, Opcode, swapped_predicate
@@ -46,10 +47,10 @@ class Instruction(Local):
 
     __slots__ = (
         *("_attachments", "_details", "_origin", "_records"),
-        *("next", "opcode", "parent", "previous"),
+        *("next", "_opcode", "parent", "previous"),
     )
     _is_instruction = True
-    opcode: Opcode
+    _opcode: Opcode
     # These three are for reading. `parent` is None once the instruction is erased.
     parent: Block | None
     previous: Instruction | None
@@ -84,7 +85,7 @@ class Instruction(Local):
 
         A phi is given its values and blocks alternately.
         """
-        self.opcode, given = Opcode(opcode), list(operands)
+        self._opcode, given = Opcode(opcode), list(operands)
         for operand in given:
             check_operand(operand)
         for stated in (type, details.source_type):
@@ -97,9 +98,22 @@ class Instruction(Local):
         self._name = expect(name, str, "a name") if name and type is not VOID else None
         self.parent = self.previous = self.next = None
         self._records = self._origin = self._statement = None
-        self.type, self._users, self._operands = type, [], operands
+        self._type, self._users, self._operands = type, [], operands
         for operand in operands:
             operand._add_use(self)
+
+    def _set_opcode(self, name: str) -> None:
+        old, new = self._opcode, Opcode(name)
+        if new is old:
+            return
+        if new.form != old.form or new.form not in ("binary", "cast"):
+            raise IRError(f"{self!r} cannot become a '{new}'; build one and use replace_with")
+        result_type(new, self._operands, self._details, self._type)
+        self._opcode = new
+        self._touch()
+
+    # It may be assigned, to turn one binary operation or cast into another.
+    opcode = Guarded[Opcode](_set_opcode)
 
     def copy(self, operands: Iterable[Value] | None = None) -> Instruction:
         """A like instruction in no block, with the same name and metadata but no debug records.
@@ -110,7 +124,7 @@ class Instruction(Local):
         if operands is not None:
             given[:: 2 if self.opcode is _PHI else 1] = operands
         copy = object.__new__(Instruction)
-        copy.opcode = self.opcode
+        copy._opcode = self.opcode
         copy._start(self.type, given, self._details, self.name)
         copy._attachments, copy._statement = self._attachments, derived_statement(self._statement)
         return copy

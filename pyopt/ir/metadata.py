@@ -73,7 +73,7 @@ class MDNode(User):
         fields: Mapping[str, Item] | None = None,
         distinct: bool = False,
     ) -> None:
-        self.type, self._load, self._module = METADATA, None, None
+        self._type, self._load, self._module = METADATA, None, None
         self._number = MDNode.INLINE if kind == "DIExpression" and not distinct else None
         self._fill(kind, distinct, _accepted(elements, kind), dict(fields or {}))
 
@@ -175,7 +175,7 @@ class ValueAsMetadata(User):
     _is_weak = True
 
     def __init__(self, values: Iterable[Value], is_list: bool = False) -> None:
-        self.type, self._users, self._operands = METADATA, [], list(values)
+        self._type, self._users, self._operands = METADATA, [], list(values)
         self.is_list = is_list
 
     def _add_use(self, user: User) -> None:

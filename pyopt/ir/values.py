@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex
 from pyopt.diagnostics import IRError
 from pyopt.ir.checks import expect
 from pyopt.ir.display import Printable
+from pyopt.ir.guards import Guarded
 from pyopt.ir.types import Type
 
 if TYPE_CHECKING:
@@ -73,12 +74,22 @@ class _IndexedOperands(list["Value"]):
 class Value(Printable):
     """Anything that can be an operand."""
 
-    __slots__ = ("_users", "type")
-    type: Type
+    __slots__ = ("_type", "_users")
+    _type: Type
     _users: list[User] | _UseCounts
 
+    def _set_type(self, type: Type) -> None:
+        if type is not self._type:
+            raise IRError(f"the type of {self!r} cannot change; build a new value of that type")
+
+    if TYPE_CHECKING:
+        # A plain annotation, which subclasses can narrow.
+        type: Type
+    else:
+        type = Guarded(_set_type)
+
     def __init__(self, type: Type) -> None:
-        self.type = type
+        self._type = type
         self._users = []
 
     @property

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
+from pyopt.ir.guards import restore_guards
 from pyopt.pass_api.definition import DEFINED, REGISTERED, Registration
 from pyopt.pass_api.names import BUILT_IN
 from pyopt.pipeline.crashes import crash
@@ -81,6 +82,7 @@ def _pass_names(registrations: list[Registration]) -> list[str]:
 def _registered_by(
     load: Callable[[], object], what: str, location: Location | None
 ) -> list[Registration]:
+    restore_guards()
     first = len(REGISTERED)
     try:
         load()

@@ -116,7 +116,7 @@ class BodyReader:
                 if operand is None:
                     pending.append((value, position, names[at + hole], expected))
                     continue
-                if operand.type is not expected:
+                if operand._type is not expected:
                     raise mismatch(names[at + hole], operand.type, expected, index)
                 operands[position] = operand
                 operand._users.append(value)
@@ -136,7 +136,7 @@ class BodyReader:
                 value._attachments = tuple(attachments)
             else:
                 value._attachments = ()
-            value.type = type = template.type
+            value._type = type = template.type
 
             if opcode is None:
                 value.kind, value._users = template.record, _NO_USERS
@@ -145,7 +145,7 @@ class BodyReader:
                 records.append(value)
                 value._list = records
                 continue
-            value.opcode = opcode
+            value._opcode = opcode
             value.parent = block
             value.previous = previous
             value.next = None
@@ -203,7 +203,7 @@ class BodyReader:
                 value = scope.get(token) or self._local(scope, token, expected, user._statement)
                 if expected is not LABEL:
                     uses_to_verify.append((value, user))
-            if value.type is not expected:
+            if value._type is not expected:
                 raise mismatch(token, value.type, expected, user._statement)
             user._operands[position] = value
             value._users.append(user)
@@ -243,7 +243,7 @@ class BodyReader:
         else:
             token, expected = reader.tokens[operand[1]], reader.type(type)
             value = self._local(scope, token, expected, index)
-            if value.type is not expected:
+            if value._type is not expected:
                 raise mismatch(token, value.type, expected)
         return UseListOrder(value, tuple(map(reader.integer, tree[2:])), None, index)
 

@@ -28,7 +28,7 @@ class _Hole(Value):
     __slots__ = ("hole",)
 
     def __init__(self, type: Type, hole: int) -> None:
-        self.type, self.hole = type, hole
+        self._type, self.hole = type, hole
 
 
 def make_template(reader: ValueReader, statement: Statement, holes: Holes) -> Template:

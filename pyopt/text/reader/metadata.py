@@ -64,7 +64,7 @@ class NodeTable(dict[str, MDNode]):
             self._source.has_usual_names = False
             return self.node(number)
         node = self[token] = object.__new__(MDNode)
-        node.type, node._number = METADATA, number
+        node._type, node._number = METADATA, number
         node._module, node._load = self._module, self._load
         return node
 

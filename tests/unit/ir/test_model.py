@@ -139,6 +139,11 @@ def test_misuse_fails_at_the_call(module):
         (lambda m, v: setattr(m.functions[0], "linkage", "internl"), "did you mean 'internal'"),
         (lambda m, v: setattr(m.functions[0], "attributes", "my-key"), "is_string=True"),
         (lambda m, v: v["x"].set_operand(0, 1), r"write ConstantInt\(type, number\)"),
+        (lambda m, v: setattr(v["x"], "type", PTR), "cannot change"),
+        (lambda m, v: setattr(v["a"], "type", PTR), "cannot change"),
+        (lambda m, v: setattr(v["x"], "opcode", "sdvi"), "did you mean 'sdiv'"),
+        (lambda m, v: setattr(v["x"], "opcode", "fadd"), "needs floating-point operands"),
+        (lambda m, v: setattr(v["x"], "opcode", "icmp"), "cannot become a 'icmp'"),
         (lambda m, v: v["x"].set_operand(2, v["a"]), "has no operand 2"),
         (lambda m, v: Builder(v["x"]).alloca("i32"), "types are objects"),
         (lambda m, v: Builder(None), "a builder works before"),
@@ -307,3 +312,19 @@ def test_the_addresses_of_erased_blocks_are_replaced_at_any_depth():
     pyopt.ir.erase_blocks(module.functions[0].blocks[1:3])
     pyopt.verify_module(module)
     assert str(module) == text(*["inttoptr (i32 1 to ptr)"] * 2)
+
+
+def test_a_plugin_may_change_an_opcode_but_not_a_type(tmp_path):
+    plugin = tmp_path / "plugin.py"
+    plugin.write_text(
+        "import pyopt\n"
+        "@pyopt.function_pass('change')\n"
+        "def change(function, type: bool = False):\n"
+        "    add = function.entry.instructions[0]\n"
+        "    add.opcode, add.type = 'sub', pyopt.ir.I64 if type else add.type\n"
+    )
+    text = "define i8 @f(i8 %a) {\n  %x = add i8 %a, 1\n  ret i8 %x\n}\n"
+    done = support.run_pyopt(f"-load-pass-plugin={plugin}", "-passes=change", stdin=text)
+    assert done.stdout == text.replace("add", "sub")
+    done = support.run_pyopt(f"-load-pass-plugin={plugin}", "-passes=change<type>", stdin=text)
+    assert "the type of <Instruction %x = sub i8 %a, 1> cannot change" in done.stderr
