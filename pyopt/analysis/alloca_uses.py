@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from typing import Literal, NamedTuple
 
 from pyopt.analysis.pointer_uses import pointer_uses
@@ -27,8 +28,13 @@ class AllocaUses(NamedTuple):
     pointers: list[Instruction]
 
 
-def find_uses(slot: Instruction, layout: DataLayout) -> AllocaUses | None:
-    """None if the address escapes, or an access is volatile, atomic or not at a known place."""
+def find_uses(
+    slot: Instruction, layout: DataLayout, ignored: Container[Instruction] = ()
+) -> AllocaUses | None:
+    """None if the address escapes, or an access is volatile, atomic or not at a known place.
+
+    The users in `ignored` are the caller's to account for.
+    """
     # Most slots that stay are simply passed to a function.
     for user in slot.instruction_users:
         if user.opcode.is_call and not user.intrinsic:
@@ -40,6 +46,8 @@ def find_uses(slot: Instruction, layout: DataLayout) -> AllocaUses | None:
         return None
     accesses: list[AllocaAccess] = []
     for user, pointer, offset in uses:
+        if user in ignored:
+            continue
         access = None if offset is None else _access(user, pointer, offset, size, layout)
         if access is None or access.start < 0 or access.end > size:
             return None

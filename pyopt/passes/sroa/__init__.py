@@ -1,12 +1,16 @@
-"""sroa: splits stack slots by byte offset, and turns the pieces into SSA values.
+"""sroa: scalar replacement of aggregates. Splits stack slots and promotes the pieces.
 
-%p = alloca { i32, i32 }
-call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 false)
-%y = getelementptr i8, ptr %p, i64 4
-store i32 %a, ptr %y                        =>     %s = add i32 0, %a
-%u = load i32, ptr %p
-%v = load i32, ptr %y
-%s = add i32 %u, %v
+    %p = alloca { i32, i32 }
+    call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 false)
+    %y = getelementptr i8, ptr %p, i64 4
+    store i32 %a, ptr %y                        =>     %s = add i32 0, %a
+    %u = load i32, ptr %p
+    %v = load i32, ptr %y
+    %s = add i32 %u, %v
+
+A slot is split by the byte offsets of its accesses, whatever type it was declared with.
+`pieces.py` decides where to split, `rewrite.py` gives each piece a slot of its own, and mem2reg
+turns those into SSA values. `choices.py` first frees slots from phis and selects of their address.
 """
 
 from __future__ import annotations
@@ -19,6 +23,7 @@ from pyopt.ir.data_layout import data_layout
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg import promote
+from pyopt.passes.sroa.choices import resolve_choices
 from pyopt.passes.sroa.pieces import Partition
 from pyopt.passes.sroa.rewrite import rewrite
 
@@ -28,18 +33,28 @@ _LONGEST_CHAIN = 16
 
 
 @function_pass("sroa")
-def sroa(function: Function) -> None:
-    """Split structs, arrays and unions on the stack, and promote them to SSA values."""
+def sroa(function: Function, *, modify_cfg: bool = False, preserve_cfg: bool = False) -> None:
+    """Split structs, arrays and unions on the stack, and promote them to SSA values.
+
+    modify-cfg and preserve-cfg are accepted for opt's sake. This pass never changes control flow.
+    """
     slots = function.find("alloca")
     if not slots:
         return
     _promote(function, [slot for slot in slots if not slot.source_type.is_aggregate])
     for _ in range(_MOST_ROUNDS):
         slots = [slot for slot in slots if slot.parent is not None]
-        pieces = _Splitter(function, slots).run() if slots else []
+        if not slots:
+            break
+        resolve_choices(list(filter(_is_splittable, slots)), data_layout(function.module))
+        pieces = _Splitter(function, slots).run()
         _promote(function, pieces + [slot for slot in slots if slot.parent is not None])
         if not any(piece.source_type.is_pointer for piece in pieces):
             break
+
+
+def _is_splittable(slot: Instruction) -> bool:
+    return stack.is_static_alloca(slot) and not slot.flags
 
 
 def _promote(function: Function, slots: list[Instruction]) -> None:
@@ -56,7 +71,7 @@ class _Splitter:
 
     def __init__(self, function: Function, slots: list[Instruction]) -> None:
         self._layout = data_layout(function.module)
-        self._ready = deque(s for s in slots if stack.is_static_alloca(s) and not s.flags)
+        self._ready = deque(filter(_is_splittable, slots))
         self._waiting: dict[Instruction, None] = {}
         self._pieces: list[Instruction] = []
 
@@ -96,7 +111,8 @@ class _Splitter:
     def _wake_neighbours(self, uses: AllocaUses) -> None:
         for access in uses.accesses:
             if access.kind in ("copy in", "copy out"):
-                other = _origin(access.instruction.operand(access.kind == "copy in"))
+                target, source = access.instruction.arguments[:2]
+                other = _origin(source if access.kind == "copy in" else target)
                 if isinstance(other, Instruction) and other in self._waiting:
                     del self._waiting[other]
                     self._ready.append(other)
