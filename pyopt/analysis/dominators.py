@@ -1,43 +1,31 @@
-"""The dominator tree, by Lengauer and Tarjan's algorithm."""
+"""The dominator tree. A block dominates another if all paths from the entry to that one pass it."""
 
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import repeat
 
-from pyopt.analysis.cfg import ControlFlow, control_flow
-from pyopt.ir import Block, Function, Instruction, Value
+from pyopt.analysis.cfg import ControlFlow, block_of, control_flow
+from pyopt.analysis.lengauer_tarjan import Dominance
+from pyopt.diagnostics import IRError
+from pyopt.ir import Argument, Block, Constant, Function, Instruction, Value
 
 
 class DominatorTree:
     """Over the reachable blocks. As in LLVM, everything dominates an unreachable block."""
 
-    def __init__(self, function: Function) -> None:
-        self._flow = flow = control_flow(function)
-        blocks = self._blocks = list(flow.search_parents)
-        number = self._numbers = dict(zip(blocks, range(len(blocks)), strict=True))
-        immediate = self._immediate = _immediate_dominators(flow, number)
-        # A block dominates those whose start lies in its own interval.
-        sizes = [1] * len(blocks)
-        for node in range(len(blocks) - 1, 0, -1):
-            sizes[immediate[node]] += sizes[node]
-        starts, free = [0] * len(blocks), [1] * len(blocks)
-        for node in range(1, len(blocks)):
-            above = immediate[node]
-            start = starts[node] = free[above]
-            free[above], free[node] = start + sizes[node], start + 1
-        self._starts, self._ends = starts, free
+    def __init__(self, function: Function, flow: ControlFlow | None = None) -> None:
+        self._flow = flow = flow or control_flow(function)
+        self._dominance = Dominance(flow.search_parents, flow.predecessors)
         # The edges into a block that are not back edges.
         self._entries: dict[Block, list[Block]] = {}
 
     def __repr__(self) -> str:
-        return f"<DominatorTree of {len(self._blocks)} blocks>"
+        return f"<DominatorTree of {len(self.parent)} blocks>"
 
     @cached_property
     def parent(self) -> dict[Block, Block | None]:
         """Each reachable block's immediate dominator; None for the entry."""
-        above = [None, *map(self._blocks.__getitem__, self._immediate[1:])]
-        return dict(zip(self._blocks, above, strict=False))
+        return self._dominance.parents()
 
     @cached_property
     def children(self) -> dict[Block, list[Block]]:
@@ -57,35 +45,62 @@ class DominatorTree:
             stack += self.children[order[-1]][::-1]
         return order
 
-    def dominates(self, first: Block, second: Block) -> bool:
-        """Whether every path from the entry to `second` passes `first`, or they are the same."""
-        inner, outer, starts = self._numbers.get(second), self._numbers.get(first), self._starts
-        if inner is None or outer is None:
-            return inner is None
-        return starts[outer] <= starts[inner] < self._ends[outer]
+    def is_reachable(self, place: Block | Instruction) -> bool:
+        return block_of(place) in self._dominance.numbers
+
+    def immediate_dominator(self, place: Block | Instruction) -> Block | None:
+        """The parent of a block in the tree; None for the entry and for an unreachable block."""
+        return self.parent.get(block_of(place))
+
+    def nearest_common_dominator(
+        self, first: Block | Instruction, second: Block | Instruction
+    ) -> Block:
+        """The lowest block in the tree that dominates the blocks of both."""
+        for place in (first, second):
+            if not self.is_reachable(place):
+                raise IRError(f"{place!r} is unreachable, so it is not in the dominator tree")
+        return self._common_ancestor(block_of(first), block_of(second))
+
+    def dominates(self, first: Value, second: Block | Instruction) -> bool:
+        """Whether every path from the entry to `second` passes `first`.
+
+        A block dominates itself and its instructions. As in LLVM, an instruction dominates only
+        where its result is there: after it, and for an `invoke` past its normal edge. A block and
+        its phis count as one place, before the other instructions.
+        """
+        block = block_of(second)
+        if isinstance(first, Block):
+            return self._block_dominates(first, block)
+        if isinstance(first, Argument | Constant):
+            return True
+        home = block_of(first)  # type: ignore[arg-type]
+        if isinstance(second, Instruction) and second.opcode != "phi":
+            return self.is_available(first, second)
+        if home is block:
+            return not self.is_reachable(block)
+        return self.is_available(first, block.instructions[0])
 
     def edge_dominates(self, source: Block, target: Block, block: Block) -> bool:
         """Whether every path to `block` takes the one edge from `source` to `target`."""
-        if not self._flow.is_reachable(block):
+        if not self.is_reachable(block):
             return True
-        if not self.dominates(target, block):
+        if not self._block_dominates(target, block):
             return False
         if target not in self._entries:
             sources = self._flow.predecessors[target]
-            self._entries[target] = [each for each in sources if not self.dominates(target, each)]
+            self._entries[target] = [b for b in sources if not self._block_dominates(target, b)]
         return self._entries[target] == [source]
 
     def is_available(self, value: Value, user: Instruction) -> bool:
         """Whether `value` is defined on every path to `user`, which is not a phi."""
-        block = user.parent or user.block
-        if not isinstance(value, Instruction) or block not in self._numbers:
+        if not isinstance(value, Instruction):
             return True
-        home = value.parent or value.block
+        home, block = value.parent or value.block, user.parent or user.block
         if value.next is None and value.opcode == "invoke":
             return self.edge_dominates(home, value.successors[0], block)
         if home is not block:
-            return self.dominates(home, block)
-        return value.comes_before(user)
+            return self._block_dominates(home, block)
+        return value.comes_before(user) or not self.is_reachable(block)
 
     def is_available_on_edge(self, value: Value, source: Block, target: Block) -> bool:
         """Whether a phi in `target` may take `value` from `source`."""
@@ -95,53 +110,17 @@ class DominatorTree:
             normal = value.successors[0]
             on_edge = value.parent is source and normal is target
             return on_edge or self.edge_dominates(value.block, normal, source)
-        return self.dominates(value.block, source)
+        return self._block_dominates(value.block, source)
+
+    def _block_dominates(self, first: Block, second: Block) -> bool:
+        return self._dominance.dominates(first, second)
+
+    def _common_ancestor(self, first: Block, second: Block) -> Block:
+        while not self._block_dominates(first, second):
+            first = self.parent[first] or first
+        return first
 
 
 def dominator_tree(function: Function) -> DominatorTree:
+    """The tree as it is now. The result does not follow later edits."""
     return function.cached(DominatorTree, flow_only=True)
-
-
-def _immediate_dominators(flow: ControlFlow, number: dict[Block, int]) -> list[int]:
-    """By number; the reachable blocks are numbered in depth-first pre-order."""
-    parents: list[int] = list(map(number.get, flow.search_parents.values(), repeat(0)))  # type: ignore[arg-type]
-    predecessors = list(map(flow.predecessors.__getitem__, number))
-    count = len(parents)
-    semi, best, ancestor = list(range(count)), list(range(count)), parents.copy()
-    immediate = parents.copy()
-    waiting: dict[int, list[int]] = {}
-
-    def lowest_on_path(start: int, above: int) -> int:
-        """The node with the least semidominator from `start` up to just below `above`."""
-        path, top = [], start
-        while ancestor[top] > above:
-            path.append(top)
-            top = ancestor[top]
-        while path:
-            step = path.pop()
-            up = ancestor[step]
-            if semi[best[up]] < semi[best[step]]:
-                best[step] = best[up]
-            ancestor[step] = ancestor[up]
-        return best[start]
-
-    for node in range(count - 1, -1, -1):
-        if node in waiting:
-            for below in waiting[node]:
-                lowest = lowest_on_path(below, node)
-                immediate[below] = node if semi[lowest] == node else lowest
-        least = parents[node]
-        if len(predecessors[node]) > 1:
-            for block in predecessors[node]:
-                source = number.get(block, least)
-                if source > node:
-                    source = semi[lowest_on_path(source, node)]
-                if source < least:
-                    least = source
-            if least != parents[node]:
-                waiting.setdefault(least, []).append(node)
-        semi[node] = least
-    for node in range(1, count):
-        if immediate[node] != semi[node]:
-            immediate[node] = immediate[immediate[node]]
-    return immediate

@@ -13,9 +13,8 @@ from pyopt.analysis.cfg import control_flow as current_control_flow
 from pyopt.analysis.direct_calls import CallGraph
 from pyopt.analysis.direct_calls import call_graph as current_call_graph
 from pyopt.analysis.dominators import DominatorTree
-from pyopt.analysis.dominators import dominator_tree as current_dominator_tree
 from pyopt.analysis.natural_loops import LoopForest
-from pyopt.analysis.natural_loops import loops as current_loops
+from pyopt.analysis.tracking import tracker
 from pyopt.ir import Function, Module
 from pyopt.ir.checks import expect
 
@@ -51,12 +50,12 @@ def control_flow(function: Function) -> ControlFlow:
 
 def dominator_tree(function: Function) -> DominatorTree:
     """Which of a function's blocks dominate which."""
-    return cast(DominatorTree, _of_function(current_dominator_tree, function))
+    return cast(DominatorTree, _of_function(lambda each: tracker(each).dominator_tree, function))
 
 
 def loops(function: Function) -> LoopForest:
     """A function's natural loops."""
-    return cast(LoopForest, _of_function(current_loops, function))
+    return cast(LoopForest, _of_function(lambda each: tracker(each).loops, function))
 
 
 def call_graph(module: Module) -> CallGraph:

@@ -146,7 +146,9 @@ class Block(Local):
             _leave_function(instruction)
         if self.parent is not None:
             self.parent._claim_name(instruction)
-            self.parent._touch_body(instruction.opcode.is_terminator)
+            self.parent._touch_body()
+            if instruction.opcode.is_terminator:
+                self.parent._touch_flow(self)
         self.instructions._link(instruction, before)
         # Records describe the state before an instruction, so what replaces it inherits them.
         if instruction.opcode.leads_block:
@@ -169,7 +171,9 @@ class Block(Local):
             self._trailing = join_records(records, self._trailing, None)
         if self.parent is not None:
             self.parent._release_name(instruction)
-            self.parent._touch_body(instruction.opcode.is_terminator)
+            self.parent._touch_body()
+            if instruction.opcode.is_terminator:
+                self.parent._touch_flow(self)
         self.instructions._unlink(instruction)
 
     def _add_use(self, user: User) -> None:
@@ -184,7 +188,7 @@ class Block(Local):
         if isinstance(user, Instruction) and user.opcode.is_terminator and user.parent:
             function = user.parent.parent
             if function is not None:
-                function._flow_revision += 1
+                function._touch_flow(user.parent)
 
     def _owner(self) -> Function | None:
         return self.parent

@@ -123,7 +123,8 @@ def copy_body(
         copies[0]._records = join_records(anchor._records, copies[0]._records, copies[0])
         anchor._records = None
     function._keeps_numbers = False
-    function._touch_body(flow=True)
+    function._touch_body()
+    function._touch_flow(copies[0].block)
     return copies
 
 

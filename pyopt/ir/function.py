@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from pyopt.diagnostics import IRError, Location
 from pyopt.ir.attributes import AttributeSet
@@ -25,6 +25,13 @@ if TYPE_CHECKING:
     from pyopt.ir.module import UseListOrder
 
 T = TypeVar("T")
+U = TypeVar("U", bound="Updatable")
+
+
+class Updatable(Protocol):
+    """An analysis that can catch up with edits to the control-flow graph."""
+
+    def update(self, edited: list[Block]) -> None: ...
 
 
 class Argument(Local):
@@ -60,7 +67,7 @@ class Function(GlobalValue):
 
     __slots__ = (
         *("_analyses", "_flow_revision", "_has_gaps", "_is_implicit", "_names", "_suffix"),
-        "_keeps_numbers",
+        *("_keeps_numbers", "_maintained"),
         "_uses_to_verify",
         *("_use_list_orders", "_verified_revision", "arguments", "blocks", "revision"),
     )
@@ -70,6 +77,8 @@ class Function(GlobalValue):
     # Grows with every edit to this function; 0 for one as it was read.
     revision: int
     _analyses: dict[object, tuple[int, Any]] | None
+    # Each maintained analysis, with the blocks that have been edited since it was last asked for.
+    _maintained: dict[object, tuple[Any, dict[Block, None]]] | None
     _names: dict[str, Local] | None
     # The reader's list for the verifier: (value, user) for each use that its definition does not
     # plainly dominate, and (None, instruction) for each phi and pad.
@@ -87,7 +96,7 @@ class Function(GlobalValue):
         self.blocks = Children(self)
         self.revision = self._flow_revision = self._suffix = 0
         self._verified_revision = -1
-        self._analyses = self._names = None
+        self._analyses = self._maintained = self._names = None
         self._use_list_orders = ()
         # An intrinsic that is called without a declaration is implicit.
         self._is_implicit = False
@@ -194,6 +203,22 @@ class Function(GlobalValue):
         result: T = entry[1]
         return result
 
+    def maintained(self, analysis: Callable[[Function], U]) -> U:
+        """`analysis(self)`, made once and then brought up to date each time it is asked for.
+
+        Its `update` is given the blocks that have come, gone or had their successors changed.
+        """
+        if self._maintained is None:
+            self._maintained = {}
+        if analysis not in self._maintained:
+            self._maintained[analysis] = analysis(self), {}
+        result: U
+        result, edited = self._maintained[analysis]
+        if edited:
+            result.update(list(edited))
+            edited.clear()
+        return result
+
     def _place(self, block: Block, before: Block | None) -> None:
         old_owner = block.parent
         if old_owner is self:
@@ -211,13 +236,15 @@ class Function(GlobalValue):
         if self.is_declaration:
             self._touch()
         self.blocks._link(block, before)
-        self._touch_body(flow=True)
+        self._touch_body()
+        self._touch_flow(block)
 
     def _remove(self, block: Block) -> None:
         for value in (block, *block.instructions):
             self._release_name(value)
         self.blocks._unlink(block)
-        self._touch_body(flow=True)
+        self._touch_body()
+        self._touch_flow(block)
         if self.is_declaration:
             self._touch()
 
@@ -251,11 +278,16 @@ class Function(GlobalValue):
         self._is_edited = True
         self._touch_body()
 
-    def _touch_body(self, flow: bool = False) -> None:
+    def _touch_body(self) -> None:
         self.revision += 1
-        self._flow_revision += flow
         if self._module is not None:
             self._module.revision += 1
+
+    def _touch_flow(self, block: Block) -> None:
+        self._flow_revision += 1
+        if self._maintained is not None:
+            for _, edited in self._maintained.values():
+                edited[block] = None
 
 
 @functools.cache

@@ -51,3 +51,48 @@ def test_a_long_chain_of_blocks_does_not_recurse():
         0
     ]
     assert dominator_tree(function).preorder == function.blocks[:]
+
+
+INSTRUCTIONS = """
+declare i32 @g()
+define i32 @f(i32 %a) personality ptr @g {
+entry:
+  %first = add i32 %a, 1
+  %second = add i32 %a, 2
+  %call = invoke i32 @g() to label %loop unwind label %pad
+loop:
+  %phi = phi i32 [ %call, %entry ], [ %next, %loop ]
+  %next = add i32 %phi, 1
+  br label %loop
+pad:
+  %caught = landingpad i32 cleanup
+  ret i32 0
+nowhere:
+  %dead = add i32 %a, 3
+  ret i32 0
+}"""
+
+
+@pytest.mark.parametrize(
+    ("first", "dominated"),
+    [
+        ("a", "entry first second call loop phi next pad caught nowhere dead"),
+        ("first", "second call loop phi next pad caught nowhere dead"),
+        ("call", "loop phi next nowhere dead"),
+        ("loop", "loop phi next nowhere dead"),
+        ("phi", "next nowhere dead"),
+        ("next", "nowhere dead"),
+        ("dead", "nowhere dead"),
+    ],
+)
+def test_dominance_between_instructions_is_that_of_llvm(first, dominated):
+    function = pyopt.parse(INSTRUCTIONS).get_function("f")
+    places = {v.name: v for b in function.blocks for v in (b, *b.instructions) if v.name}
+    value, tree = places.get(first, function.arguments[0]), pyopt.dominator_tree(function)
+    assert [name for name, at in places.items() if tree.dominates(value, at)] == dominated.split()
+
+
+def test_dominance_of_something_that_has_no_place_is_refused():
+    function = pyopt.parse(INSTRUCTIONS).get_function("f")
+    with pytest.raises(pyopt.IRError, match="expected a block or an instruction"):
+        pyopt.dominator_tree(function).dominates(function.entry, function)

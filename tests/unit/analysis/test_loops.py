@@ -1,19 +1,11 @@
 import random
 
+from graphs import function_of
+
 import pyopt
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.natural_loops import loops
-
-
-def function_of(edges):
-    """A function whose block N goes to the blocks `edges[N]`."""
-    lines = ["define void @f(i32 %x) {"]
-    for number, targets in enumerate(edges):
-        cases = " ".join(f"i32 {i}, label %b{each}" for i, each in enumerate(targets[1:]))
-        jump = f"switch i32 %x, label %b{targets[0]} [{cases}]" if targets else "ret void"
-        lines += [f"b{number}:", jump]
-    return pyopt.parse("\n".join([*lines, "}"])).functions[0]
 
 
 def names(blocks):
@@ -63,3 +55,13 @@ def test_random_graphs_against_the_definition():
         assert {loop.header: set(loop.blocks) for loop in found} == expected
         for loop in found:
             assert {block for block in function.blocks if block in loop} == expected[loop.header]
+
+
+def test_instructions_are_in_the_loop_of_their_block():
+    function = function_of([[1], [1, 2], []])
+    forest = pyopt.loops(function)
+    (loop,) = forest.preorder
+    outside, inside = function.entry.terminator, loop.header.terminator
+    assert (forest.loop_of(inside), forest.loop_of(outside)) == (loop, None)
+    assert inside in loop and outside not in loop and function.arguments[0] not in loop
+    assert pyopt.control_flow(function).is_reachable(inside)
