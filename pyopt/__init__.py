@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from collections.abc import MutableMapping
+from collections.abc import Iterable, MutableMapping
 from typing import TYPE_CHECKING, TextIO
 
 from pyopt import ir
@@ -94,10 +94,11 @@ else:
 
 def parse(text: str | bytes, name: str = "<string>", *, verify: bool = True) -> Module:
     """Read a module from its text, or from the bytes of a file. Raises PyoptError."""
-    from pyopt.text.files import read_file, read_text
+    from pyopt.llvm.bitcode import decode_input
+    from pyopt.text.files import read_text
 
     if isinstance(text, bytes):
-        module, _ = read_file(text, name)
+        module = read_text(decode_input(text, name)[0], name)
     elif isinstance(text, str):
         module = read_text(text.removeprefix("\ufeff"), name)
     else:
@@ -128,6 +129,8 @@ def run_passes(
     verify_each: bool = False,
     statistics: MutableMapping[tuple[str, str], int] | None = None,
     output: TextIO | None = None,
+    llvm_opt: str | os.PathLike[str] | None = None,
+    llvm_flags: Iterable[str] = (),
 ) -> list[Diagnostic]:
     """Run a pipeline, as given to `-passes`, and verify the result. Raises PyoptError.
 
@@ -135,7 +138,11 @@ def run_passes(
 
     Returns the warnings, and with `remarks` those too. What the passes count is added to
     `statistics`, by pass and description. What they print goes to `output`, or else to stderr.
+
+    `llvm_opt` and `llvm_flags` are `-llvm-opt` and `-Xopt`. After one of LLVM's passes, globals
+    are the same objects as before, but blocks and instructions must be looked up again.
     """
+    from pyopt.llvm.options import LLVMOptions
     from pyopt.pipeline.files import write_files
     from pyopt.pipeline.observer import Observer
     from pyopt.pipeline.runner import Runner
@@ -149,7 +156,7 @@ def run_passes(
         def diagnostic(self, diagnostic: Diagnostic) -> None:
             found.append(diagnostic)
 
-        def wants_remarks(self, pass_name: str, kind: str) -> bool:
+        def wants_any_remarks(self) -> bool:
             return remarks
 
         def statistic(self, pass_name: str, what: str, amount: int) -> None:
@@ -159,7 +166,9 @@ def run_passes(
         def output(self, text: str) -> None:
             (output or sys.stderr).write(text if text.endswith("\n") else text + "\n")
 
-    runner = Runner(parse_pipeline(pipeline), [Collector()], verify_each=verify_each)
+    options = LLVMOptions(None if llvm_opt is None else os.fspath(llvm_opt), tuple(llvm_flags))
+    stages = parse_pipeline(pipeline, options)
+    runner = Runner(stages, [Collector()], verify_each=verify_each, llvm_options=options)
     # Otherwise a pass would be blamed for the caller's own edits.
     if isinstance(module, Function):
         verify_function(module)

@@ -50,12 +50,17 @@ class IRError(ValueError):
     """A call to the object model that would build invalid IR."""
 
 
-def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:
-    """A suggestion to append to a message, or nothing when no known word is close."""
+def closest_word(word: str, known: Iterable[str]) -> str | None:
+    """The known word that was most likely meant, if any is close."""
     from difflib import get_close_matches
 
-    close = get_close_matches(word[:100], sorted(known), n=1)
-    return f"; did you mean '{prefix}{close[0]}'?" if close else ""
+    return next(iter(get_close_matches(word[:100], sorted(known), n=1)), None)
+
+
+def did_you_mean(word: str, known: Iterable[str], prefix: str = "") -> str:
+    """A suggestion to append to a message, or nothing when no known word is close."""
+    close = closest_word(word, known)
+    return f"; did you mean '{prefix}{close}'?" if close else ""
 
 
 def shorten(text: object, width: int = 80) -> str:

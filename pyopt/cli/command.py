@@ -6,8 +6,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 
-import pyopt
-from pyopt.cli.conflicts import check_flags, check_paths, likely_mistakes
+from pyopt.cli.conflicts import check_flags, check_paths, check_text_is_kept, likely_mistakes
 from pyopt.cli.driver.files import expand_folders
 from pyopt.cli.driver.job import Job, Outcome
 from pyopt.cli.flags import Settings, parse_arguments
@@ -15,7 +14,7 @@ from pyopt.cli.output.rendering import uses_colour
 from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Diagnostic, Location
 from pyopt.pipeline.files import write_files
-from pyopt.pipeline.syntax import spell_pipeline
+from pyopt.pipeline.steps import spell_pipeline
 
 
 def execute(arguments: list[str]) -> int:
@@ -31,7 +30,7 @@ def execute(arguments: list[str]) -> int:
         raise
     except Exception as error:
         reporter.exception(error)
-    return int(reporter.failed)
+    return 1 if reporter.failed else 0
 
 
 def _information(settings: Settings, reporter: Reporter) -> str | None:
@@ -41,17 +40,19 @@ def _information(settings: Settings, reporter: Reporter) -> str | None:
 
         return usage()
     if settings.version:
-        return f"pyopt {pyopt.__version__}, for the text of LLVM 15 to 22\n"
+        from pyopt.cli.help import version
+
+        return version(settings.llvm_options)
     check_flags(settings)
     if settings.print_passes:
         from pyopt.cli.help import pass_list
         from pyopt.pipeline.plugins import load_file, load_installed
 
-        for path in settings.load_pass_plugin:
+        for path in settings.python_plugins:
             load_file(path)
         for problem in load_installed():
             reporter.diagnostic(problem)
-        return pass_list()
+        return pass_list(settings.llvm_options)
     if settings.print_pipeline_passes:
         return spell_pipeline(Job(settings, reporter.colour).pipeline) + "\n"
     return None
@@ -59,6 +60,7 @@ def _information(settings: Settings, reporter: Reporter) -> str | None:
 
 def _process(settings: Settings, reporter: Reporter) -> None:
     job = Job(settings, reporter.colour)
+    check_text_is_kept(job)
     for warning in likely_mistakes(job):
         reporter.diagnostic(warning)
     if reporter.failed:
@@ -69,7 +71,7 @@ def _process(settings: Settings, reporter: Reporter) -> None:
         for problem in problems:
             reporter.exception(problem)
     check_paths(settings, paths)
-    if settings.in_place:
+    if settings.in_place or job.llvm_steps:
         from pyopt.cli.termination import unwind_on_termination
 
         unwind_on_termination()
@@ -88,7 +90,8 @@ def _conclude(outcomes: Iterable[Outcome], count: int, reporter: Reporter) -> No
     writers = Counter[str]()
     for outcome in outcomes:
         writers.update(outcome.written)
-        failures += outcome.failed
+        if outcome.failed:
+            failures += 1
         reporter.failed |= outcome.failed or bool(outcome.diff)
         if outcome.diff:
             write_files({"-": outcome.diff})
@@ -103,8 +106,10 @@ def _conclude(outcomes: Iterable[Outcome], count: int, reporter: Reporter) -> No
     if total is not None:
         from pyopt.cli.observers.measurements import draw
 
-        tables = [total.statistics_table()] * settings.stats
-        for table in tables + total.time_tables() * settings.time_passes:
+        tables = [total.statistics_table()] if settings.stats else []
+        if settings.time_passes:
+            tables += total.time_tables()
+        for table in tables:
             reporter.write(draw(table, reporter.colour))
     if failures and count > 1:
         reporter.write(f"pyopt: {failures} of {count} files failed\n")

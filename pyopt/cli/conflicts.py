@@ -20,7 +20,9 @@ def check_flags(settings: Settings) -> None:
     if settings.in_place and (not settings.inputs or "-" in settings.inputs):
         raise PyoptError("-i needs files or folders; it cannot rewrite stdin")
     if len(settings.levels) > 1 or (settings.levels and settings.passes):
-        raise PyoptError("give one of -O1, -O2 and -passes; to combine: -passes='default<O2>,...'")
+        raise PyoptError("give one -O level or -passes; to combine: -passes='default<O2>,...'")
+    if settings.emit_bitcode:
+        _check_bitcode_output(settings)
     if not settings.prove_timeout > 0:
         raise PyoptError("-prove-timeout needs a number of seconds above 0")
     if settings.jobs < 0:
@@ -32,6 +34,49 @@ def check_flags(settings: Settings) -> None:
             raise PyoptError(f"{flag} needs a file name")
     for pattern in filter(None, (*settings.remark_patterns.values(), settings.pass_remarks_filter)):
         compile_pattern(pattern)
+
+
+def _check_bitcode_output(settings: Settings) -> None:
+    flags_for_text = {
+        "-S": settings.S,
+        "-i": settings.in_place,
+        "-diff": settings.diff,
+        "-preserve-text": settings.preserve_text,
+        "-split-input-file": settings.split_input_file is not None,
+    }
+    for flag, is_given in flags_for_text.items():
+        if is_given:
+            raise PyoptError(f"{flag} works on text, so not with -emit-bitcode")
+    if settings.writes_ir and _is_terminal(settings.output or "-"):
+        raise PyoptError("bitcode is not written to a terminal; give -o FILE, or use a pipe")
+
+
+def _is_terminal(path: str) -> bool:
+    if path == "-":
+        return os.isatty(1)
+    from pathlib import Path
+
+    if not Path(path).is_char_device():
+        return False
+    try:
+        with open(path, "ab") as device:
+            return device.isatty()
+    except OSError:
+        return False
+
+
+def check_text_is_kept(job: Job) -> None:
+    """LLVM drops comments and layout, so its work cannot be spliced into the user's text."""
+    settings = job.settings
+    if not settings.preserves_text or not settings.writes_ir:
+        return
+    editors = [flag.partition("=")[0] for flag in settings.llvm_options.input_flags]
+    editors += [f"'{step.name}'" for step in job.llvm_steps if not step.is_read_only]
+    if editors:
+        raise PyoptError(
+            f"{editors[0]} runs in LLVM, which would drop the comments that -i, -diff and"
+            " -preserve-text keep; add -reprint to accept that"
+        )
 
 
 def check_paths(settings: Settings, paths: list[str]) -> None:
@@ -58,6 +103,16 @@ def likely_mistakes(job: Job) -> Iterator[Diagnostic]:
         flag = "-i" if settings.in_place else "-o"
         reason = "-disable-output" if settings.disable_output else "-prove-pair"
         yield Diagnostic("warning", f"{flag} is ignored because of {reason}")
+    if settings.writes_ir and not settings.emit_bitcode and (settings.output or "").endswith(".bc"):
+        message = "this file gets text, despite its name; for bitcode, add -emit-bitcode"
+        yield Diagnostic("warning", message, Location(settings.output or ""))
+    options = settings.llvm_options
+    if not job.llvm_steps and not options.input_flags:
+        if options.flags:
+            yield Diagnostic("warning", "-Xopt is ignored, since no pass in the pipeline is LLVM's")
+        for path in options.libraries:
+            message = "this library is not loaded, since no pass in the pipeline is LLVM's"
+            yield Diagnostic("warning", message, Location(path))
     for path in job.idle_plugins:
         message = "this plugin defines no pass; see pyopt.function_pass"
         yield Diagnostic("warning", message, Location(path))

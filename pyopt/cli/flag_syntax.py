@@ -134,10 +134,9 @@ def _unknown_flag(name: str, known: Iterable[str]) -> PyoptError:
 
     if name in pass_names():
         hint = f"; to run that pass, write '-passes={name}'"
-    elif name in ("O0", "O3", "Os", "Oz"):
-        hint = "; pyopt has -O1 and -O2"
     else:
-        hint = did_you_mean(name, known, "-") or "; -help lists the flags"
+        other = f"; -help lists the flags, and one of LLVM's is written -Xopt=-{shorten(name)}"
+        hint = did_you_mean(name, known, "-") or other
     return PyoptError(f"unknown flag '-{shorten(name)}'{hint}")
 
 

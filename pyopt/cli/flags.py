@@ -7,27 +7,51 @@ The attribute gives the flag's name, its entry in `-help` and its typed value in
 from __future__ import annotations
 
 import os
+from functools import cached_property
 from typing import Any
 
 import click
 
 from pyopt.cli.flag_syntax import Flag, declared_flags, parse_flags, repeated, switch, text
+from pyopt.llvm.options import LLVMOptions, is_shared_library
 
 _CHANGE_MODES = ("verbose", "quiet", "diff", "diff-quiet", "cdiff", "cdiff-quiet")
 
 
 class _PassFlags:
-    passes = Flag("The passes to run: 'a,function(b),c<x;k=v>'.", "", metavar="PIPELINE", alias="p")
-    O1 = switch("Short for -passes='default<O1>'.")
-    O2 = switch("Short for -passes='default<O2>'.")
-    load_pass_plugin = repeated("FILE.py", "Load the passes of a Python file.")
+    passes = Flag(
+        "The passes to run: 'a,function(b),c<x;k=v>'. A name that pyopt lacks is LLVM's pass,"
+        " and so is any in llvm(...).",
+        "",
+        metavar="PIPELINE",
+        alias="p",
+    )
+    O0 = switch("Run LLVM's pipeline default<O0>.")
+    O1 = switch("Run pyopt's own small pipeline default<O1>; LLVM's is llvm(default<O1>).")
+    O2 = switch("Run pyopt's own small pipeline default<O2>; LLVM's is llvm(default<O2>).")
+    O3 = switch("Run LLVM's pipeline default<O3>.")
+    Os = switch("Run LLVM's pipeline default<Os>.")
+    Oz = switch("Run LLVM's pipeline default<Oz>.")
+    load_pass_plugin = repeated(
+        "FILE", "Load the passes of a Python file or package, or give a shared library to LLVM."
+    )
     print_passes = switch("List the passes and their options.")
     print_pipeline_passes = switch("Show the expanded pipeline, and do not run it.")
 
 
+class _LLVMFlags:
+    llvm_opt = text("PATH", "The opt that runs LLVM's passes; by default the newest on PATH.")
+    Xopt = repeated("FLAG", "Give a flag to opt.")
+    mtriple = text("TRIPLE", "Set the module's target.")
+    mcpu = text("CPU", "Set the processor of the functions that name none.")
+    mattr = repeated("FEATURES", "Add target features, such as +avx2,-sse4a.")
+    strip_debug = switch("Remove the debug info before the passes run.")
+
+
 class _FileFlags:
     output = text("FILE", "Write the result to FILE instead of stdout.", alias="o")
-    S = switch("Accepted as in opt; the output is always text.")
+    S = switch("Accepted as in opt; the output is text unless -emit-bitcode is given.")
+    emit_bitcode = switch("Write bitcode, by way of LLVM.")
     in_place = switch("Rewrite the files, and the .ll and .ir files under the folders.", alias="i")
     diff = switch("Show what -i would do, and exit with 1 if that is anything.")
     jobs = Flag("Work on N files at a time; 0 for one a core.", 1, metavar="N", type=int, alias="j")
@@ -69,7 +93,7 @@ class _WatchingFlags:
     stats = switch("Show what the passes counted.")
     debug_pass_manager = text(
         "MODE",
-        "Log each pass that runs or is skipped: quiet, or verbose to log the verifier too.",
+        "Log each pass that runs or is skipped: quiet, or verbose to log changes too.",
         type=click.Choice(("quiet", "verbose", "true", "false", "1", "0")),
         implied="quiet",
     )
@@ -91,6 +115,7 @@ class _GeneralFlags:
 
 SECTIONS = {
     "Passes": declared_flags(_PassFlags),
+    "LLVM": declared_flags(_LLVMFlags),
     "Files": declared_flags(_FileFlags),
     "Checking": declared_flags(_CheckingFlags),
     "Watching": declared_flags(_WatchingFlags),
@@ -99,7 +124,7 @@ SECTIONS = {
 FLAGS = [flag for section in SECTIONS.values() for flag in section]
 
 
-class Settings(_PassFlags, _FileFlags, _CheckingFlags, _WatchingFlags, _GeneralFlags):
+class Settings(_PassFlags, _LLVMFlags, _FileFlags, _CheckingFlags, _WatchingFlags, _GeneralFlags):
     """What the command line says: the inputs, each flag's value, and what follows from them."""
 
     def __init__(self, inputs: tuple[str, ...] = (), **values: Any) -> None:
@@ -109,11 +134,24 @@ class Settings(_PassFlags, _FileFlags, _CheckingFlags, _WatchingFlags, _GeneralF
     @property
     def levels(self) -> list[str]:
         """The optimization levels that were given, such as "O2"."""
-        return [level for level in ("O1", "O2") if getattr(self, level)]
+        return [level for level in ("O0", "O1", "O2", "O3", "Os", "Oz") if getattr(self, level)]
 
     @property
     def pipeline(self) -> str:
         return f"default<{self.levels[0]}>" if self.levels else self.passes
+
+    @cached_property
+    def llvm_options(self) -> LLVMOptions:
+        target = {"mtriple": self.mtriple, "mcpu": self.mcpu, "mattr": ",".join(self.mattr)}
+        input_flags = [f"-{name}={value}" for name, value in target.items() if value]
+        if self.strip_debug:
+            input_flags.append("-strip-debug")
+        libraries = tuple(filter(is_shared_library, self.load_pass_plugin))
+        return LLVMOptions(self.llvm_opt, self.Xopt, libraries, tuple(input_flags))
+
+    @property
+    def python_plugins(self) -> list[str]:
+        return [path for path in self.load_pass_plugin if path not in self.llvm_options.libraries]
 
     @property
     def writes_ir(self) -> bool:

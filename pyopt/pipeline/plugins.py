@@ -42,7 +42,7 @@ def run_file(path: str) -> list[Registration]:
     except (OSError, ValueError) as error:
         raise file_error("cannot read this plugin", error, path) from None
     if b"\0" in source:
-        raise PyoptError("a plugin is a Python file; pyopt cannot load a library", Location(path))
+        raise PyoptError("this plugin is not Python's source text", Location(path))
     real_path = os.path.realpath(path)
     if real_path not in _loaded or _loaded[real_path][0] != source:
         added = _registered_by(lambda: _execute(source, path), "this plugin", Location(path))

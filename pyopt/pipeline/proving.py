@@ -8,7 +8,7 @@ from typing import NamedTuple
 from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir import Constant, Function, GlobalValue, Module
 from pyopt.pipeline.observer import Observer, Unit
-from pyopt.pipeline.syntax import Step
+from pyopt.pipeline.steps import Step
 from pyopt.prove.snapshot import Body, mentioned_globals
 from pyopt.prove.verdict import Verdict
 from pyopt.verify import verify_module
@@ -38,6 +38,8 @@ class Prover(Observer):
     `announce` hears of each check before it starts, and `report` of its result.
     """
 
+    reads_ir = True
+
     def __init__(
         self,
         timeout: float,
@@ -55,6 +57,9 @@ class Prover(Observer):
         self._module, self._revision = module, module.revision
         self._target = module.data_layout, module.triple
         self._known = {value: _record(value) for value in module.globals}
+
+    def reloaded(self, module: Module, reason: str) -> None:
+        self.start(module)
 
     def after(self, step: Step, unit: Unit, changed: bool) -> None:
         if not changed:

@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import cached_property
 from time import perf_counter
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from pyopt.diagnostics import Location, PyoptError
 from pyopt.ir import Function, Module
+from pyopt.llvm.nesting import LLVMStep
+from pyopt.llvm.options import DEFAULT_OPTIONS, LLVMOptions
 from pyopt.pass_api import report
 from pyopt.pipeline.blame import Blame, InvalidIR, blame_alone
 from pyopt.pipeline.call_locations import CallLocator
 from pyopt.pipeline.listener import Listener
-from pyopt.pipeline.observer import Observer, Unit
+from pyopt.pipeline.observer import Observer, Unit, hooks_of
 from pyopt.pipeline.optnone import OptnoneWatch, is_optnone
-from pyopt.pipeline.syntax import Pipeline, Step
+from pyopt.pipeline.steps import OwnStep, Pipeline, is_llvm_stage, is_own_stage, steps_of
+
+if TYPE_CHECKING:
+    from pyopt.pipeline.llvm_stages import LLVMRunner
 
 
 class Runner:
-    """Runs a pipeline on a valid module.
+    """Runs a pipeline, once, on a valid module.
 
     With `verify`, the result is verified, and so is each edit by a pass that is not built in.
     With `verify_each`, so is each edit by any pass.
@@ -31,12 +37,19 @@ class Runner:
         *,
         verify: bool = True,
         verify_each: bool = False,
+        llvm_options: LLVMOptions = DEFAULT_OPTIONS,
     ) -> None:
         self._pipeline, self._observers = pipeline, observers
         self._verify, self._verify_each = verify, verify_each
+        self._llvm_options = llvm_options
         self._listener = Listener(observers)
-        self._allows, self._before = _hooks(observers, "allows"), _hooks(observers, "before")
-        self._timing, self._after = _hooks(observers, "timing"), _hooks(observers, "after")[::-1]
+        # The last pass that returned a module to replace the one that it was given.
+        self.replaced_by: str | None = None
+        self._allows, self._before = hooks_of(observers, "allows"), hooks_of(observers, "before")
+        self._timing, self._after = (
+            hooks_of(observers, "timing"),
+            hooks_of(observers, "after")[::-1],
+        )
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -49,33 +62,54 @@ class Runner:
             _require_function_passes(self._pipeline)
         module = self._module = unit if isinstance(unit, Module) else unit.module
         self._blame, self._calls = Blame(), CallLocator(module)
-        optnone = OptnoneWatch(module)
+        self._optnone = OptnoneWatch(module)
         for observer in self._observers:
             observer.start(module)
         token = report.listener.set(self._listener)
         try:
+            # If the pipeline opens with LLVM's passes, their process takes the input flags too.
+            if self._llvm_options.input_flags and not any(map(is_llvm_stage, self._pipeline[:1])):
+                self._llvm.run([])
             for stage in self._pipeline:
-                self._run_stage(stage, unit)
-                optnone.after_stage(
-                    has_optimization=any(step.definition.is_optimization for step in stage),
-                    is_module_pass=stage[0].definition.level == "module",
-                )
+                if is_llvm_stage(stage):
+                    self._run_llvm_stage(stage)
+                elif is_own_stage(stage):
+                    self._run_stage(stage, unit)
+                    self._optnone.after_own_stage(stage)
         finally:
             report.listener.reset(token)
         if self._verify:
             self._blame.check(module)
-        if warning := optnone.warning(module):
+        if warning := self._optnone.warning(module):
             self._listener.warning(warning)
         for observer in self._observers:
             observer.finish(module)
 
-    def _run_stage(self, stage: list[Step], unit: Unit) -> None:
+    @cached_property
+    def _llvm(self) -> LLVMRunner:
+        from pyopt.pipeline.llvm_stages import LLVMRunner
+
+        flags = []
+        if self._verify_each:
+            flags.append("-verify-each")
+        elif not self._verify:
+            flags.append("-disable-verify")
+        return LLVMRunner(self._module, self._llvm_options, self._observers, flags)
+
+    def _run_llvm_stage(self, stage: list[LLVMStep]) -> None:
+        if self._verify:
+            self._blame.check(self._module)
+        self._llvm.looks_for_optnone = self._optnone.is_watching
+        self._llvm.run(stage)
+        self._optnone.after_llvm_stage(self._llvm.has_skipped_optnone)
+
+    def _run_stage(self, stage: list[OwnStep], unit: Unit) -> None:
         module = self._module
         steps = [(step, self._is_checked(step)) for step in stage]
         has_checks = any(is_checked for _, is_checked in steps)
         if has_checks or (self._verify and stage[0].name == "verify"):
             self._blame.check(module)
-        if stage[0].definition.level == "module":
+        if not stage[0].is_local:
             self._run_step(*steps[0], module)
             return
         for function in [unit] if isinstance(unit, Function) else module.functions:
@@ -88,11 +122,11 @@ class Runner:
             if has_checks:
                 self._blame.check(module)
 
-    def _is_checked(self, step: Step) -> bool:
+    def _is_checked(self, step: OwnStep) -> bool:
         """Whether the IR is verified just before and just after this step."""
         return self._verify_each or (self._verify and not step.definition.is_built_in)
 
-    def _run_step(self, step: Step, is_checked: bool, unit: Unit) -> None:
+    def _run_step(self, step: OwnStep, is_checked: bool, unit: Unit) -> None:
         if not self._may_run(step, unit):
             for observer in self._observers:
                 observer.skipped(step, unit)
@@ -107,13 +141,13 @@ class Runner:
         self._call_pass(step, unit)
         seconds, edits = perf_counter() - start, module.revision - revision
         for hook in self._timing:
-            hook(step, seconds)
+            hook(step.name, seconds)
         if edits:
             self._account_for_edits(step, is_checked, unit, edits != unit.revision - own_revision)
         for hook in self._after:
             hook(step, unit, bool(edits))
 
-    def _may_run(self, step: Step, unit: Unit) -> bool:
+    def _may_run(self, step: OwnStep, unit: Unit) -> bool:
         # Every observer is asked, since one may count the questions.
         if self._allows and False in [ask(step, unit) for ask in self._allows]:
             return False
@@ -121,14 +155,14 @@ class Runner:
             return not is_optnone(unit)
         return True
 
-    def _call_pass(self, step: Step, unit: Unit) -> None:
+    def _call_pass(self, step: OwnStep, unit: Unit) -> None:
         listener, revision = self._listener, self._module.revision
         listener.pass_name = step.definition.name
         listener.function = unit if isinstance(unit, Function) else None
         try:
             result = step.definition.run(unit, **step.options)
-            if result is not None:
-                _take_result(step, unit, result)
+            if result is not None and _take_result(step, unit, result):
+                self.replaced_by = step.name
             if self._module.revision != revision:
                 self._calls.update(unit)
         except BrokenPipeError:
@@ -139,7 +173,9 @@ class Runner:
                 self._blame.check(unit)
             _fail(step, unit, error)
 
-    def _account_for_edits(self, step: Step, is_checked: bool, unit: Unit, is_wide: bool) -> None:
+    def _account_for_edits(
+        self, step: OwnStep, is_checked: bool, unit: Unit, is_wide: bool
+    ) -> None:
         """Verify what a step has edited, or note whom to blame when it is verified later."""
         try:
             if isinstance(unit, Module):
@@ -158,32 +194,29 @@ class Runner:
             self._blame.record(step.name, None)
 
 
-def _hooks(observers: Sequence[Observer], name: str) -> list[Callable[..., Any]]:
-    """The overridden methods of this name. The rest would cost a call for each function."""
-    unused = getattr(Observer, name)
-    return [getattr(each, name) for each in observers if getattr(type(each), name) is not unused]
-
-
 def _require_function_passes(pipeline: Pipeline) -> None:
-    for first, *_ in pipeline:
-        if first.definition.level == "module" and first.name != "verify":
-            raise PyoptError(f"'{first.name}' works on a whole module, not on one function")
+    for step in steps_of(pipeline):
+        if not isinstance(step, OwnStep):
+            raise PyoptError(f"'{step.name}' is LLVM's pass, which needs the whole module")
+        if not step.is_local and step.name != "verify":
+            raise PyoptError(f"'{step.name}' works on a whole module, not on one function")
 
 
-def _take_result(step: Step, unit: Unit, result: object) -> None:
-    """A module that a module pass returns replaces the contents of the one that it was given."""
+def _take_result(step: OwnStep, unit: Unit, result: object) -> bool:
+    """Put a module that a module pass has returned in the place of its own. Tells if it did."""
     if result is unit or not isinstance(result, Module | Function):
-        return
-    if isinstance(unit, Module) and isinstance(result, Module):
-        from pyopt.text.reread import reread
-
-        reread(unit, str(unit), str(result), f"{unit.name} after {step.name}")
-    elif isinstance(result, Module) or not _is_in_module_of(result, unit):
-        kind = type(result).__name__.lower()
+        return False
+    if isinstance(result, Function) and _is_in_module_of(result, unit):
+        return False
+    if isinstance(unit, Function) or isinstance(result, Function):
         raise PyoptError(
-            f"pass '{step.name}' returned a {kind}, which would be lost;"
+            f"pass '{step.name}' returned a {type(result).__name__.lower()}, which would be lost;"
             " only a module pass can return a module to replace its own"
         )
+    from pyopt.text.reread import reread
+
+    reread(unit, str(unit), str(result), f"{unit.name} after {step.name}")
+    return True
 
 
 def _is_in_module_of(function: Function, unit: Unit) -> bool:
@@ -191,7 +224,7 @@ def _is_in_module_of(function: Function, unit: Unit) -> bool:
     return function.is_erased or function.module is module
 
 
-def _fail(step: Step, unit: Unit, error: BaseException) -> NoReturn:
+def _fail(step: OwnStep, unit: Unit, error: BaseException) -> NoReturn:
     location = unit.location if isinstance(unit, Function) else Location(unit.name)
     if isinstance(error, PyoptError):
         error.diagnostic = error.diagnostic._replace(location=error.diagnostic.location or location)

@@ -1,122 +1,195 @@
-"""Pipeline text: `a,function(b),c<x;k=v>`."""
+"""Turns the text of a pipeline into stages, and decides whose pass each name means.
 
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+A name means pyopt's pass if there is one, and otherwise LLVM's. Inside `llvm(...)` it always means
+LLVM's. LLVM is asked about its passes only when a name calls for that.
+
+As in `opt`, the first pass of the text sets a level, and the passes that follow share its adaptor
+for as long as they fit: `instcombine,gvn` is `function(instcombine,gvn)`. Where `opt` would refuse
+a pass that does not fit, pyopt goes on at the level of the module.
+"""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import PyoptError, did_you_mean, shorten
+from pyopt.llvm.nesting import (
+    ADAPTOR_LEVELS,
+    Adaptor,
+    Chain,
+    Level,
+    LLVMStep,
+    can_hold,
+    extended,
+    level_of_chain,
+)
+from pyopt.llvm.options import DEFAULT_OPTIONS, LLVMOptions
+from pyopt.llvm.pipeline_text import Element, parse_elements
 from pyopt.pass_api.definition import Pass
 from pyopt.pipeline.defaults import PIPELINES
-from pyopt.pipeline.registry import find_pass, pass_names
+from pyopt.pipeline.registry import find_pass
+from pyopt.pipeline.steps import OwnStep, Pipeline, is_llvm_stage, is_own_stage
 
-_ELEMENT = re.compile(r"([^\s,()<>]+)(?:<([^<>]*)>)?(\()?")
-_GROUPS = ("module", "cgscc", "function")
+if TYPE_CHECKING:
+    from pyopt.pipeline.llvm_names import LLVMNames
 
-
-class Step(NamedTuple):
-    """One pass with its options."""
-
-    definition: Pass
-    options: dict[str, object]
-    text: str
-
-    @property
-    def name(self) -> str:
-        return self.definition.name
+# Groups that only LLVM can run, and the level of the passes that each holds.
+_LLVM_GROUPS = {
+    "coro-cond": Level.MODULE,
+    "devirt": Level.CGSCC,
+    "machine-function": Level.FUNCTION,
+    "repeat": Level.MODULE,
+}
+_GROUPS = ("llvm", "module", *ADAPTOR_LEVELS, *_LLVM_GROUPS)
 
 
-# A stage is one module pass, or function passes that all run on one function before the next.
-Pipeline = list[list[Step]]
+def parse_pipeline(text: str, llvm_options: LLVMOptions = DEFAULT_OPTIONS) -> Pipeline:
+    builder = _StageBuilder(llvm_options)
+    for element in parse_elements(text):
+        builder.add(element, None, in_llvm=False)
+    return builder.stages
 
 
-def parse_pipeline(text: str) -> Pipeline:
-    """As in `opt`, function passes share a stage in `function(...)` or when they open the text."""
-    stages: Pipeline = []
-    groups: list[str] = []
-    # Whether the last stage may take more function passes.
-    is_open = False
-    is_leading = not text.startswith(tuple(f"{group}(" for group in _GROUPS))
-    for element, closes in _elements(text):
-        if element[3]:
-            is_open &= is_leading or "function" in groups
-            groups.append(element[1])
-            continue
-        for stage in _resolve(element[0], element[1], element[2] or ""):
-            first, may_join = stage[0], is_leading or "function" in groups
-            if first.definition.level == "module" and first.name != "verify":
-                if "function" in groups:
-                    message = f"'{first.name}' is a module pass; it cannot be in 'function(...)'"
-                    raise PyoptError(message)
-                is_leading = False
-            if is_open and may_join and first.definition.level == "function":
-                stages[-1] += stage
-            else:
-                stages.append(stage)
-            is_open = first.definition.level == "function"
-        del groups[len(groups) - closes :]
-    return stages
+class _StageBuilder:
+    """Takes elements in order. A `chain` is that of the enclosing groups, or None outside any."""
 
+    def __init__(self, llvm_options: LLVMOptions) -> None:
+        self.stages: Pipeline = []
+        self._llvm_options = llvm_options
+        # The adaptors that the first pass of the text implied; None before that pass.
+        self._leading: Chain | None = None
+        # The outermost function adaptor of the last stage, if more passes may join that stage.
+        self._open: Adaptor | None = None
 
-def spell_pipeline(pipeline: Pipeline) -> str:
-    return ",".join(
-        f"function({','.join(step.text for step in stage)})"
-        if stage[0].definition.level == "function"
-        else stage[0].text
-        for stage in pipeline
-    )
+    @cached_property
+    def _llvm(self) -> LLVMNames:
+        from pyopt.pipeline.llvm_names import LLVMNames
 
+        return LLVMNames(self._llvm_options)
 
-def _elements(text: str) -> Iterator[tuple[re.Match[str], int]]:
-    """Each pass or opening of a group, and how many groups close after it."""
-    at = depth = 0
-    while text:
-        element = _ELEMENT.match(text, at)
-        if element is None:
-            raise _invalid(text, at, "a pass name")
-        at = element.end()
-        if element[3]:
-            if element[1] not in _GROUPS:
-                hint = did_you_mean(element[1], _GROUPS)
-                raise PyoptError(f"'{shorten(element[1])}' cannot hold other passes{hint}")
-            depth += 1
-            yield element, 0
-            continue
-        while depth and text[at : at + 1] == ")":
-            depth, at = depth - 1, at + 1
-        if text[at : at + 1] != "," and (at < len(text) or depth):
-            raise _invalid(text, at, "',' or ')'" if depth else "','")
-        yield element, at - element.end()
-        if at == len(text):
+    def add(self, element: Element, chain: Chain | None, in_llvm: bool) -> None:
+        if element.children:
+            self._add_group(element, chain, in_llvm)
+        elif in_llvm or not self._is_own(element):
+            level = self._llvm.level_of(element, in_llvm)
+            self._add_llvm_step(element, self._place(chain, level, element.name))
+        elif element.head in PIPELINES:
+            self.stages += parse_pipeline(PIPELINES[element.head])
+            self._check_module_level(element, chain)
+            self._leading, self._open = (), None
+        else:
+            self._add_own_step(element, chain)
+
+    def _add_group(self, group: Element, chain: Chain | None, in_llvm: bool) -> None:
+        if group.name not in _GROUPS:
+            hint = did_you_mean(group.name, _GROUPS)
+            raise PyoptError(f"'{shorten(group.name)}' cannot hold other passes{hint}")
+        if group.name == "llvm":
+            in_llvm = True
+        elif group.name == "module":
+            chain = chain or self._place(chain, Level.MODULE)
+        elif self._is_run_whole(group, in_llvm):
+            for leaf in group.leaves:
+                self._llvm.level_of(leaf, in_llvm)
+            self._add_llvm_step(group, self._around(group, chain))
             return
-        at += 1
+        else:
+            chain = (*self._around(group, chain), Adaptor(group.name, group.head))
+        for child in group.children:
+            self.add(child, chain, in_llvm)
+
+    def _is_run_whole(self, group: Element, in_llvm: bool) -> bool:
+        """Whether a group is one step. Its passes take turns, so they cannot be run apart."""
+        own = [] if in_llvm else self._own_passes(group)
+        if group.name in _LLVM_GROUPS:
+            if own:
+                raise PyoptError(
+                    f"'{own[0].head}' is pyopt's pass, which '{group.name}(...)' cannot hold;"
+                    f" for LLVM's, write llvm({shorten(group)})"
+                )
+            return True
+        return group.name != "function" and not own and len(group.leaves) > 1
+
+    def _own_passes(self, element: Element) -> list[Element]:
+        if not element.children:
+            return [element] if self._is_own(element) else []
+        children = () if element.name == "llvm" else element.children
+        return [own for child in children for own in self._own_passes(child)]
+
+    def _around(self, group: Element, chain: Chain | None) -> Chain:
+        """The adaptors that must enclose a group."""
+        if group.name in _LLVM_GROUPS:
+            return self._place(chain, _LLVM_GROUPS[group.name])
+        inner = ADAPTOR_LEVELS[group.name]
+        if inner == Level.LOOP:
+            return self._place(chain, Level.FUNCTION)
+        if chain is None and self._leading and level_of_chain(self._leading) <= inner:
+            return self._leading
+        return self._place(chain, Level.MODULE)
+
+    def _place(self, chain: Chain | None, level: Level, name: str = "") -> Chain:
+        """The adaptors for the next pass, with those that the text leaves implied."""
+        if chain is not None:
+            return extended(chain, level, name)
+        if self._leading is None:
+            self._leading = extended((), level, name)
+        elif not can_hold(self._leading, level, name):
+            self._leading = ()
+        return extended(self._leading, level, name)
+
+    def _add_llvm_step(self, element: Element, chain: Chain) -> None:
+        step = LLVMStep(self._llvm.as_llvm_takes_it(element), chain)
+        if self.stages and is_llvm_stage(last := self.stages[-1]):
+            last.append(step)
+        else:
+            self.stages.append([step])
+        self._open = None
+
+    def _add_own_step(self, element: Element, chain: Chain | None) -> None:
+        step = self._own_step(element)
+        adaptor = None
+        if step.is_local:
+            chain = self._place(chain, Level.FUNCTION)
+            adaptor = next(each for each in chain if each.level == Level.FUNCTION)
+        elif step.name != "verify":
+            self._check_module_level(element, chain)
+            self._place(chain, Level.MODULE)
+        if adaptor is not None and adaptor is self._open and is_own_stage(last := self.stages[-1]):
+            last.append(step)
+        else:
+            self.stages.append([step])
+        self._open = adaptor
+
+    def _check_module_level(self, element: Element, chain: Chain | None) -> None:
+        if chain and level_of_chain(chain) >= Level.FUNCTION:
+            message = f"'{element.name}' is a module pass; it cannot be in '{chain[-1].head}(...)'"
+            raise PyoptError(message)
+
+    def _is_own(self, element: Element) -> bool:
+        if element.head in PIPELINES or _find_own(element):
+            return True
+        self._llvm.load_installed_passes(element.name)
+        return _find_own(element) is not None
+
+    def _own_step(self, element: Element) -> OwnStep:
+        definition = _find_own(element)
+        assert definition is not None
+        # In `print<loops>` the brackets are part of the name.
+        given = "" if definition.name == element.head else element.options
+        if definition.is_built_in and not given:
+            # No built-in pass requires an option, so a plain run need not read any signature.
+            return OwnStep(definition, {}, element.head)
+        from pyopt.pipeline.options import parse_options
+
+        try:
+            return OwnStep(definition, parse_options(definition, given), element.head)
+        except PyoptError as error:
+            raise self._llvm.with_advice_on_namesake(error, element) from None
 
 
-def _resolve(whole: str, name: str, options: str) -> Pipeline:
-    if whole in PIPELINES:
-        return parse_pipeline(PIPELINES[whole])
-    definition = find_pass(whole) or find_pass(name) or _find_installed(whole, name)
-    # In `print<loops>` the brackets are part of the name.
-    given = "" if definition.name == whole else options
-    if definition.is_built_in and not given:
-        # No built-in pass requires an option, so a plain run need not read any signature.
-        return [[Step(definition, {}, whole)]]
-    from pyopt.pipeline.options import parse_options
-
-    return [[Step(definition, parse_options(definition, given), whole)]]
-
-
-def _find_installed(whole: str, name: str) -> Pass:
-    from pyopt.pipeline.plugins import load_installed
-
-    problems = load_installed(name)
-    definition = find_pass(whole) or find_pass(name)
-    if definition is None:
-        hint = did_you_mean(whole, pass_names()) or did_you_mean(name, pass_names())
-        message = f"unknown pass '{shorten(whole)}'{hint or '; -print-passes lists them'}"
-        notes = [note for each in problems for note in (each._replace(notes=()), *each.notes)]
-        raise PyoptError(message, None, [note._replace(severity="note") for note in notes])
-    return definition
-
-
-def _invalid(text: str, at: int, wanted: str) -> PyoptError:
-    return PyoptError(f"invalid pipeline '{shorten(text)}': expected {wanted} at column {at + 1}")
+def _find_own(element: Element) -> Pass | None:
+    # `verify<domtree>` is a name of LLVM's, and not pyopt's `verify` with an option.
+    if element.name == "verify":
+        return find_pass(element.head)
+    return find_pass(element.head) or find_pass(element.name)

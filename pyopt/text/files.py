@@ -1,8 +1,7 @@
-"""Bytes to a module and back: encodings, bitcode, and files that are not IR at all."""
+"""Bytes to a module and back: encodings, and files that are not IR at all."""
 
 import codecs
 import re
-import sys
 from typing import NamedTuple
 
 from pyopt.diagnostics import Location, PyoptError
@@ -11,7 +10,6 @@ from pyopt.text.reader.module import read_module
 
 MAX_FILE_SIZE = 1 << 30
 
-_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -36,11 +34,6 @@ _OTHER_KINDS = (
         "run 'clang -S -emit-llvm'",
     ),
 )
-# In a process of its own, since LLVM aborts on some damaged bitcode.
-_DISASSEMBLE = (
-    "import sys, llvmlite.binding as llvm;"
-    "sys.stdout.buffer.write(str(llvm.parse_bitcode(sys.stdin.buffer.read())).encode())"
-)
 
 
 class Encoding(NamedTuple):
@@ -48,23 +41,15 @@ class Encoding(NamedTuple):
 
     mark: bytes = b""
     codec: str = "utf-8"
-    is_bitcode: bool = False
 
     def encode(self, text: str) -> bytes:
         return self.mark + text.encode(self.codec, "surrogateescape")
-
-
-def read_file(data: bytes, name: str) -> tuple[Module, Encoding]:
-    text, encoding = decode_file(data, name)
-    return read_text(text, name), encoding
 
 
 def decode_file(data: bytes, name: str) -> tuple[str, Encoding]:
     start = Location(name, 1, 1)
     if len(data) > MAX_FILE_SIZE:
         raise PyoptError(f"a file may have at most {MAX_FILE_SIZE} bytes", start)
-    if data.startswith(_BITCODE):
-        return _disassemble(data, start), Encoding(is_bitcode=True)
     encoding = next((Encoding(*pair) for pair in _MARKS if data.startswith(pair[0])), Encoding())
     try:
         # LLVM takes any bytes in comments and strings, so UTF-8 is never decoded strictly.
@@ -88,18 +73,3 @@ def read_text(text: str, name: str, first_line: int = 1) -> Module:
                 message = f"this seems to be {kind}, not LLVM IR; {advice}"
                 raise PyoptError(message, error.diagnostic.location) from None
         raise
-
-
-def _disassemble(data: bytes, start: Location) -> str:
-    import importlib.util
-    import subprocess
-
-    if importlib.util.find_spec("llvmlite") is None:
-        advice = "convert it with 'llvm-dis', or install pyopt's 'llvm' extra (llvmlite)"
-        raise PyoptError(f"this is LLVM bitcode; {advice}", start)
-    command = [sys.executable, "-P", "-c", _DISASSEMBLE]
-    done = subprocess.run(command, input=data, capture_output=True, check=False)
-    if done.returncode:
-        reason = done.stderr.decode(errors="replace").strip().splitlines()[-1:] or ["it is damaged"]
-        raise PyoptError(f"cannot read this bitcode: {reason[0]}", start)
-    return done.stdout.decode()

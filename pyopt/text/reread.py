@@ -38,7 +38,7 @@ def reread(module: Module, old_text: str, new_text: str, source_name: str) -> No
     PyoptError, and the module is of no further use.
     """
     old, new = _Definitions(old_text), _Definitions(new_text)
-    name, edits, details = module.name, module.revision, module._details
+    name, revision, edits = module.name, module.revision, 0
     old_globals = module.globals
     revisions = {each: each.revision for each in module.functions}
     for function in revisions:
@@ -58,7 +58,22 @@ def reread(module: Module, old_text: str, new_text: str, source_name: str) -> No
             value.revision = revisions.get(value, 0) + (1 if is_changed else 0)
         if is_changed:
             edits += 1
-    module.revision = edits if module._details == details else edits + 1
+    if not edits and not is_same_code(old_text, new_text):
+        edits = 1
+    module.revision = revision + edits
+
+
+def is_same_code(first: str, second: str) -> bool:
+    """Whether two texts differ at most in their comments and empty lines."""
+    return _code_lines(first) == _code_lines(second)
+
+
+def _code_lines(text: str) -> list[str]:
+    return [line for line in _without_comments(text).split("\n") if line]
+
+
+def _without_comments(text: str) -> str:
+    return _COMMENT.sub(r"\1", text)
 
 
 class _EarlierObjects(NewObjects):
@@ -120,7 +135,7 @@ class _Definitions:
         """Whether both modules define the global of this name, and in the same way."""
         if name not in self._globals or name not in other._globals:
             return False
-        mine, theirs = (_COMMENT.sub(r"\1", each._globals[name]) for each in (self, other))
+        mine, theirs = (_without_comments(each._globals[name]) for each in (self, other))
         if self._resolved(mine, 0) != other._resolved(theirs, 0):
             return False
         return self._resolved(mine, _METADATA_DEPTH) == other._resolved(theirs, _METADATA_DEPTH)

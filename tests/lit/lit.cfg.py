@@ -21,3 +21,5 @@ config.substitutions.append(("%python", sys.executable))
 if shutil.which("clang-22"):
     config.available_features.add("clang")
     config.substitutions.append(("%clang", "clang-22"))
+if shutil.which("opt-22"):
+    config.available_features.add("opt")

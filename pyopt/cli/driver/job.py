@@ -6,6 +6,7 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pyopt.cli.driver.files import STDIN_NAME, read_input
@@ -14,9 +15,12 @@ from pyopt.cli.flags import Settings
 from pyopt.cli.output.rendering import uses_colour
 from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Location, PyoptError
+from pyopt.llvm.bitcode import decode_input, is_bitcode
+from pyopt.llvm.nesting import LLVMStep
 from pyopt.pipeline.files import write_files
+from pyopt.pipeline.steps import OwnStep, steps_of
 from pyopt.pipeline.syntax import parse_pipeline
-from pyopt.text.files import MAX_FILE_SIZE, Encoding, decode_file
+from pyopt.text.files import MAX_FILE_SIZE, Encoding
 
 if TYPE_CHECKING:
     from pyopt.cli.observers.measurements import Measurements
@@ -39,12 +43,25 @@ class Job:
         self.settings, self.colour = settings, colour
         # Plugins that defined no pass and no derivative, which is likely a mistake.
         self.idle_plugins: list[str] = []
-        if settings.load_pass_plugin:
+        if settings.python_plugins:
             from pyopt.pipeline.plugins import run_file
 
-            self.idle_plugins = [path for path in settings.load_pass_plugin if not run_file(path)]
-        self.pipeline = parse_pipeline(settings.pipeline)
-        self.pass_names = {step.name for stage in self.pipeline for step in stage}
+            self.idle_plugins = [path for path in settings.python_plugins if not run_file(path)]
+        self.pipeline = parse_pipeline(settings.pipeline, settings.llvm_options)
+        steps = list(steps_of(self.pipeline))
+        self.own_steps = [step for step in steps if isinstance(step, OwnStep)]
+        self.llvm_steps = [step for step in steps if isinstance(step, LLVMStep)]
+
+    @cached_property
+    def pass_names(self) -> set[str]:
+        """The names of the steps, and of the passes that LLVM's compound steps stand for."""
+        names = {step.name for step in steps_of(self.pipeline)}
+        if self.llvm_steps:
+            from pyopt.llvm.toolchain import Toolchain
+
+            toolchain = Toolchain(self.settings.llvm_options)
+            names |= {part.name for step in self.llvm_steps for part in toolchain.expand(step)}
+        return names
 
     def process(self, path: str, write: Callable[[str], object]) -> Outcome:
         """Messages go to `write`."""
@@ -79,15 +96,15 @@ class _FileRun:
     def _process(self) -> None:
         settings = self.settings
         data = read_input(self.path, MAX_FILE_SIZE)
-        source, encoding = decode_file(data, self.name)
-        if settings.edits_files and encoding.is_bitcode:
+        if settings.edits_files and is_bitcode(data):
             raise PyoptError("bitcode cannot be edited in place; use -o", Location(self.name, 1, 1))
+        source, encoding = decode_input(data, self.name, settings.llvm_options)
         if settings.split_input_file is None:
             text = self._module_text(source, 1)
         else:
             text = self._joined_text(source, settings.split_input_file)
-        migrates = settings.in_place and "undef-to-poison" in self.job.pass_names
-        if migrates and text and text != source and not self.reporter.failed:
+        migrates = any(step.name == "undef-to-poison" for step in self.job.own_steps)
+        if settings.in_place and migrates and text and text != source and not self.reporter.failed:
             from pyopt.cli.driver.stale_checks import stale_check_warning
 
             if warning := stale_check_warning(text, self.name):
@@ -141,11 +158,11 @@ class _FileRun:
         for path in self.modules.files:
             _check_is_not_ir(path, (self.path, target))
         files = self.modules.take_records() | self.modules.files
-        if text is None or (settings.in_place and new_encoding.encode(text) == data):
-            write_files(files)
-            return
-        as_read = {self.path: data} if settings.in_place else {}
-        write_files(files | {target: new_encoding.encode(text)}, as_read)
+        if text is not None:
+            result = self.modules.bitcode if settings.emit_bitcode else new_encoding.encode(text)
+            if not settings.in_place or result != data:
+                files[target] = result
+        write_files(files, as_read={self.path: data} if settings.in_place else {})
 
 
 def _check_is_not_ir(path: str, taken: tuple[str, ...]) -> None:

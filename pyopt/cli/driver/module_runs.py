@@ -9,10 +9,11 @@ from pyopt.cli.observers.watching import recorders, watchers
 from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Location, PyoptError
 from pyopt.ir import Module
+from pyopt.llvm.bitcode import to_bitcode
 from pyopt.pipeline.blame import InvalidIR
 from pyopt.pipeline.observer import Observer
 from pyopt.pipeline.runner import Runner
-from pyopt.pipeline.syntax import Pipeline
+from pyopt.pipeline.steps import OwnStep, Pipeline, steps_of
 from pyopt.text.files import read_text
 from pyopt.verify import verify_module
 
@@ -37,6 +38,8 @@ class ModuleRuns:
         self.has_run = False
         # What the passes want written.
         self.files: dict[str, bytes] = {}
+        # Under -emit-bitcode, that of the last module.
+        self.bitcode = b""
 
     def take_records(self) -> dict[str, bytes]:
         """The report and the file of remarks, by path. They are given only once."""
@@ -64,7 +67,10 @@ class ModuleRuns:
         self.end_phase("verifying and watching")
         if self.reporter.failed or not settings.writes_ir:
             return None
-        return self._printed(module, source)
+        text = self._printed(module, source)
+        if settings.emit_bitcode:
+            self.bitcode = to_bitcode(module, text, settings.llvm_options)
+        return text
 
     def _printed(self, module: Module, source: str) -> str:
         settings = self.settings
@@ -73,7 +79,7 @@ class ModuleRuns:
         try:
             text = pyopt.to_text(module, preserve=settings.preserves_text, reprint=settings.reprint)
         except (AssertionError, AttributeError, LookupError, TypeError) as error:
-            steps = (step for stage in self.pipeline for step in stage)
+            steps = (step for step in steps_of(self.pipeline) if isinstance(step, OwnStep))
             names = {step.name for step in steps if not step.definition.is_built_in}
             plugins = " or ".join(f"'{name}'" for name in sorted(names))
             if not plugins:
@@ -96,9 +102,16 @@ class ModuleRuns:
             verify=not settings.disable_verify,
             # The prover must be given valid IR.
             verify_each=settings.verify_each or settings.prove,
+            llvm_options=settings.llvm_options,
         )
         self.has_run = True
         runner.run(module)
+        if runner.replaced_by and settings.preserves_text and settings.writes_ir:
+            raise PyoptError(
+                f"pass '{runner.replaced_by}' returned a new module, which lacks the comments of"
+                " this one; add -reprint to accept that",
+                Location(self.name),
+            )
         self.files |= runner.files
         if settings.prove_pair is not None:
             from pyopt.cli.observers.proving import prove_pair
@@ -112,4 +125,5 @@ class ModuleRuns:
         limit = self.settings.opt_bisect_limit
         silent = Reporter(self.settings, lambda _: None, False)
         bisection = Bisection(silent, -1 if limit is None else limit)
-        Runner(self.pipeline, [bisection], verify_each=True).run(module)
+        options = self.settings.llvm_options
+        Runner(self.pipeline, [bisection], verify_each=True, llvm_options=options).run(module)

@@ -8,11 +8,13 @@ from pyopt.cli.output.reporter import Reporter
 from pyopt.ir import Function, Module
 from pyopt.pass_api.names import ALIASES
 from pyopt.pipeline.observer import Observer, Unit, unit_name
-from pyopt.pipeline.syntax import Step
+from pyopt.pipeline.steps import Step
 
 
 class _Dumper(Observer):
     """Prints a function or a module as `-filter-print-funcs` and `-print-module-scope` ask."""
+
+    reads_ir = True
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter, self._settings = reporter, reporter.settings
@@ -22,6 +24,9 @@ class _Dumper(Observer):
         self._module = module
         # The unit, revision and text of the last dump, since the next one is often the same.
         self._last: tuple[Unit | None, int, str] = None, 0, ""
+
+    def reloaded(self, module: Module, reason: str) -> None:
+        self._last = None, 0, ""
 
     def _is_shown(self, unit: Unit) -> bool:
         if not self._functions:
@@ -91,19 +96,51 @@ class ChangeDumps(_Dumper):
         self._is_quiet, self._is_diff = "quiet" in mode, "diff" in mode
         self._colours_diff = reporter.colour or mode.startswith("cdiff")
         self._old: str | None = None
+        # Before a function pass of LLVM's, which takes all at once: each revision and text.
+        self._old_functions: dict[Function, tuple[int, str]] = {}
+        self._noted_revision = -1
 
     def start(self, module: Module) -> None:
         super().start(module)
+        self._old_functions = {}
         if not self._is_quiet:
             self._show("*** IR Dump At Start ***", self._text(module))
 
     def before(self, step: Step, unit: Unit) -> None:
+        if self._is_shown_by_function(step, unit):
+            self._note_functions()
+            return
         # Any module pass may add a function that the filter names.
         is_shown = isinstance(unit, Module) or self._is_shown(unit)
         self._old = self._text(unit) if is_shown else None
 
     def after(self, step: Step, unit: Unit, changed: bool) -> None:
-        header, old = f"*** IR Dump After {step.name} on {unit_name(unit)}", self._old
+        if not self._is_shown_by_function(step, unit):
+            self._show_change(step, unit, self._old, changed)
+            return
+        edited = [f for f, (revision, _) in self._old_functions.items() if f.revision != revision]
+        for function in edited:
+            self._show_change(step, function, self._old_functions[function][1], True)
+        if not edited:
+            self._show_change(step, unit, "", False)
+
+    def reloaded(self, module: Module, reason: str) -> None:
+        super().reloaded(module, reason)
+        self._old_functions = {}
+
+    def _is_shown_by_function(self, step: Step, unit: Unit) -> bool:
+        return step.is_local and isinstance(unit, Module) and not self._settings.print_module_scope
+
+    def _note_functions(self) -> None:
+        if self._noted_revision == self._module.revision and self._old_functions:
+            return
+        self._noted_revision = self._module.revision
+        shown = (f for f in self._module.functions if not f.is_declaration and self._is_shown(f))
+        self._old_functions = {each: (each.revision, self._text(each)) for each in shown}
+
+    def _show_change(self, step: Step, unit: Unit, old: str | None, changed: bool) -> None:
+        """`old` is the unit's text before the step, or None if the filter leaves the unit out."""
+        header = f"*** IR Dump After {step.name} on {unit_name(unit)}"
         if old is None or not changed or (new := self._text(unit)) == old:
             if not self._is_quiet:
                 reason = "filtered out" if old is None else "omitted because no change"

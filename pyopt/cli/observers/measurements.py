@@ -8,7 +8,6 @@ from time import perf_counter
 
 from pyopt.cli.output.rendering import printable
 from pyopt.pipeline.observer import Observer
-from pyopt.pipeline.syntax import Step
 
 # A title, the headings and the rows.
 Table = tuple[str, list[str], list[list[str]]]
@@ -16,6 +15,8 @@ _TEXT_HEADINGS = ("Pass", "Phase", "Statistic")
 
 
 class Measurements(Observer):
+    """Seconds and runs by pass, seconds by phase, and what the passes counted."""
+
     def __init__(self) -> None:
         self.passes: dict[str, float] = defaultdict(float)
         self.phases: dict[str, float] = defaultdict(float)
@@ -23,9 +24,9 @@ class Measurements(Observer):
         self.counts: Counter[tuple[str, str]] = Counter()
         self._phase_start = perf_counter()
 
-    def timing(self, step: Step, seconds: float) -> None:
-        self.passes[step.name] += seconds
-        self.runs[step.name] += 1
+    def timing(self, pass_name: str, seconds: float, runs: int = 1) -> None:
+        self.passes[pass_name] += seconds
+        self.runs[pass_name] += runs
         self.phases["passes"] += seconds
         self._phase_start += seconds
 
@@ -89,8 +90,10 @@ def _draw_for_terminal(title: str, headings: list[str], rows: list[list[str]]) -
 
     drawn = table.Table(title=title, title_style="bold", box=box.ROUNDED, min_width=len(title))
     for heading in headings:
-        is_text = heading in _TEXT_HEADINGS
-        drawn.add_column(heading, justify="left" if is_text else "right", style="cyan" * is_text)
+        if heading in _TEXT_HEADINGS:
+            drawn.add_column(heading, justify="left", style="cyan")
+        else:
+            drawn.add_column(heading, justify="right")
     for row in rows:
         drawn.add_row(*map(text.Text, row))
     page = io.StringIO()

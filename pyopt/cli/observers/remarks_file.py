@@ -14,13 +14,16 @@ class RemarksFile(Observer):
         self._pattern = compile_pattern(pattern)
         self._documents: list[str] = []
 
+    def wants_any_remarks(self) -> bool:
+        return True
+
     def wants_remarks(self, pass_name: str, kind: str) -> bool:
         return self._pattern.search(pass_name) is not None
 
     def remark(self, remark: Remark) -> None:
         place = remark.diagnostic.location
         lines = [f"--- !{remark.kind.capitalize()}", f"Pass: {_quoted(remark.pass_name)}"]
-        lines.append("Name: Remark")
+        lines.append(f"Name: {remark.name}")
         if place is not None:
             file = _quoted(place.file)
             lines.append(

@@ -19,7 +19,7 @@ def watchers(settings: Settings, reporter: Reporter) -> list[Observer]:
     if settings.logs_passes:
         from pyopt.cli.observers.pass_log import PassLog
 
-        found.append(PassLog(reporter))
+        found.append(PassLog(reporter, settings.debug_pass_manager == "verbose"))
     if settings.print_changed:
         from pyopt.cli.observers.dumps import ChangeDumps
 

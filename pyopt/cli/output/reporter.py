@@ -39,10 +39,14 @@ class Reporter(Observer):
             self.failed = True
         self.write(render(diagnostic, self.colour))
 
+    def wants_any_remarks(self) -> bool:
+        is_expected = self.expectations is not None and self.expectations.has_remarks
+        return is_expected or bool(self.settings.remark_patterns)
+
     def wants_remarks(self, pass_name: str, kind: str) -> bool:
         patterns = self.settings.remark_patterns
-        if self.expectations is not None and not patterns:
-            return self.expectations.has_remarks
+        if not patterns:
+            return self.wants_any_remarks()
         return kind in patterns and compile_pattern(patterns[kind]).search(pass_name) is not None
 
     def output(self, text: str) -> None:

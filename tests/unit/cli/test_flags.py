@@ -8,7 +8,8 @@ from pyopt.cli.flags import FLAGS, parse_arguments
 from pyopt.pass_api.names import BUILT_IN
 from pyopt.pipeline.options import parse_options
 from pyopt.pipeline.registry import find_pass, pass_names
-from pyopt.pipeline.syntax import parse_pipeline, spell_pipeline
+from pyopt.pipeline.steps import spell_pipeline
+from pyopt.pipeline.syntax import parse_pipeline
 
 
 @pytest.mark.parametrize(
@@ -39,7 +40,7 @@ def test_response_files(cli, folder):
     [
         ("-pases=dce", "did you mean '-passes'?"),
         ("-dce", "write '-passes=dce'"),
-        ("-O3", "pyopt has -O1 and -O2"),
+        ("-unroll-count=2", "is written -Xopt=-unroll-count"),
         ("-o", "'-o' needs a value"),
         ("-j=x", "bad value for '-jobs'"),
         ("-print-changed=dif", "bad value for '-print-changed'"),
@@ -51,7 +52,7 @@ def test_response_files(cli, folder):
         ("-passes=function(dce", "expected ',' or ')'"),
         ("-passes=dce)", "expected ','"),
         ("-passes=function(globaldce)", "is a module pass"),
-        ("-O1 -passes=dce", "give one of"),
+        ("-O1 -passes=dce", "give one -O level"),
         ("-i", "cannot rewrite stdin"),
         ("-i in.ll -o x", "cannot be used together"),
         ("in.ll in.ll", "several files"),

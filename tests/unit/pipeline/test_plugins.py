@@ -127,7 +127,7 @@ def test_mistakes_in_a_plugin(cli, plugin, text, message, monkeypatch):
 
 def test_files_that_are_not_plugins(cli, plugin, folder):
     (folder / "pass.so").write_bytes(b"\x7fELF\0")
-    assert "cannot load a library" in cli("-load-pass-plugin=pass.so", "in.ll").err
+    assert "library is not loaded" in cli("-load-pass-plugin=pass.so", "in.ll").err
     assert "gone.py: error: cannot read" in cli("-load-pass-plugin=gone.py", "in.ll").err
     assert "warning: this plugin defines no pass" in cli(plugin(""), "in.ll").err
 

@@ -23,6 +23,7 @@ DOCUMENTS = [
     "docs/differentiation-tutorial.md",
     "docs/input-and-output.md",
     "docs/match.md",
+    "docs/llvm.md",
     "docs/migrating-tests.md",
     "docs/passes/clean-up.md",
     "docs/passes/loop-adjoints.md",

@@ -186,10 +186,3 @@ def test_a_number_has_a_limit():
 )
 def test_other_kinds_of_file(data, advice):
     assert advice in error_in(data).message
-
-
-def test_bitcode(monkeypatch):
-    bitcode = support.llvm_module("@g = global i8 7").as_bitcode()
-    assert pyopt.parse(bitcode).get_global("g").initializer.value == 7
-    monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
-    assert "llvm-dis" in error_in(bitcode).message

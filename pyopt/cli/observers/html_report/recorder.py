@@ -12,12 +12,16 @@ from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Diagnostic
 from pyopt.ir import Function, Module
 from pyopt.pipeline.observer import Observer, Remark, Unit
-from pyopt.pipeline.syntax import Step
+from pyopt.pipeline.steps import Step
 
 _GLOBALS = "(globals and declarations)"
 
 
 class Recorder(Observer):
+    """Keeps each version of each function, with the messages that are about it."""
+
+    reads_ir = True
+
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self._filter = set(split_names(reporter.settings.filter_print_funcs))
@@ -62,7 +66,10 @@ class Recorder(Observer):
         elif changed:
             self._record_all(self._module, step.text)
 
-    def wants_remarks(self, pass_name: str, kind: str) -> bool:
+    def reloaded(self, module: Module, reason: str) -> None:
+        self._record_all(module, reason)
+
+    def wants_any_remarks(self) -> bool:
         return True
 
     def remark(self, remark: Remark) -> None:
@@ -76,8 +83,8 @@ class Recorder(Observer):
     def statistic(self, pass_name: str, what: str, amount: int) -> None:
         self._measurements.statistic(pass_name, what, amount)
 
-    def timing(self, step: Step, seconds: float) -> None:
-        self._measurements.timing(step, seconds)
+    def timing(self, pass_name: str, seconds: float, runs: int = 1) -> None:
+        self._measurements.timing(pass_name, seconds, runs)
 
     def page(self) -> bytes:
         self._close()
