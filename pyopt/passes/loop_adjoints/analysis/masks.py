@@ -1,8 +1,13 @@
-"""Finds the values that a mask may discard.
+"""Finds the values that a program may compute and then discard.
 
-Data that a program masks out is often NaN or infinite, as for a missing sample. The adjoint of what
-was computed from it is 0, and must stay 0 when it is multiplied by that data. A guard on every
-product would cost a quarter more time, so only the values found here get one.
+Data that a program masks out is often NaN or infinite, as for a missing sample or an absent bound.
+The adjoint of what was computed from it is 0, and must stay 0 when it is multiplied by that data.
+A guard on every product would cost a quarter more time, so only the values found here get one:
+
+- Everything that flows into one side of a mask. A mask is a condition on data that has no
+  derivative, such as `valid[i]`, or a test for NaN or infinity.
+- The expression behind any other choice, such as `fmin(w * y[i], 2)`, as far back as the loads and
+  loop-carried values. That keeps guards out of the sum before a ReLU.
 """
 
 from __future__ import annotations
@@ -23,12 +28,40 @@ _LONGEST_CONDITION = 32
 
 
 def maskable(activity: Activity) -> defaultdict[Node, int]:
-    """The bytes that can affect something that is used on only one side of a mask."""
+    """The bytes whose adjoint may be 0 because they are discarded."""
     seeds: dict[Node, int] = {}
     for body in activity.program.bodies.values():
         for node in _behind_masks(activity, body):
             seeds[node] = activity.active(node) if isinstance(node, Value) else 1
-    return activity.reaching(seeds)
+    found = activity.reaching(seeds)
+    for body in activity.program.bodies.values():
+        for value in _behind_choices(activity, body):
+            found[value] = activity.active(value)
+    return found
+
+
+def _behind_choices(activity: Activity, body: ReturningBody) -> Iterator[Value]:
+    """The values that a comparison tests or a selection may drop, and the expressions for them."""
+    forest = loops(body.function)
+    pending = [value for each in body.instructions for value in _alternatives(activity, each)]
+    seen: set[Value] = set()
+    while pending:
+        value = pending.pop()
+        if value in seen or not isinstance(value, Instruction) or not activity.active(value):
+            continue
+        seen.add(value)
+        yield value
+        loop = forest.loop_of(value.block)
+        is_carried = value.opcode == "phi" and loop is not None and loop.header is value.block
+        if not is_carried:
+            operands = (each for each in value.operands if isinstance(each, Instruction))
+            pending += [each for each in operands if forest.loop_of(each.block) is loop]
+
+
+def _alternatives(activity: Activity, instruction: Instruction) -> tuple[Value, ...]:
+    rule = activity.rules.get(instruction)
+    is_choice = instruction.opcode in ("select", "fcmp") or (rule is not None and rule.is_choice)
+    return instruction.operands if is_choice else ()
 
 
 def _behind_masks(activity: Activity, body: ReturningBody) -> Iterator[Node]:

@@ -94,6 +94,9 @@ class Context:
             for each in factors
         ):
             result = calculator.build("zero_if_absorbed(g, r)", {"g": g, "r": result})
+        if self.is_forward and rule.can_saturate and singular[operands[index]]:
+            saturation = {"a": operands[index], "r": instruction, "p": result}
+            result = calculator.build("zero_if_saturated(a, r, p)", saturation)
         return result
 
     # Globals

@@ -22,8 +22,9 @@ from pyopt.ir import (
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.ir.opcodes import FAST_MATH_FLAGS
+from pyopt.ir.signatures import overloaded_name
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
-from pyopt.passes.loop_adjoints.rules.formulas import Calculator, type_suffix
+from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 
 # The reverse sweep reads memory after its lifetime or scope has ended.
 _DROPPED_CALLS = (
@@ -207,7 +208,7 @@ def _frexp(call: Instruction, builder: Builder) -> None:
     """The fraction is the number scaled by a power of two, which has no derivative itself."""
     number = call.operand(0)
     exponent = builder.extract_value(builder.insert(call.copy()), 1)
-    name = f"llvm.ldexp.{type_suffix(number.type)}.{type_suffix(exponent.type)}"
+    name = overloaded_name("llvm.ldexp", [number.type, exponent.type])
     scale = call.function.module.declare_function(
         name, FunctionType(number.type, [number.type, exponent.type])
     )

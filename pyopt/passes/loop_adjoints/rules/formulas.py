@@ -30,20 +30,41 @@ from pyopt.ir import (
     splat,
     zero,
 )
+from pyopt.ir.signatures import overloaded_name
 
 OPERAND_NAMES = "abcdef"
 Term = Value | float
 
 _CONSTANTS = {"pi": math.pi, "inf": math.inf, "two_over_root_pi": 2 / math.sqrt(math.pi)}
+# The name of the smallest normal number, which depends on the type.
+_TINY = "tiny"
+# Each function's one-letter parameters, and its formula.
 _DEFINITIONS = {
     "isnan": ("x", "x != x"),
     # The product, except that 0 times anything is 0. Testing only `x` would give a wrong second
     # derivative wherever `x` passes through 0.
     "strong": ("xy", "zero_if_absorbed(x, x * y)"),
     "zero_if_absorbed": ("xp", "0 if x == 0 and isnan(p) else p"),
+    # The tangent p of a finite result r of an infinite operand a. The slope there is 0, as in a
+    # saturated sigmoid, and the operand's own infinite tangent must not turn that into NaN.
+    "zero_if_saturated": ("arp", "0 if isnan(p) and fabs(a) == inf and fabs(r) < inf else p"),
     "squared": ("x", "x * x"),
+    "is_normal": ("x", "fabs(x) >= tiny and fabs(x) < inf"),
+    # g * n / (a² + b²). Dividing all terms by the larger of a and b keeps the squares in range.
+    "over_square_sum": ("gnab", "over_scaled(g, n, a, b, a if fabs(a) > fabs(b) else b)"),
+    "over_scaled": ("gnabm", "(g / m) * ((n / m) / (squared(a / m) + squared(b / m)))"),
+    # g * b * p, where p is the power r with its exponent b lowered by one. If only p is out of
+    # range, r / a stands in for it.
+    "power_slope": (
+        "gabrp",
+        "strong(b, g * p) if is_normal(p) or fabs(r) < tiny or fabs(r) == inf or a == 0"
+        " else b * ((g * r) / a)",
+    ),
     # Reflect, step up by ten, and finish with the asymptotic series.
-    "digamma": ("x", "digamma_up(1 - x if x < 0 else x) - (pi / tan(pi * x) if x < 0 else 0)"),
+    "digamma": (
+        "x",
+        "digamma_up(1 - x if x < 0 else x) - (pi / tan(pi * (x - round(x))) if x < 0 else 0)",
+    ),
     "digamma_up": (
         "x",
         "digamma_far(x + 10, 1 / squared(x + 10)) - "
@@ -86,6 +107,8 @@ _PURE = AttributeSet(["nounwind", "readnone", "willreturn"])
 
 
 class Formula(NamedTuple):
+    """A parsed formula, and the variables and constants that it mentions."""
+
     tree: ast.expr
     names: frozenset[str]
 
@@ -108,19 +131,9 @@ def parse_formula(text: str, variables: str = f"gr{OPERAND_NAMES}") -> Formula:
             or (isinstance(node, ast.Call) and not isinstance(node.func, ast.Name))
         ):
             raise ValueError(f"the formula '{text}' is not plain arithmetic")
-    if unknown := sorted(names - {*variables, *_CONSTANTS}):
+    if unknown := sorted(names - {*variables, *_CONSTANTS, _TINY}):
         raise ValueError(f"the formula '{text}' has the unknown name '{unknown[0]}'")
     return Formula(tree, frozenset(names))
-
-
-def type_suffix(type: Type) -> str:
-    """How the name of an intrinsic spells a number type."""
-    scalar = type.scalar
-    assert isinstance(scalar, FloatType | IntType)
-    letter = "i" if scalar.is_integer else "f"
-    special = {"bfloat": "bf16", "ppc_fp128": "ppcf128"}.get(str(scalar))
-    lanes = f"v{type.element_count}" if type.is_vector else ""
-    return lanes + (special or f"{letter}{scalar.width}")
 
 
 class Calculator:
@@ -156,6 +169,8 @@ class Calculator:
         if isinstance(node, ast.Constant):
             assert isinstance(node.value, int | float)
             return node.value
+        if isinstance(node, ast.Name) and node.id == _TINY:
+            return self._smallest_normal()
         if isinstance(node, ast.Name):
             return values[node.id] if node.id in values else _CONSTANTS[node.id]
         children = node.args if isinstance(node, ast.Call) else ast.iter_child_nodes(node)
@@ -177,13 +192,22 @@ class Calculator:
         integers = _as_integers(terms)
         left, right = integers or map(self.real, terms)
         if isinstance(node, ast.Compare):
-            compare = builder.icmp if integers else builder.fcmp
-            return compare(_COMPARISONS[type(node.ops[0])][bool(integers)], left, right)
+            for_floats, for_integers = _COMPARISONS[type(node.ops[0])]
+            if integers:
+                return builder.icmp(for_integers, left, right)
+            return builder.fcmp(for_floats, left, right)
         assert isinstance(node, ast.BinOp)
         opcode = _ARITHMETIC[type(node.op)]
         if integers and opcode != "div":
             return builder.binary(opcode, left, right)
         return builder.binary(f"f{opcode}", self.real(left), self.real(right))
+
+    def _smallest_normal(self) -> float:
+        scalar = self._type.scalar
+        assert isinstance(scalar, FloatType)
+        # Constants are written as doubles, so a wider type makes do with theirs.
+        exponent_bits = min(scalar.exponent_bits, DOUBLE.exponent_bits)
+        return math.ldexp(1, 2 - 2 ** (exponent_bits - 1))
 
     def _call(self, name: str, terms: list[Term]) -> Term:
         if name in _DEFINITIONS:
@@ -194,7 +218,7 @@ class Calculator:
             return self._evaluate(parse_formula(text, parameters).tree, values)
         if name not in (*_INTRINSICS, *_LIBM):
             return self._external(name, terms)
-        if len(terms) != 1 + (name in _BINARY):
+        if len(terms) != (2 if name in _BINARY else 1):
             raise IRError(f"'{name}' does not take {len(terms)} arguments")
         if name in ("powi", "ldexp"):
             arguments = [self.real(terms[0]), *(self._exponent(each) for each in terms[1:])]
@@ -203,7 +227,7 @@ class Calculator:
         if name in _LIBM:
             return self._libm(name, arguments)
         overloads = arguments if name == "powi" else arguments[:1]
-        name = ".".join(["llvm", name, *(type_suffix(each.type) for each in overloads)])
+        name = overloaded_name(f"llvm.{name}", [each.type for each in overloads])
         return self._declared_call(name, self._type, arguments, AttributeSet())
 
     def _exponent(self, term: Term) -> Value:

@@ -3,6 +3,10 @@
 A rule has one formula for each operand: what is added to that operand's adjoint, given the adjoint
 `g` of the result `r`. The operands are `a`, `b`, `c` and so on. Forward mode puts the operand's
 tangent for `g`, and sums. `formulas.py` defines the notation.
+
+The order of the factors matters. In `log(1 / b)` with a huge `b`, the slope of the division
+underflows, but `g` is huge, and their product is an ordinary number. So a formula applies `g`
+before the factor that would take it out of range.
 """
 
 from __future__ import annotations
@@ -17,14 +21,24 @@ from pyopt.passes.loop_adjoints.rules.formulas import OPERAND_NAMES, parse_formu
 
 
 class Rule(NamedTuple):
+    """The derivative of one operation by each of its operands."""
+
     # None where an operand has no effect, or none but in steps.
     formulas: tuple[str | None, ...]
     # The result or its derivative can be infinite or NaN, even for harmless operands.
     is_singular: bool = False
+    # The result can be finite where an operand is infinite.
+    can_saturate: bool = False
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether it returns one of its operands and drops the other, as `fmin` does."""
+        return self.formulas in (_choice(_FIRST_IS_MAX), _choice(_FIRST_IS_MIN))
 
 
 _FIRST_IS_MAX = "a >= b or isnan(b)"
 _FIRST_IS_MIN = "a < b or isnan(b)"
+_BY_EXPONENT = "0 if a == 0 else (g * r) * log(a)"
 
 
 def _choice(condition: str) -> tuple[str, str]:
@@ -43,7 +57,7 @@ _REGULAR: dict[str, tuple[str | None, ...]] = {
     "frexp": ("g if a == 0 else g * (r / a)",),
     "sin": ("g * cos(a)",),
     "cos": ("-g * sin(a)",),
-    "atan": ("g / (1 + a * a)",),
+    "atan": ("over_square_sum(g, 1, a, 1)",),
     # 1 / cosh², which unlike 1 - r*r does not cancel for large arguments.
     "tanh": ("g * (squared(1 + fabs(r)) * exp(-2 * fabs(a)))",),
     "asinh": ("g / hypot(a, 1)",),
@@ -59,41 +73,47 @@ _REGULAR: dict[str, tuple[str | None, ...]] = {
     "fcmp fptosi fptoui sitofp uitofp": (),
 }
 _SINGULAR: dict[str, tuple[str | None, ...]] = {
-    "fdiv": ("g / b", "-g * (r / b)"),
+    "fdiv": ("g / b", "-(g / b) * r"),
     "frem fmod": ("g", "-g * round((a - r) / b)"),
     "remainder remquo": ("g", "-g * round((a - r) / b)"),
     "sqrt": ("0 if r == 0 else g * (0.5 / r)",),
     "cbrt": ("g / (3 * r * r)",),
     "hypot cabs": ("0 if r == 0 else g * (a / r)", "0 if r == 0 else g * (b / r)"),
     "exp": ("g * r",),
-    "exp2": ("g * (r * log(2))",),
-    "exp10": ("g * (r * log(10))",),
+    "exp2": ("(g * r) * log(2)",),
+    "exp10": ("(g * r) * log(10)",),
     "expm1": ("g * exp(a)",),
     "log": ("g / a",),
-    "log2": ("g / (a * log(2))",),
-    "log10": ("g / (a * log(10))",),
+    "log2": ("(g / a) * (1 / log(2))",),
+    "log10": ("(g / a) * (1 / log(10))",),
     "log1p": ("g / (1 + a)",),
-    "pow": ("g * strong(b, pow(a, b - 1))", "0 if a == 0 else g * (r * log(a))"),
-    "powi": ("0 if b == 0 else g * (b * powi(a, b - 1))",),
+    "pow": ("power_slope(g, a, b, r, pow(a, b - 1))", _BY_EXPONENT),
+    "powi": ("0 if b == 0 else power_slope(g, a, b, r, powi(a, b - 1))",),
     "tan": ("g * (1 + r * r)",),
     "asin": ("g / sqrt((1 - a) * (1 + a))",),
     "acos": ("-g / sqrt((1 - a) * (1 + a))",),
-    "atan2": ("g * (b / (a * a + b * b))", "-g * (a / (a * a + b * b))"),
+    "atan2": ("over_square_sum(g, b, a, b)", "-over_square_sum(g, a, a, b)"),
     "sinh": ("g * cosh(a)",),
     "cosh": ("g * sinh(a)",),
     "acosh": ("g / (sqrt(a - 1) * sqrt(a + 1))",),
     "atanh": ("g / ((1 - a) * (1 + a))",),
     "lgamma lgamma_r lgammaf_r lgammal_r": ("g * digamma(a)",),
-    "tgamma": ("g * (r * digamma(a))",),
+    "tgamma": ("(g * r) * digamma(a)",),
 }
+_SATURATING = (
+    *("fdiv", "exp", "exp2", "exp10", "expm1", "pow", "powi"),
+    *("atan", "atan2", "tanh", "erf", "erfc"),
+)
 BUILT_IN = {
-    name: Rule(formulas, table is _SINGULAR)
+    name: Rule(formulas, table is _SINGULAR, name in _SATURATING)
     for table in (_REGULAR, _SINGULAR)
     for names, formulas in table.items()
     for name in names.split()
 }
 # 1/b needs no second division.
-_RECIPROCAL = Rule((None, "-g * (r * r)"), is_singular=True)
+_RECIPROCAL = Rule((None, "-(g * r) * r"), is_singular=True, can_saturate=True)
+# With an exponent of 1 or more, the slope leaves the range only where the power does.
+_GROWING_POWER = Rule(("g * (b * pow(a, b - 1))",), is_singular=True)
 # These are not functions of libm, so an external function of that name is someone else's.
 _NOT_IN_LIBM = (
     *(name for name in OPCODES if name != "trunc"),
@@ -108,6 +128,8 @@ _ONE_MORE_OPERAND = (
     *("frexp", "ldexp", "scalbn", "scalbln", "copysign", "remquo"),
     *("lgamma_r", "lgammaf_r", "lgammal_r"),
 )
+# The string attribute of a function that has the derivative of the libm function that it names.
+ACTS_LIKE = "enzyme_math"
 _added: dict[str, Rule] = {}
 
 
@@ -124,7 +146,7 @@ def add_derivative(name: str, *formulas: str | None) -> None:
     for formula in formulas:
         if formula is not None and "g" not in parse_formula(formula).names:
             raise ValueError(f"the formula '{formula}' for '{name}' does not use 'g'")
-    _added[name] = Rule(formulas, is_singular=True)
+    _added[name] = Rule(formulas, is_singular=True, can_saturate=True)
     REGISTERED.append(("derivative", name))
 
 
@@ -133,9 +155,17 @@ def added_rule(name: str) -> Rule | None:
 
 
 def rule_for(instruction: Instruction) -> Rule | None:
+    rule = _rule_by_name(instruction)
+    if rule is BUILT_IN["fdiv"] and _number(instruction.operand(0)) == 1:
+        return _RECIPROCAL
+    if rule is BUILT_IN["pow"] and (_number(instruction.operand(1)) or 0) >= 1:
+        return _GROWING_POWER
+    return rule
+
+
+def _rule_by_name(instruction: Instruction) -> Rule | None:
     if not instruction.opcode.is_call:
-        if instruction.opcode == "fdiv" and _is_one(instruction.operand(0)):
-            return _RECIPROCAL
+        # The opcode `trunc` has nothing to do with libm's function of that name.
         return None if instruction.opcode == "trunc" else BUILT_IN.get(instruction.opcode)
     callee = instruction.called_function
     if callee is None:
@@ -147,11 +177,19 @@ def rule_for(instruction: Instruction) -> Rule | None:
         return Rule(())
     if callee.intrinsic:
         return BUILT_IN.get(callee.intrinsic.removeprefix("llvm."))
-    name = callee.name.removeprefix("__").removesuffix("_finite")
-    name = name if name in BUILT_IN or name[-1:] not in "fl" else name[:-1]
-    if not is_defined_elsewhere(callee) or name not in BUILT_IN or name in _NOT_IN_LIBM:
-        return None
-    return BUILT_IN[name] if _is_like_libm(name, instruction) else None
+    name = callee.attributes.get_string(ACTS_LIKE)
+    if name is None and is_defined_elsewhere(callee):
+        name = callee.name
+    return None if name is None else _libm_rule(name, instruction)
+
+
+def _libm_rule(name: str, call: Instruction) -> Rule | None:
+    name = name.removeprefix("__").removesuffix("_finite")
+    if name not in BUILT_IN and name.endswith(("f", "l")):
+        name = name[:-1]
+    if name in BUILT_IN and name not in _NOT_IN_LIBM and _is_like_libm(name, call):
+        return BUILT_IN[name]
+    return None
 
 
 def is_defined_elsewhere(function: Function) -> bool:
@@ -164,11 +202,14 @@ def _is_like_libm(name: str, call: Instruction) -> bool:
     types, formulas = [each.type for each in call.arguments], BUILT_IN[name].formulas
     if not types or not types[0].is_float or len(types) < len(formulas):
         return False
-    expected = max(len(formulas), 1) + (name in _ONE_MORE_OPERAND)
+    expected = max(len(formulas), 1)
+    if name in _ONE_MORE_OPERAND:
+        expected += 1
     is_uniform = all(each is types[0] is call.type for each in types[: len(formulas)])
     return is_uniform and len(types) == expected
 
 
-def _is_one(value: Value) -> bool:
+def _number(value: Value) -> float | None:
+    """The constant that is in every lane, if there is one."""
     lane = uniform_lane(value)
-    return isinstance(lane, ConstantFloat) and lane.type.width <= 64 and lane.value == 1
+    return lane.value if isinstance(lane, ConstantFloat) and lane.type.width <= 64 else None

@@ -323,8 +323,7 @@ def test_a_step_size_is_trusted_only_where_its_divisor_is_not_zero(bound):
       br i1 %runs, label %run, label %skip
     run:
       %p = fmul double %x, %step
-      %small = fcmp olt double %p, 9.0
-      %r = select i1 %small, double %p, double %x
+      %r = fmul double %p, %x
       ret double %r
     skip:
       ret double %x
@@ -332,5 +331,5 @@ def test_a_step_size_is_trusted_only_where_its_divisor_is_not_zero(bound):
         "autodiff<func=f>",
     )
     gradient = support.jit(text, "f.grad", c_double, c_double, c_int64)
-    assert (gradient(1, 4), gradient(1, 0)) == (0.25, 1)
+    assert (gradient(1, 4), gradient(1, -1)) == (0.5, 1)
     assert ("fcmp une" in text) == (bound < 0)
