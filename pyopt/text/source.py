@@ -46,9 +46,6 @@ class Source:
             self.statements = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
         # False once a name is seen that the printer would spell another way.
         self.has_usual_names = True
-        # Enough to tell how the file is spaced, apart from labels and numbered nodes.
-        self.body_shapes: set[str] = set()
-        self.top_shapes: set[str] = set()
         self.globals: list[GlobalValue] = []
         self.header_shapes: dict[GlobalValue, object] = {}
         self.body_ends: dict[GlobalValue, int] = {}

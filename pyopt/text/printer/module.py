@@ -20,16 +20,13 @@ from pyopt.text.printer.numbering import (
     renumber_locals,
     spelt_with,
 )
-from pyopt.text.printer.spacing import is_spaced_as_usual
 from pyopt.text.printer.statements import StatementPrinter
 from pyopt.text.printer.values import (
     spell_attribute,
     spell_struct_body,
     words,
 )
-from pyopt.text.source import Source, bare_statement
-
-_SHAPES_TO_TRUST_A_FILE = 128
+from pyopt.text.source import Source
 
 HEADER_KEYWORDS = {
     "source_filename": "source_filename =",
@@ -52,8 +49,7 @@ class ModulePrinter(StatementPrinter):
     """Prints from the objects, but copies a statement when that gives the same text.
 
     A copy means the same if the statement is unedited and mentions nothing renumbered. It looks
-    the same once another of its shape has printed just as it was written. When many shapes in a
-    row have, and all are spaced as usual, LLVM wrote the file, and no further shape is checked.
+    the same once another of its shape has printed just as it was written.
     """
 
     def __init__(self, module: Module, reprint: bool = False) -> None:
@@ -64,7 +60,6 @@ class ModulePrinter(StatementPrinter):
         self.stale: set[Value] = set()
         self.may_copy = False
         self._tidy_shapes: set[object] = set()
-        self._is_trusted = False
 
     def assign_numbers(self, ordered_globals: list[GlobalValue], close_gaps: bool) -> None:
         module = self.module
@@ -86,7 +81,6 @@ class ModulePrinter(StatementPrinter):
         functions = [function for function in module.functions if not function._is_implicit]
         self.assign_numbers([*kinds[0], *kinds[1], *kinds[2], *functions], close_gaps=True)
         self.may_copy &= self.source is not None and self.source.has_usual_names
-        self._is_trusted = self._seems_written_by_llvm(functions)
         sections = [
             [line for field in list(HEADER_KEYWORDS)[:3] for line in header_lines(module, field)],
             header_lines(module, "assembly"),
@@ -110,8 +104,6 @@ class ModulePrinter(StatementPrinter):
         return "\n".join(lines)
 
     def type_definition(self, name: str | int) -> str:
-        if self._is_trusted and self.source and (places := self.source.places.get(("type", name))):
-            return self.source.statements[places[0]]
         return f"%{spell_name(name)} = type {spell_struct_body(self.module._structs[name])}"
 
     def comdat(self, name: str) -> str:
@@ -170,29 +162,16 @@ class ModulePrinter(StatementPrinter):
         lines = [self.global_line(function)]
         if function.is_declaration:
             return lines
-        is_as_read = function._statement is not None and not function.revision
-        if self._is_trusted and is_as_read and not self.stale and not function._use_list_orders:
-            lines += self._copied_body(function)
-        else:
-            self._add_body(function, lines.append)
+        self._add_body(function, lines.append)
         orders = [order for order in function._use_list_orders if order.holds(self.module)]
         if orders:
             lines += ["", *("  " + self.use_list_order(order) for order in orders)]
         lines.append("}")
         return lines
 
-    def _copied_body(self, function: Function) -> list[str]:
-        assert self.source is not None and function._statement is not None
-        entry = function.entry
-        start = (function._statement if entry._statement is None else entry._statement) + 1
-        body = self.source.statements[start : self.source.body_ends[function]]
-        # What is not indented is a label or a comment.
-        lines = [line if line < "!" else _label_line(line) for line in body]
-        return [*[f"{self.name(entry)}:"] * bool(entry.name), *filter(None, lines)]
-
     def _add_body(self, function: Function, add: Callable[[str], None]) -> None:
         statements = self.source.statements if self.source else []
-        is_trusted, tidy, stale = self._is_trusted, self._tidy_shapes, self.stale
+        tidy, stale = self._tidy_shapes, self.stale
         for block in function.blocks._list():
             if block.previous is not None:
                 is_same_number = block._name.__class__ is int and block not in stale
@@ -203,12 +182,12 @@ class ModulePrinter(StatementPrinter):
                 if instruction._records:
                     for record in instruction._records:
                         shape = record._origin
-                        if ((is_trusted and shape) or shape in tidy) and record not in stale:
+                        if shape in tidy and record not in stale:
                             add(statements[record._statement])  # type: ignore[index]
                         else:
                             add(self._first_of_shape(record, shape, self.indent(record)))
                 shape = instruction._origin
-                if ((is_trusted and shape) or shape in tidy) and instruction not in stale:
+                if shape in tidy and instruction not in stale:
                     add(statements[instruction._statement])  # type: ignore[index]
                 else:
                     add(self._first_of_shape(instruction, shape, "  "))
@@ -224,22 +203,6 @@ class ModulePrinter(StatementPrinter):
                 self._tidy_shapes.add(shape)
         return printed
 
-    def _seems_written_by_llvm(self, functions: list[Function]) -> bool:
-        source = self.source
-        if source is None or not self.may_copy or len(source.body_shapes) < _SHAPES_TO_TRUST_A_FILE:
-            return False
-        for function in functions:
-            for instruction in function.instructions:
-                shape = instruction._origin
-                if shape is None or shape in self._tidy_shapes or instruction in self.stale:
-                    continue
-                self._first_of_shape(instruction, shape, "  ")
-                if shape not in self._tidy_shapes:
-                    return False
-                if len(self._tidy_shapes) == _SHAPES_TO_TRUST_A_FILE:
-                    return is_spaced_as_usual(source)
-        return False
-
     def printed(self, item: Instruction | DebugRecord | GlobalValue) -> str:
         if isinstance(item, Instruction):
             return self.instruction(item)
@@ -254,13 +217,9 @@ class ModulePrinter(StatementPrinter):
         if self.source is None or value._statement is None or self.header_is_stale(value):
             return self.global_statement(value)
         shape = self.source.header_shapes.get(value)
-        if self._is_trusted or shape in self._tidy_shapes:
+        if shape in self._tidy_shapes:
             return self.source.statements[value._statement]
         return self._first_of_shape(value, shape)
-
-
-def _label_line(line: str) -> str:
-    return "" if line[0] == ";" else "\n" + bare_statement(line)
 
 
 def header_lines(module: Module, field: str) -> list[str]:

@@ -16,8 +16,10 @@ from pyopt.ir.module import Module, UseListOrder
 from pyopt.ir.types import VOID, PointerType
 from pyopt.ir.values import Value
 from pyopt.text.literals import spell_metadata_name, spell_name, spell_string
-from pyopt.text.printer.spacing import CONTINUED
 from pyopt.text.printer.values import ValuePrinter, spell_attributes, spell_flags, spell_type, words
+
+# What comes between the lines of an invoke or of a landingpad.
+CONTINUED = "\n" + " " * 10
 
 
 class StatementPrinter(ValuePrinter):

@@ -37,8 +37,9 @@ class GlobalReader:
         function._details, function._keeps_numbers = template.details, True
         if header.constant_trees or template.attachments:
             self._unfinished.append((function, header, template.attachments, names))
-        source.header_shapes[function] = template
-        source.top_shapes.add(shape)
+        # How `comdat($name)` prints depends on the function's own name, which a shape lacks.
+        if not header.comdat:
+            source.header_shapes[function] = template
         known, number, seen = self._reader.local_names, 0, set()
         for argument, hole in zip(function.arguments, template.argument_holes, strict=True):
             token = '%""' if hole is None else names[hole]

@@ -63,11 +63,7 @@ class LineReader:
             if shape in self.known:
                 return self.known[shape]
         self._reader.statement = index
-        template = self._templates.template(shape, self._names, at)
-        # Labels and comments are never copied, if they start their lines.
-        if shape[0] == " " or (template.label is None and shape != _COMMENT_MARK):
-            self._source.body_shapes.add(shape)
-        return template
+        return self._templates.template(shape, self._names, at)
 
     def _make_template(self, shape: str, names: list[str]) -> Template:
         if not names:

@@ -129,7 +129,6 @@ class _ModuleReader:
                 if text.startswith("module") and not self.source.is_exact:
                     text = self._join_assembly_block(index)
                 shape, names = split_names(text)
-                self.source.top_shapes.add(shape)
                 self._sort_parsed(index, parse_shape(shape, names)[0])
 
     def _join_assembly_block(self, start: int) -> str:

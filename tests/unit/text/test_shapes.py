@@ -168,6 +168,10 @@ LONG = "@g = global i32 0\n\n" + in_function(*(f"%v{n} = add i32 %a, {n}" for n 
         "define  void @h( ) { ; CHECK: h\n  ret void\n}",
         "@h = global  [2 x i8] [i8 1,i8 2]",
         "@h = global i32* null",
+        "define void @h() {\n  %x = add nsw nuw i8 u0x1, 255\n  ret void\n}",
+        "%late = type {i8 ,i8}",
+        "$h = comdat any\n"
+        + "".join(f"define void @{n}() comdat($h) {{\nret void\n}}\n" for n in "ih"),
         "%row = type [4 x i8]\ndefine void @h() {\n  %x = alloca %row\n  ret void\n}",
     ],
 )
@@ -182,7 +186,7 @@ def test_a_long_file_is_copied_only_where_it_is_unedited():
     module.get_global("g").name = "renamed"
     module.get_function("e").arguments[0].name = "b"
     module.functions[0].entry.instructions[150].swap_operands()
-    assert str(module) == pyopt.to_text(module, reprint=True).replace("i8 1", "i8 u0x1")
+    assert str(module) == pyopt.to_text(module, reprint=True)
 
 
 def test_an_unedited_body_in_a_long_file_is_still_renumbered():
