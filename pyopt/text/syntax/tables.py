@@ -1,6 +1,11 @@
 """The grammar's LALR tables: built by Lark once, then kept in the user's cache folder.
 
-They are plain data, so an ordinary run neither imports Lark nor unpickles anything.
+Importing Lark takes longer than all the rest of a small run. So its tables are converted to plain
+data, which `parser.py` runs, and an ordinary run neither imports Lark nor unpickles anything.
+
+The cache is keyed by the grammar, by the format of the data and by Python's version. Lark's version
+is not part of the key: nothing in the data refers to Lark, so tables that one version built stay
+right under another, and learning the version would mean importing it.
 """
 
 import marshal
@@ -10,14 +15,19 @@ import sys
 import zlib
 from typing import Any, NamedTuple
 
+# Raise this whenever `build_tables` changes what it makes.
 _FORMAT = 3
 # Stands for any token, in a state that can only reduce by one rule.
 ANY = ""
 _GRAMMAR = os.path.join(os.path.dirname(__file__), "grammar.lark")
 
-# The symbol made; the tree's name, or "" for a list to splice into its parent; how many parts it
-# has; the positions, from the end, of the parts to keep; and of those that are lists to splice.
-# A single position that is not in a tuple stands for the tree, or with a name is its one child.
+# How to reduce by a rule. This is a plain tuple so that `marshal` can store it. Its fields are:
+#   1. the symbol that the rule makes;
+#   2. the name of its tree, or "" if it makes a list that is spliced into its parent;
+#   3. how many symbols it takes off the stack;
+#   4. the stack positions of the children to keep, counted from the top. A lone child is given
+#      without a tuple, and if the tree has no name, that child stands for it;
+#   5. those of the positions that hold lists to splice.
 Rule = tuple[str, str, int, Any, tuple[int, ...]]
 
 
@@ -95,7 +105,7 @@ def build_tables(grammar: str) -> Tables:
         }
         for state in range(len(table.states))
     ]
-    # Most states are of that kind, and listing their tokens would triple the time to load.
+    # Most states can only reduce by one rule. Listing all their tokens would triple the load time.
     for state, row in enumerate(actions):
         action = min(row.values(), default=0)
         is_forced = action < 0 and action == max(row.values())

@@ -1,10 +1,14 @@
+import functools
 import os
 import subprocess
 import sys
+from pathlib import Path
 
+import lark
 import pytest
+from support import ROOT
 
-from pyopt.text.syntax import tables
+from pyopt.text.syntax import parser, tables
 
 REAL = tables.load_tables()
 
@@ -66,3 +70,41 @@ def test_the_grammar_and_the_opcode_table_name_the_same_operations():
     constants = {"blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth"}
     words = {word for word, terminal in REAL.fixed.items() if terminal in starts}
     assert words - others == set(OPCODES) - constants
+
+
+@functools.cache
+def larks_own_parser():
+    grammar = Path(tables._GRAMMAR).read_text()
+    return lark.Lark(grammar, parser="lalr", lexer="basic", maybe_placeholders=False)
+
+
+def tree_from_lark(tokens, kinds):
+    """The statement as Lark parses it. Each token carries its index, as the driver's leaves do."""
+    session = larks_own_parser().parse_interactive()
+    for index, (text, kind) in enumerate(zip(tokens, kinds, strict=True)):
+        try:
+            session.feed_token(lark.Token(kind, text, start_pos=index))
+        except lark.UnexpectedToken:
+            # Keywords are soft.
+            session.feed_token(lark.Token("WORD", text, start_pos=index))
+    (statement,) = session.feed_eof().children
+    return as_tuples(statement.children[0])
+
+
+def as_tuples(tree):
+    if isinstance(tree, lark.Token):
+        return tree.start_pos
+    return (tree.data, *map(as_tuples, tree.children))
+
+
+SAMPLES = [*Path(__file__).with_name("samples").glob("*.ll"), ROOT / "tests/lit/reader/llvm-23.ll"]
+
+
+@pytest.mark.parametrize("path", sorted(SAMPLES), ids=lambda path: path.stem)
+def test_the_driver_builds_the_same_trees_as_lark(path):
+    code = parser.blank_comments(path.read_text())
+    spans = parser.statement_spans(code)
+    assert len(spans) > 10
+    for start, end in spans:
+        tokens, kinds = parser.tokenize(code[start:end])
+        assert parser.parse_tokens(tokens, kinds).tree == tree_from_lark(tokens, kinds), tokens
