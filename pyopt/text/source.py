@@ -1,4 +1,4 @@
-"""A file's text, cut into statements, and the way back from a statement to a line and column."""
+"""A file's text, split into statements, and the way back from one to its line and column."""
 
 from __future__ import annotations
 
@@ -23,19 +23,24 @@ _SPACE = " \t\r\n"
 class Source:
     """The statements of a text, and what the reader learnt that the printers need.
 
-    The quick cut takes each line for a statement, with any indentation and comment. The reader
-    moves a line that continues a statement into that statement, and leaves an empty one behind.
-    It falls back on the exact cut, made by the grammar, if a line is not one statement.
+    A statement is one instruction, label, function header, closing brace or top-level entity, and
+    is known by its index in `statements`. There are two ways to find them:
+
+    - Line splitting takes each line for a statement, indentation and comment included. When the
+      reader finds that a statement goes on over further lines, it joins them into the first, and
+      leaves empty statements behind so that an index is still a line number.
+    - Grammar splitting parses the whole text to find where each statement ends. It is several times
+      slower, and is used only when reading by lines has failed.
     """
 
     nodes: NodeTable
     details: ModuleDetails
     address_spaces: Mapping[str, int]
 
-    def __init__(self, text: str, name: str, first_line: int, exact: bool) -> None:
-        self.text, self.name, self.is_exact = text, name, exact
+    def __init__(self, text: str, name: str, first_line: int, by_grammar: bool) -> None:
+        self.text, self.name, self.is_split_by_grammar = text, name, by_grammar
         self._lines_before, self._last_line = first_line - 1, (0, "")
-        if exact:
+        if by_grammar:
             code = blank_comments(text)
             try:
                 self._spans = statement_spans(code)
@@ -46,9 +51,11 @@ class Source:
             self.statements = (text.replace("\r\n", "\n") if "\r" in text else text).split("\n")
         # False once a name is seen that the printer would spell another way.
         self.has_usual_names = True
+        # The globals that were read, each function's template, and the index of its closing brace.
         self.globals: list[GlobalValue] = []
         self.header_shapes: dict[GlobalValue, object] = {}
         self.body_ends: dict[GlobalValue, int] = {}
+        # The kinds of debug record that were written as calls to `llvm.dbg.*`.
         self.debug_intrinsics: dict[str, None] = {}
         self.named_metadata: dict[str, tuple[MDNode, ...]] = {}
         # The statements that define other module-level things, by section and name.
@@ -66,7 +73,7 @@ class Source:
 
     def span(self, statement: int) -> tuple[int, int]:
         """The offsets of a statement's first character and of the one after its last."""
-        if self.is_exact:
+        if self.is_split_by_grammar:
             return self._spans[statement]
         starts = self._line_starts
         following = statement + self.statements[statement].count("\n") + 1

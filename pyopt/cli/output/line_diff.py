@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from pyopt.text.preserve.longest_increasing import longest_rising
+from pyopt.text.preserve.longest_increasing import longest_increasing
 
 _SHORT_GAP = 2500
 _MOST_ROUNDS = 6
@@ -84,7 +84,7 @@ def _changes(old: Sequence[str], new: Sequence[str], gap: Change, rounds: int) -
     else:
         next_old = next_new = 0
         pairs = _candidates(left, right)
-        in_order = [pairs[index] for index in longest_rising([place for _, place in pairs])]
+        in_order = [pairs[index] for index in longest_increasing([place for _, place in pairs])]
         for a, b in [*in_order, (len(left), len(right))]:
             if a > next_old or b > next_new:
                 between = Change(i + next_old, i + a, j + next_new, j + b)

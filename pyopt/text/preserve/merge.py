@@ -1,4 +1,13 @@
-"""The smallest edit that turns a statement as written into a statement as printed."""
+"""Merges an edit into a statement word by word, keeping the spelling of all that did not change.
+
+    as written    %x   = add i8 u0x1,  %a  ; why
+    as printed    %x = add i8 1, %b
+    merged        %x   = add i8 u0x1,  %b  ; why
+
+Words are compared by meaning, so `%"a"` equals `%a`. Some differences, such as `u0x1` and `1`, are
+only the printer's way of spelling. They are told from real edits by printing the statement as it
+was before any edit too. If the merged text does not mean what it should, the printed one is used.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +29,8 @@ _Change = tuple[int, int, int, int]
 
 
 class _Word(NamedTuple):
-    # The same for all the ways to spell it.
+    """A token and its place. `meaning` is the same for all the ways to spell it."""
+
     meaning: str
     start: int
     end: int
@@ -91,6 +101,7 @@ def _applied(changes: list[_Change], a: list[str], b: list[str]) -> list[str]:
 
 
 def _changes(a: list[str], b: list[str]) -> list[_Change]:
+    """A diff of two lists of words."""
     if len(a) == len(b):
         return [(i, i + 1, i, i + 1) for i in range(len(a)) if a[i] != b[i]]
     shorter = range(min(len(a), len(b)))

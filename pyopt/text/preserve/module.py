@@ -1,4 +1,10 @@
-"""`-preserve-text`: the source text, edited only where the module changed."""
+"""`-preserve-text`: prints a module as its source text, edited only where the module has changed.
+
+Each object knows the statement that it was read from. The statement of an erased object is deleted,
+that of an edited one is merged with its new text (`merge.py`), and a new object is printed after
+the one before it. In a function, the statements that stay in place are a longest subsequence that
+is still in source order. The others have moved, and take their comments with them.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +17,10 @@ from pyopt.ir.function import Function
 from pyopt.ir.globals import GlobalValue
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
-from pyopt.text.preserve.longest_increasing import longest_rising
+from pyopt.text.preserve.longest_increasing import longest_increasing
 from pyopt.text.preserve.splice import Splicer
 from pyopt.text.printer.module import (
-    HEADER_KEYWORDS,
+    HEADER_FIELDS,
     ModulePrinter,
     header_lines,
     print_module,
@@ -47,7 +53,7 @@ def print_preserving(module: Module) -> str:
     return _Preserver(module, source).text() if module.revision else source.text
 
 
-class _AsRead:
+class _UneditedPrinter:
     """The source read once more, when needed, to print its statements without any edits."""
 
     def __init__(self, source: Source) -> None:
@@ -73,9 +79,15 @@ class _AsRead:
 
 
 class _Preserver:
+    """Compares a module with its source, and tells a `Splicer` the differences."""
+
     def __init__(self, module: Module, source: Source) -> None:
         self.module, self.source = module, source
-        self.printer, self.splicer = ModulePrinter(module), Splicer(source, _AsRead(source).printed)
+        self.printer, self.splicer = (
+            ModulePrinter(module),
+            Splicer(source, _UneditedPrinter(source).printed),
+        )
+        # For each section: the lines to add to it, and its last statement in the source.
         self.added: dict[str, list[str]] = {section: [] for section in _SECTIONS}
         self.last: dict[str, int] = {}
 
@@ -89,9 +101,10 @@ class _Preserver:
         self._note("node", max(self.source.nodes.statements.values(), default=-1))
 
         def position(value: GlobalValue) -> tuple[int, int]:
-            if value._statement is None:
-                return self._anchor(_section(value)), 1 + isinstance(value, Function)
-            return value._statement, 0
+            if value._statement is not None:
+                return value._statement, 0
+            # After one statement, new variables go before new functions.
+            return self._anchor(_section(value)), 2 if isinstance(value, Function) else 1
 
         printer.assign_numbers(sorted(module.globals, key=position), close_gaps=False)
         self._definitions()
@@ -101,10 +114,9 @@ class _Preserver:
         self._metadata()
         for section, lines in self.added.items():
             anchor = self._anchor(section)
-            starts_section = lines and lines[0] and section not in self.last and anchor >= 0
-            self.splicer.insert_after(
-                None if anchor < 0 else anchor, [""] * bool(starts_section) + lines
-            )
+            if lines and lines[0] and section not in self.last and anchor >= 0:
+                lines.insert(0, "")  # An empty line sets off a new section.
+            self.splicer.insert_after(None if anchor < 0 else anchor, lines)
         return self.splicer.result()
 
     def _note(self, section: str, statement: int) -> None:
@@ -112,23 +124,26 @@ class _Preserver:
             self.last[section] = statement
 
     def _anchor(self, section: str) -> int:
+        """The statement after which the new things of a section go; -1 for the top of the file."""
         earlier = _SECTIONS[: _SECTIONS.index(section) + 1]
         return max(self.last.get(each, -1) for each in earlier)
 
     def _update(self, section: str, name: object, lines: list[str]) -> None:
+        """Put `lines` in the place of the statements that defined `name`."""
         statements = self.source.places.get((section, name), [])
         if not statements:
             self.added[section] += lines
             return
-        for statement in statements[bool(lines) :]:
-            self.splicer.delete(statement)
         if lines:
-            self.splicer.replace(statements[0], lines[0])
-            self.splicer.insert_after(statements[0], lines[1:])
+            first, *statements = statements
+            self.splicer.replace(first, lines[0])
+            self.splicer.insert_after(first, lines[1:])
+        for statement in statements:
+            self.splicer.delete(statement)
 
     def _definitions(self) -> None:
         module, places = self.module, self.source.places
-        for field in HEADER_KEYWORDS:
+        for field in HEADER_FIELDS:
             if getattr(module._details, field) != getattr(self.source.details, field):
                 self._update("header", field, header_lines(module, field))
         for name in module._structs:
@@ -158,11 +173,11 @@ class _Preserver:
             if isinstance(value, Function):
                 self._body(value, start, end)
         for value in self.module.globals:
-            if value._statement is None and not isinstance(value, Function):
+            if value._statement is not None:
+                continue
+            if not isinstance(value, Function):
                 self.added["variable"].append(printer.global_statement(value))
-            elif (
-                isinstance(value, Function) and value._statement is None and not value._is_implicit
-            ):
+            elif not value._is_implicit:
                 self.added["function"] += "", *printer.function(value)
         for order in self.module._use_list_orders:
             if not order.holds(self.module):
@@ -187,21 +202,22 @@ class _Preserver:
         if end is None:
             splicer.insert_after(header, printer.function(function)[1:])
             return
-        if (
-            not (function.revision or printer.stale or function._use_list_orders)
-            and printer.may_copy
-        ):
+        may_differ = function.revision or printer.stale or function._use_list_orders
+        if printer.may_copy and not may_differ:
             return
         lines = list(self._lines(function))
         places = [line.statement for line in lines if line.statement is not None]
-        staying = {places[index] for index in longest_rising(places)}
+        staying = {places[index] for index in longest_increasing(places)}
         moving = {line.statement for line in lines} - staying
-        for old in range(header + 1, end + function.is_declaration):
+        # A definition that has become a declaration loses its closing brace as well.
+        for old in range(header + 1, end + 1 if function.is_declaration else end):
             if old not in staying and (text := bare_statement(self.source.statements[old])):
                 # A label's comment is LLVM's list of its predecessors.
                 is_label = text.endswith(":")
                 splicer.delete(old, keep_comment=old not in moving and not is_label)
-        written = (i._statement for i in function.instructions if _own(i._statement) is not None)
+        written = (
+            i._statement for i in function.instructions if _own_statement(i._statement) is not None
+        )
         first = next(written, None)
         indentation = None if first is None else splicer.indentation(first)
         anchor, pending = header, list[str]()
@@ -214,9 +230,12 @@ class _Preserver:
                 continue
             if statement is not None:
                 printed = splicer.respelt(statement, printed) + splicer.trailing_comment(statement)
-            is_first = anchor == header and not pending
-            lead = (indentation or "  ") if not is_label else "" if is_first else "\n"
-            pending.append(f"{lead}{printed}")
+            if not is_label:
+                pending.append(f"{indentation or '  '}{printed}")
+            elif anchor == header and not pending:
+                pending.append(f"{printed}")
+            else:
+                pending.append(f"\n{printed}")
         splicer.insert_after(anchor, pending)
 
     def _lines(self, function: Function) -> Iterator[_Line]:
@@ -226,7 +245,7 @@ class _Preserver:
             return origin is not None and printer.may_copy and item not in printer.stale
 
         for block in function.blocks:
-            statement = _own(block._statement)
+            statement = _own_statement(block._statement)
             if statement is not None:
                 changed = block._is_renamed or block in printer.numbers
                 yield _Line(statement, f"{printer.name(block)}:" if changed else None, True)
@@ -235,12 +254,17 @@ class _Preserver:
             for instruction in block.instructions:
                 for record in instruction.debug_records:
                     printed = None if holds(record, record._origin) else printer.record(record)
-                    if printed and _own(record._statement) is None and not printer.is_call(record):
+                    if (
+                        printed
+                        and _own_statement(record._statement) is None
+                        and not printer.is_call(record)
+                    ):
                         printed = "  " + printed
-                    yield _Line(_own(record._statement), printed)
+                    yield _Line(_own_statement(record._statement), printed)
                 same = holds(instruction, instruction._origin)
                 yield _Line(
-                    _own(instruction._statement), None if same else printer.instruction(instruction)
+                    _own_statement(instruction._statement),
+                    None if same else printer.instruction(instruction),
                 )
         for order in function._use_list_orders:
             if order.holds(self.module) and not function.is_declaration:
@@ -252,5 +276,6 @@ def _section(value: GlobalValue) -> str:
     return "function" if isinstance(value, Function) else "variable"
 
 
-def _own(statement: int | None) -> int | None:
+def _own_statement(statement: int | None) -> int | None:
+    """The statement that an object was itself read from, rather than copied from."""
     return statement if statement is not None and statement >= 0 else None

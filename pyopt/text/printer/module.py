@@ -16,9 +16,9 @@ from pyopt.ir.values import Value
 from pyopt.text.literals import spell_metadata_name, spell_name, spell_string
 from pyopt.text.printer.numbering import (
     has_inline_node,
+    mentioning,
     renumber_globals,
     renumber_locals,
-    spelt_with,
 )
 from pyopt.text.printer.statements import StatementPrinter
 from pyopt.text.printer.values import (
@@ -28,11 +28,11 @@ from pyopt.text.printer.values import (
 )
 from pyopt.text.source import Source
 
-HEADER_KEYWORDS = {
+HEADER_FIELDS = ("source_filename", "data_layout", "triple", "assembly")
+_KEYWORDS = {
     "source_filename": "source_filename =",
     "data_layout": "target datalayout =",
     "triple": "target triple =",
-    "assembly": "module asm",
 }
 
 
@@ -46,10 +46,11 @@ def source_of(module: Module) -> Source | None:
 
 
 class ModulePrinter(StatementPrinter):
-    """Prints from the objects, but copies a statement when that gives the same text.
+    """Prints from the objects, but copies a statement from the source if that gives the same text.
 
-    A copy means the same if the statement is unedited and mentions nothing renumbered. It looks
-    the same once another of its shape has printed just as it was written.
+    A statement may be copied if it has not been edited, if it is not `stale` (it mentions no value
+    whose number has changed), and if its shape is *verbatim*: an earlier statement of that shape
+    came out of the printer exactly as it was written.
     """
 
     def __init__(self, module: Module, reprint: bool = False) -> None:
@@ -59,16 +60,20 @@ class ModulePrinter(StatementPrinter):
         self.reprint = reprint
         self.stale: set[Value] = set()
         self.may_copy = False
-        self._tidy_shapes: set[object] = set()
+        self._verbatim_shapes: set[object] = set()
 
     def assign_numbers(self, ordered_globals: list[GlobalValue], close_gaps: bool) -> None:
+        """Number the unnamed values, and decide which statements may be copied.
+
+        Without `close_gaps`, numbers that skip ahead in the source stay where they still can.
+        """
         module = self.module
         if close_gaps or any(v._name is None for v in ordered_globals):
             self.numbers = renumber_globals(ordered_globals)
         for function in module.functions:
             if not function._keeps_numbers or (close_gaps and function._has_gaps):
                 self.numbers.update(renumber_locals(function))
-        self.stale = spelt_with(self.numbers)
+        self.stale = mentioning(self.numbers)
         inline_changed = has_inline_node([*module._edited_nodes, *self.stale])
         # The text leaves out the address spaces that the data layout implies.
         spaces = module._address_spaces()
@@ -82,7 +87,7 @@ class ModulePrinter(StatementPrinter):
         self.assign_numbers([*kinds[0], *kinds[1], *kinds[2], *functions], close_gaps=True)
         self.may_copy &= self.source is not None and self.source.has_usual_names
         sections = [
-            [line for field in list(HEADER_KEYWORDS)[:3] for line in header_lines(module, field)],
+            [line for field in _KEYWORDS for line in header_lines(module, field)],
             header_lines(module, "assembly"),
             [self.type_definition(name) for name in module._structs],
             *([self.comdat(name)] for name in module._comdats),
@@ -114,7 +119,7 @@ class ModulePrinter(StatementPrinter):
         return f"{spell_metadata_name(name)} = !{{{nodes}}}"
 
     def missing_declarations(self) -> list[str]:
-        """Of the debug intrinsics, which LLVM 15 to 18 need declared."""
+        """Declarations for the debug intrinsics that are called. LLVM 15 to 18 need them."""
         kinds = dict(self.debug_intrinsics)
         if self.source is not None:
             declared = {value.name for value in self.source.globals}
@@ -147,7 +152,7 @@ class ModulePrinter(StatementPrinter):
         if self.source is None:
             return []
         statements, nodes = self.source.statements, self.source.nodes
-        printed = self.changed_nodes() | nodes.untidy
+        printed = self.changed_nodes() | nodes.to_reprint
         return [
             self.node_definition(number) if number in printed else statements[statement]
             for number, statement in nodes.statements.items()
@@ -171,7 +176,7 @@ class ModulePrinter(StatementPrinter):
 
     def _add_body(self, function: Function, add: Callable[[str], None]) -> None:
         statements = self.source.statements if self.source else []
-        tidy, stale = self._tidy_shapes, self.stale
+        verbatim, stale = self._verbatim_shapes, self.stale
         for block in function.blocks._list():
             if block.previous is not None:
                 is_same_number = block._name.__class__ is int and block not in stale
@@ -182,25 +187,25 @@ class ModulePrinter(StatementPrinter):
                 if instruction._records:
                     for record in instruction._records:
                         shape = record._origin
-                        if shape in tidy and record not in stale:
+                        if shape in verbatim and record not in stale:
                             add(statements[record._statement])  # type: ignore[index]
                         else:
-                            add(self._first_of_shape(record, shape, self.indent(record)))
+                            add(self._print_and_compare(record, shape, self.indent(record)))
                 shape = instruction._origin
-                if shape in tidy and instruction not in stale:
+                if shape in verbatim and instruction not in stale:
                     add(statements[instruction._statement])  # type: ignore[index]
                 else:
-                    add(self._first_of_shape(instruction, shape, "  "))
+                    add(self._print_and_compare(instruction, shape, "  "))
 
-    def _first_of_shape(
+    def _print_and_compare(
         self, item: Instruction | DebugRecord | GlobalValue, shape: object, indent: str = ""
     ) -> str:
-        """A statement whose shape is not known to be tidy; None is the shape of an edited one."""
+        """Print a statement, and learn whether its shape is verbatim. An edited one has none."""
         printed = indent + self.printed(item)
         if shape is not None and self.may_copy and item not in self.stale:
             assert self.source is not None and item._statement is not None
             if printed == self.source.statements[item._statement]:
-                self._tidy_shapes.add(shape)
+                self._verbatim_shapes.add(shape)
         return printed
 
     def printed(self, item: Instruction | DebugRecord | GlobalValue) -> str:
@@ -217,16 +222,16 @@ class ModulePrinter(StatementPrinter):
         if self.source is None or value._statement is None or self.header_is_stale(value):
             return self.global_statement(value)
         shape = self.source.header_shapes.get(value)
-        if shape in self._tidy_shapes:
+        if shape in self._verbatim_shapes:
             return self.source.statements[value._statement]
-        return self._first_of_shape(value, shape)
+        return self._print_and_compare(value, shape)
 
 
 def header_lines(module: Module, field: str) -> list[str]:
     value = getattr(module._details, field)
     if field == "assembly":
         return _assembly_statements(value)
-    return [] if value is None else [f"{HEADER_KEYWORDS[field]} {spell_string(value)}"]
+    return [] if value is None else [f"{_KEYWORDS[field]} {spell_string(value)}"]
 
 
 def _assembly_statements(lines: tuple[str, ...]) -> list[str]:

@@ -1,4 +1,9 @@
-"""The numbers of unnamed values, where they differ from the source's."""
+"""The numbers of unnamed values, such as `%5` and `@0`.
+
+LLVM numbers them in order, so adding or erasing one shifts those after it. These functions give
+only the numbers that differ from the source's, since any statement that mentions one must be
+printed anew.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +37,7 @@ def renumber_globals(in_printing_order: list[GlobalValue]) -> dict[Value, int]:
     return {value: number for number, value in enumerate(unnamed) if value._name != number}
 
 
-def spelt_with(renumbered: dict[Value, int]) -> set[Value]:
+def mentioning(renumbered: dict[Value, int]) -> set[Value]:
     """Everything whose source text mentions one of these values."""
     stale = set(renumbered)
     pending = list(renumbered)

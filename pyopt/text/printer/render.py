@@ -49,7 +49,10 @@ def _lines(printer: StatementPrinter, item: Function | Block) -> list[str]:
         lines = [printer.global_statement(item)]
         for block in item.blocks:
             label, *body = _lines(printer, block)
-            lines += ["", label] if block.previous else [label] if block.name else []
+            if block.previous:
+                lines.append("")
+            if block.previous or block.name:
+                lines.append(label)
             lines += body
         return lines if item.is_declaration else [*lines, "}"]
     lines = [f"{printer.name(item)}:"]

@@ -23,6 +23,8 @@ CONTINUED = "\n" + " " * 10
 
 
 class StatementPrinter(ValuePrinter):
+    """Prints one statement at a time, without its indentation."""
+
     def __init__(self, module: Module | None, first_free_node: int = 0) -> None:
         super().__init__(module, first_free_node)
         self._program_space = module._address_space("P") if module else 0
@@ -121,7 +123,7 @@ class StatementPrinter(ValuePrinter):
             spell_type(signature if signature.is_vararg else signature.result),
             f"{self.value(operands[-1])}({', '.join(arguments)})",
             spell_attributes(details.attributes),
-            bundles and f"[ {bundles} ]",
+            f"[ {bundles} ]" if bundles else "",
         )
         if not details.destinations:
             return text
@@ -188,7 +190,9 @@ class StatementPrinter(ValuePrinter):
                 self.value(argument) if is_defined else "",
             )
             for argument in function.arguments
-        ] + ["..."] * function.function_type.is_vararg
+        ]
+        if function.function_type.is_vararg:
+            parameters.append("...")
         attachments = self.attachments(function._attachments, " ")
         constants = zip(details.roles, function._operands, strict=False)
         text = words(
@@ -208,16 +212,16 @@ class StatementPrinter(ValuePrinter):
 
     def _variable(self, value: GlobalValue) -> str:
         details, space = value._details, value.type.address_space
-        model = details.thread_local
         is_variable = isinstance(value, GlobalVariable)
+        is_external = is_variable and value.is_declaration and details.linkage == "external"
         head = words(
             f"{self.value(value)} =",
-            "external" * (is_variable and value.is_declaration and details.linkage == "external"),
+            "external" if is_external else "",
             *_linkage(value),
-            model and ("thread_local" if model == "generaldynamic" else f"thread_local({model})"),
+            _thread_local(details.thread_local),
             details.unnamed_addr,
             f"addrspace({space})" if space and is_variable else "",
-            "externally_initialized" * details.externally_initialized,
+            "externally_initialized" if details.externally_initialized else "",
         )
         type = spell_type(value.value_type)
         if is_variable:
@@ -236,6 +240,7 @@ class StatementPrinter(ValuePrinter):
         return self.value(value) if is_untyped else self.typed(value)
 
 
+# The forms that may have no operands. Any other instruction without them has been erased.
 _MAY_BE_BARE = ("ret", "unreachable", "fence", "alloca", "phi", "landingpad")
 _UNTYPED_ALIASEES = ("bitcast", "getelementptr", "addrspacecast", "inttoptr")
 
@@ -244,6 +249,12 @@ def _linkage(value: GlobalValue) -> tuple[str, ...]:
     details = value._details
     linkage = "" if details.linkage == "external" else details.linkage
     return linkage, details.preemption, details.visibility, details.dll_storage
+
+
+def _thread_local(model: str) -> str:
+    if model == "generaldynamic":
+        return "thread_local"
+    return f"thread_local({model})" if model else ""
 
 
 def _placement(value: GlobalValue) -> list[str]:

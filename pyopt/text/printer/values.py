@@ -67,9 +67,12 @@ def spell_type(type: Type) -> str:
     if isinstance(type, ArrayType):
         return f"[{type.count} x {spell_type(type.element)}]"
     if isinstance(type, VectorType):
-        return f"<{'vscale x ' * type.scalable}{type.count} x {spell_type(type.element)}>"
+        count = f"vscale x {type.count}" if type.scalable else type.count
+        return f"<{count} x {spell_type(type.element)}>"
     if isinstance(type, FunctionType):
-        parameters = [*map(spell_type, type.parameters), *["..."] * type.is_vararg]
+        parameters = list(map(spell_type, type.parameters))
+        if type.is_vararg:
+            parameters.append("...")
         return f"{spell_type(type.result)} ({', '.join(parameters)})"
     assert isinstance(type, TargetType)
     parts = [spell_string(type.name), *map(spell_type, type.types), *map(str, type.integers)]
@@ -127,6 +130,7 @@ def _spell_number(number: ConstantInt) -> str:
 
 
 def words(*parts: str) -> str:
+    """The parts that are not empty, with spaces between them."""
     return " ".join(filter(None, parts))
 
 
@@ -169,8 +173,9 @@ class ValuePrinter:
         if value.type is METADATA:
             return self.item(value)
         if isinstance(value, ConstantZero):
-            type = value.type
-            return "null" if type.is_pointer else "none" if type is TOKEN else "zeroinitializer"
+            if value.type.is_pointer:
+                return "null"
+            return "none" if value.type is TOKEN else "zeroinitializer"
         if isinstance(value, Undef | Poison):
             return "undef" if isinstance(value, Undef) else "poison"
         if isinstance(value, ConstantFloat):

@@ -1,4 +1,12 @@
-"""Function bodies, from templates and names. This is the reader's hot loop: it fills slots."""
+"""Builds function bodies from templates and names.
+
+This is the reader's hot loop, so it fills the slots of new objects directly instead of calling
+their constructors; the template has already been type-checked. A local that is defined above its
+use is linked at once. Globals and forward references wait in a list until the end of the body.
+
+Along the way it lists the uses whose dominance is not obvious, so that the verifier need look at no
+others. `ir/locals.py` describes this and the other things that the reader leaves on an object.
+"""
 
 from __future__ import annotations
 
@@ -31,10 +39,12 @@ _NO_USERS: Any = ()
 
 
 class BodyReader:
+    """Reads the bodies of one module's functions, which share their templates."""
+
     def __init__(self, reader: ValueReader) -> None:
         self._reader = reader
         self._lines = LineReader(reader)
-        # Of the function being read.
+        # What is left to do at the end of the function that is being read.
         self._pending: list[Pending] = []
         self._wrapping: list[tuple[User, Template]] = []
         self._directives: list[int] = []
@@ -58,17 +68,17 @@ class BodyReader:
             function._use_list_orders = tuple(self._order(i, scope) for i in self._directives)
 
     def _create(self, function: Function, scope: Scope, number: int, start: int, end: int) -> None:
+        """Make the blocks and instructions. `number` is the next one for an unnamed value."""
         lines, pending, new = self._lines, self._pending, object.__new__
         reader = self._reader
         known, defined, nodes = lines.known, reader.local_names, reader.nodes
         shapes, names = lines.split(start, end)
-        # The verifier need only look at what is not plainly in order.
         uses_to_verify = function._uses_to_verify = []
         blocks: list[Block] = []
         instructions: list[Instruction] = []
         records: DebugRecordList | None = None
-        # `entry` is set once all of that block is known to dominate what follows.
         block: Block | None = None
+        # The entry block, once it is complete. Its values then dominate every later use.
         entry: Block | None = None
         previous: Instruction | None = None
         value: Any
@@ -82,6 +92,7 @@ class BodyReader:
             following += template.width
             opcode = template.opcode
 
+            # Blank lines, labels, and the start of a block that has no label.
             if block is None or opcode is None:
                 is_label = template.label is not None
                 if opcode is None and not is_label and not template.record:
@@ -106,6 +117,7 @@ class BodyReader:
                 elif is_label:
                     raise _no_terminator(block, index)
 
+            # What instructions and debug records share: operands and attachments.
             value = new(DebugRecord if opcode is None else Instruction)
             value._details = template.details
             value._origin = template
@@ -145,6 +157,8 @@ class BodyReader:
                 records.append(value)
                 value._list = records
                 continue
+
+            # Link an instruction into its block, and bring its name into scope.
             value._opcode = opcode
             value.parent = block
             value.previous = previous
@@ -219,7 +233,7 @@ class BodyReader:
         return value
 
     def _global(self, user: Any, position: int, token: str, type: Type) -> Any:
-        """A global that has not been used before."""
+        """A global that is spelt in an unusual way, an undeclared intrinsic, or a mistake."""
         reader, template = self._reader, user._origin
         reader.statement, signature = user._statement, template.details.source_type
         if token.startswith(("@llvm.", '@"llvm.')) and isinstance(signature, FunctionType):
@@ -249,6 +263,7 @@ class BodyReader:
 
 
 def _wrap_metadata_arguments(call: User, template: Template) -> None:
+    """Move the values of arguments such as `metadata i32 %x` into their wrappers."""
     operands = call._operands
     for index, count, is_list in reversed(template.wrapped):
         values = operands[len(operands) - count :]
@@ -260,6 +275,7 @@ def _wrap_metadata_arguments(call: User, template: Template) -> None:
 
 
 def _renumber(function: Function, given: int, number: int, index: int) -> tuple[str, int]:
+    """The spelling and number of an unnamed value that does not state the expected `number`."""
     if given == NEXT:
         given = number
     elif given < number:

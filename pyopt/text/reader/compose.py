@@ -1,4 +1,13 @@
-"""The template of an instruction, put together from those of simpler ones to spare parsing it."""
+"""Composes the template of an instruction from those of simpler ones, to avoid parsing it.
+
+    load i32, ptr _, !tbaa _        is  `load i32, ptr _` with an attachment;
+    add i32 _, 5                    is  `add i32 _, _` with a constant for one operand;
+    call void _(ptr _, i64 8)       is  a frame and two arguments; see `frames.py`.
+
+A composed template is the same as the one that parsing would give. Whenever that is in doubt,
+nothing is composed and the statement is parsed. After grammar splitting nothing is ever composed,
+which lets the tests compare the two ways.
+"""
 
 from __future__ import annotations
 
@@ -13,17 +22,20 @@ from pyopt.text.reader.templates import Template, trimmed
 
 _STAND_IN = "\ncall void "
 _USUAL_ATTACHMENTS = re.compile(rf"(?:, ![a-zA-Z_][\w.]* {HOLE})+[ \t]*", re.ASCII)
-# A guess at the integers that are operands.
+# The integers that may be operands. For one that is not, the general shape will fail to parse.
 _INTEGER = re.compile(r" (?<!align )(-?[0-9]{1,19}+)(?=[,)]|$)")
 
 
-class Assembler:
+class Composer:
+    """Composes templates from others that it finds in, or adds to, a table."""
+
     def __init__(self, templates: Shapes[Template]) -> None:
         self._templates = templates
+        # The shapes in which a local could not stand for each integer.
         self._refused: set[str] = set()
 
-    def assemble(self, shape: str, names: list[str]) -> Template | None:
-        """None if the statement has to be parsed. That may be to find its mistake."""
+    def compose(self, shape: str, names: list[str]) -> Template | None:
+        """None if the statement has to be parsed, perhaps only to report its mistake."""
         # A call that takes metadata may be a debug record, which depends on the whole of it.
         if "metadata" in shape:
             return None
@@ -53,15 +65,19 @@ class Assembler:
         return template
 
     def _with_integers(self, pieces: list[str], names: list[str]) -> Template | None:
-        """`add i32 %a, 5` from `add i32 %a, %b`: where a local is valid, so is an integer."""
+        """Where a local is valid, so is an integer. Every second piece is an integer."""
         shape = f" {HOLE}".join(pieces[::2])
         if shape in self._refused:
             return None
-        # For each hole of that shape: the statement's own hole, or an integer.
+        # What fills each hole of that general shape: a hole of the statement, or an integer's text.
         sources: list[int | str] = []
+        hole = 0
         for position, piece in enumerate(pieces):
-            start = len(sources) - position // 2
-            sources += [piece] if position % 2 else range(start, start + piece.count(HOLE))
+            if position % 2:
+                sources.append(piece)
+            else:
+                sources += range(hole, hole + piece.count(HOLE))
+                hole += piece.count(HOLE)
         try:
             filled = [names[source] if isinstance(source, int) else "%0" for source in sources]
             template = _bind_integers(self._templates.template(shape, filled), sources, len(names))
@@ -73,6 +89,7 @@ class Assembler:
 
 
 def _bind_integers(general: Template, sources: list[int | str], width: int) -> Template | None:
+    """The `general` template with constants in the holes whose `sources` are integers."""
     if general.opcode is None or general.attachments or general.wrapped:
         return None
     template = general.variant(width)
@@ -92,6 +109,7 @@ def _bind_integers(general: Template, sources: list[int | str], width: int) -> T
 
 
 def _call(parts: Parts[Template], width: int) -> Template | None:
+    """The template of a call: its frame, with the arguments put before the frame's operands."""
     frame, count = parts.frame, len(parts.arguments)
     if not frame.implies_signature or frame.attachments or not frame.holes:
         return None

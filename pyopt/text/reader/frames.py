@@ -1,10 +1,11 @@
-"""A call or a function's header, taken apart into a frame and its arguments.
+"""Takes a call or a function's header apart into a frame and its arguments.
 
     %r = call i32 @f(ptr nonnull %p, i64 8) #1
 
-has the frame `%r = call i32 @f() #1`. Frames and single arguments are far fewer than the shapes
-that they add up to. The grammar still reads each: an argument as the only one of a stand-in
-statement. If it refuses a part, the statement is read whole.
+The *frame* is the statement without its arguments, here `%r = call i32 @f() #1`. A module has far
+fewer frames and single arguments than combinations of them. The grammar still reads every part: an
+argument is read as the only one of a *stand-in* statement, `call void @f(ptr nonnull %p)`. If the
+grammar refuses a part, the caller parses the whole statement instead.
 """
 
 from __future__ import annotations
@@ -48,7 +49,7 @@ class Parts(Generic[T]):
         outer = names[:at] + names[at + self._inside :]
         self.frame = shapes.template(head + _OPENING + rest[end:], outer)
         self.fixed = list(map(self.frame_hole, self.frame.fixed))
-        # Each with the number that turns its holes into the statement's.
+        # Each argument's template, and what to add to its holes to get those of the statement.
         self.arguments: list[tuple[T, int]] = []
         for text in _arguments(rest[:end]):
             own = ["@f", *names[at : at + text.count(HOLE)]]
@@ -60,7 +61,7 @@ class Parts(Generic[T]):
         self.fixed.sort()
 
     def frame_hole(self, hole: int) -> int:
-        """A hole of the frame as one of the statement."""
+        """The hole of the whole statement that a hole of the frame stands for."""
         return hole if hole <= self.callee else hole + self._inside
 
 
@@ -75,6 +76,7 @@ def _closing_parenthesis(text: str) -> int:
 
 
 def _arguments(text: str) -> list[str]:
+    """Split at the commas that are outside all brackets."""
     pieces = text.split(", ")
     if not any(map(_brackets_opened, pieces)):
         return pieces

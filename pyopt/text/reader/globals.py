@@ -22,6 +22,8 @@ from pyopt.text.syntax.parser import Statement, Tree
 
 
 class GlobalReader:
+    """Makes the globals of one module. Call `finish` after the last."""
+
     def __init__(self, reader: ValueReader, objects: NewObjects) -> None:
         self._reader, self._objects = reader, objects
         self._templates = FunctionTemplates(reader)
@@ -51,7 +53,8 @@ class GlobalReader:
             if isinstance(name, int):
                 if name < number:
                     raise ReadError(f"this parameter must be numbered '%{number}' or higher", token)
-                function._has_gaps |= name > number
+                if name > number:
+                    function._has_gaps = True
                 number = name + 1
             elif name in seen:
                 raise ReadError(f"'{shorten(token)}' is defined twice", token)

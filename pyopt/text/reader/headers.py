@@ -1,4 +1,7 @@
-"""The statement of a variable, alias, ifunc or function, less its names."""
+"""Reads the statement of a variable, alias, ifunc or function, without making the global itself.
+
+Function headers repeat as instructions do, so they too are read once for each shape.
+"""
 
 from __future__ import annotations
 
@@ -26,14 +29,17 @@ _SANITIZERS = (
 _ALIGNMENTS = {"align": "align", "prefalign": "preferred_align"}
 _TLS_MODELS = ("localdynamic", "initialexec", "localexec")
 
-# Each kind, with its hole or its tree.
+# The kind of each metadata attachment, with its hole or the tree of its node.
 Attachments = list[tuple[str, int | Tree]]
 
 _STAND_IN = "\ndeclare void "
 
 
 class Header:
-    """What one tree says. Only a function's has holes."""
+    """What the statement of a global says. `holes` is None unless it is a function's.
+
+    Its constants are left as trees, since they may name globals that do not exist yet.
+    """
 
     def __init__(self, reader: ValueReader, statement: Statement, holes: Holes | None) -> None:
         self.reader, self.holes = reader, holes
@@ -47,7 +53,9 @@ class Header:
         self.attachments: Attachments = []
         self.constant_trees: list[Tree] = []
         self.constants: list[Value] | None = None
+        # The hole of each parameter's name, if it has one.
         self.argument_holes: list[int | None] = []
+        # The tokens directly under the statement: the name, and a keyword such as `constant`.
         self.words: list[int] = []
         self.groups: dict[str, list[Tree]] = {"attribute": [], "return_attribute": []}
         self.value_type: Type = PTR
@@ -136,7 +144,11 @@ class Header:
 
 
 class FunctionTemplate(Shaped):
-    """The functions of one shape: a header, which may be that of their frame, and parameters."""
+    """What the function headers of one shape have in common.
+
+    For a composed template `header` is only that of the frame, and the other fields have the
+    parameters added.
+    """
 
     __slots__ = ("argument_holes", "attachments", "details", "header", "signature")
 
@@ -147,8 +159,10 @@ class FunctionTemplate(Shaped):
 
 
 class FunctionTemplates(Shapes[FunctionTemplate]):
+    """The table of one module's function headers."""
+
     def __init__(self, reader: ValueReader) -> None:
-        super().__init__(self._make, reader.source.is_exact)
+        super().__init__(self._make, reader.source.is_split_by_grammar)
         self._reader = reader
 
     def find(self, shape: str, names: list[str]) -> FunctionTemplate:
@@ -160,9 +174,9 @@ class FunctionTemplates(Shapes[FunctionTemplate]):
         return template
 
     def _make(self, shape: str, names: list[str]) -> FunctionTemplate:
-        if not self._exact and has_arguments(shape, _STAND_IN):
+        if not self._by_grammar and has_arguments(shape, _STAND_IN):
             try:
-                if template := _assembled(Parts(self, shape, names, _STAND_IN), len(names)):
+                if template := _composed(Parts(self, shape, names, _STAND_IN), len(names)):
                     return template
             except REFUSALS:
                 pass
@@ -177,7 +191,7 @@ class FunctionTemplates(Shapes[FunctionTemplate]):
         return template
 
 
-def _assembled(parts: Parts[FunctionTemplate], width: int) -> FunctionTemplate | None:
+def _composed(parts: Parts[FunctionTemplate], width: int) -> FunctionTemplate | None:
     header = parts.frame.header
     if header.name_hole != parts.callee:
         return None

@@ -1,4 +1,4 @@
-"""Trees to the templates of instructions and debug records."""
+"""Makes the template of an instruction or debug record from its tree, and checks its types."""
 
 from __future__ import annotations
 
@@ -50,6 +50,8 @@ def read_attachment(reader: ValueReader, tree: Tree, holes: Holes) -> int | MDNo
 
 
 class _TemplateMaker:
+    """Walks one tree, and collects its operands and the `fields` of its `Details`."""
+
     def __init__(self, reader: ValueReader, holes: Holes) -> None:
         self.reader, self.holes, self.tokens = reader, holes, reader.tokens
         template = self.template = Template()
@@ -57,8 +59,10 @@ class _TemplateMaker:
         self.operands: list[Value] = []
         self.wrapped_values: list[Value] = []
         self.fields: dict[str, Any] = {}
+        # The fields that are tuples, while they grow.
         self.lists: dict[str, list[object]] = {}
         self.details: Details | None = None
+        # The result type, for an opcode whose text states one.
         self.stated: Type | None = None
 
     def finish(self) -> Template:
@@ -241,6 +245,7 @@ class _TemplateMaker:
             fields["attributes"] = self.reader.attributes(parts["attribute"])
 
     def debug_intrinsic(self, callee: Tree, arguments: Tree) -> bool:
+        """Read a call to `llvm.dbg.*` as a debug record. Returns False if it is not one."""
         template = self.template
         name = self.tokens[callee[1]] if callee[0] == "global" else ""
         kind = name.removeprefix("@llvm.dbg.")
@@ -248,7 +253,7 @@ class _TemplateMaker:
             return False
         trees = [argument[2] for argument in arguments if argument[0] == "metadata_argument"]
         has_place = any(attached == "dbg" for attached, _ in template.attachments)
-        if len(trees) != len(arguments) or not has_place or self.misfit(kind, trees):
+        if len(trees) != len(arguments) or not has_place or self.has_wrong_arguments(kind, trees):
             return False
         self.fields["source_type"] = FunctionType(VOID, [METADATA] * len(trees))
         self.reader.source.debug_intrinsics[kind] = None
@@ -260,7 +265,7 @@ class _TemplateMaker:
         if kind not in RECORD_ARGUMENTS:
             raise ReadError(f"there is no debug record '#dbg_{shorten(kind)}'")
         *trees, place = tree[2:]
-        if self.misfit(kind, trees) or not self.is_node(place):
+        if self.has_wrong_arguments(kind, trees) or not self.is_node(place):
             raise ReadError(f"'#dbg_{kind}' takes: {', '.join(RECORD_ARGUMENTS[kind])}, place")
         self.reader.module._uses_debug_intrinsics = False
         self.record_arguments(kind, trees)
@@ -269,14 +274,14 @@ class _TemplateMaker:
     def is_node(self, tree: Tree) -> bool:
         return tree[0] not in ("typed", "metadata_string") and not self.is_argument_list(tree)
 
-    def misfit(self, kind: str, trees: list[Tree]) -> bool:
+    def has_wrong_arguments(self, kind: str, trees: list[Tree]) -> bool:
         roles = RECORD_ARGUMENTS[kind]
-        return len(trees) != len(roles) or not all(
-            self.is_node(tree)
-            or (role in ("location", "address") and tree[0] == "typed")
-            or (role == "location" and self.is_argument_list(tree))
-            for role, tree in zip(roles, trees, strict=True)
-        )
+        return len(trees) != len(roles) or not all(map(self.fits_role, trees, roles))
+
+    def fits_role(self, tree: Tree, role: str) -> bool:
+        if tree[0] == "typed":
+            return role in ("location", "address")
+        return role == "location" if self.is_argument_list(tree) else self.is_node(tree)
 
     def record_arguments(self, kind: str, trees: list[Tree]) -> None:
         template = self.template

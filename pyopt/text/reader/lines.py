@@ -1,38 +1,48 @@
-"""The lines of a function's body as templates, and the names that fill their holes."""
+"""Turns the lines of a function's body into templates, and the names that fill their holes.
+
+Comments and names are taken out of a whole body at once, since a regular expression costs less for
+each line that way. The patterns here are guesses at how LLVM lays out its text. A wrong guess
+leaves something that the grammar refuses, and the file is then read again with grammar splitting.
+"""
 
 from __future__ import annotations
 
 import re
 
 from pyopt.text.literals import read_label
-from pyopt.text.reader.compose import Assembler
+from pyopt.text.reader.compose import Composer
 from pyopt.text.reader.instructions import make_template
 from pyopt.text.reader.shapes import Shapes, parse_shape, split_names
-from pyopt.text.reader.templates import Name, Template
+from pyopt.text.reader.templates import LocalName, Template
 from pyopt.text.reader.values import ValueReader
 from pyopt.text.syntax.parser import NotOneStatement, blank_comments
 
-# Guesses at comments. A wrong one takes a string's closing quote, and the grammar refuses the rest.
+# If one of these starts inside a string, it takes the closing quote, so the mistake is noticed.
 _LABEL_COMMENT = re.compile(r":   *+;.*+")
 _OTHER_COMMENT = re.compile(r';(?:(?<![^\n];).*+| preds = .*+|[^\n";]*+$)', re.MULTILINE)
-# Left in a comment's place, so that its line does not pass for one that can be copied as it is.
+# This is left in a comment's place. It gives the line another shape than the same line without a
+# comment, so that the printer does not copy it.
 _COMMENT_MARK = "\t"
 _USUAL_LABEL = re.compile(r"([0-9]{1,9}|[a-zA-Z_][-\w.]*):[ \t]*", re.ASCII)
-# A guess: a line that starts like this continues a switch, an invoke or a landingpad.
+# A line that starts like this continues a switch, an invoke or a landingpad.
 _CONTINUED = re.compile(r"[ \t]*+(?:to |unwind |cleanup(?![^\s,])|catch |filter |i[0-9]+ |\])")
 
 
 class _Continuations(dict[str, bool]):
+    """For each shape, whether its line continues the statement before it."""
+
     def __missing__(self, shape: str) -> bool:
         found = self[shape] = _CONTINUED.match(shape) is not None
         return found
 
 
 class LineReader:
+    """Finds the template of each line of one body after another."""
+
     def __init__(self, reader: ValueReader) -> None:
         self._reader, self._source = reader, reader.source
-        self._templates = Shapes(self._make_template, reader.source.is_exact)
-        self._assembler = Assembler(self._templates)
+        self._templates = Shapes(self._make_template, reader.source.is_split_by_grammar)
+        self._composer = Composer(self._templates)
         self._continues = _Continuations()
         # Most lines need only be looked up here.
         self.known = self._templates.simple
@@ -40,7 +50,7 @@ class LineReader:
     def split(self, start: int, end: int) -> tuple[list[str], list[str]]:
         """The shapes of the statements from `start` up to `end`, and all their names."""
         lines = self._source.statements[start:end]
-        if self._source.is_exact:
+        if self._source.is_split_by_grammar:
             pairs = list(map(split_names, lines))
             shapes, names = [pair[0] for pair in pairs], [n for pair in pairs for n in pair[1]]
         else:
@@ -50,10 +60,13 @@ class LineReader:
         return shapes, names
 
     def template(self, index: int, at: int) -> Template:
-        """For a statement that is not in `known`, and whose names start at `at`."""
+        """The template of a statement that is not in `known`, and whose names start at `at`.
+
+        Any lines that continue the statement are joined to it first.
+        """
         shapes, line = self._shapes, index - self._start
         shape = shapes[line]
-        if self._continues[shapes[line + 1]] and not self._source.is_exact:
+        if self._continues[shapes[line + 1]] and not self._source.is_split_by_grammar:
             end = line + 2
             while self._continues[shapes[end]]:
                 end += 1
@@ -71,7 +84,9 @@ class LineReader:
                 return _label(self._reader.local_name("%" + usual[1]), 0)
             if not shape.strip(" \t"):
                 return Template()
-        if not self._source.is_exact and (template := self._assembler.assemble(shape, names)):
+        if not self._source.is_split_by_grammar and (
+            template := self._composer.compose(shape, names)
+        ):
             return template
         statement, holes = parse_shape(shape, names)
         if statement.tree[0] == "label":
@@ -79,7 +94,7 @@ class LineReader:
         return make_template(self._reader, statement, holes)
 
 
-def _label(name: Name, width: int) -> Template:
+def _label(name: LocalName, width: int) -> Template:
     template = Template()
     template.label, template.width, template.fixed = name, width, [0] * width
     return template

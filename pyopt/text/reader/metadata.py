@@ -1,4 +1,16 @@
-"""The numbered metadata of a file: checked in bulk, and built a node at a time when asked for."""
+"""The numbered metadata of a file, which is checked in bulk and built lazily.
+
+Debug info is two thirds of a module built with `-g`, and few passes read any of it. So a node is
+only parsed when something looks inside it. Mistakes must still be reported while reading, which two
+cheaper checks do:
+
+- Syntax. With its strings emptied and its digits set to zero, a definition has one of a few hundred
+  shapes, such as `!0 = !DILocation(line: 00, column: 0, scope: !0)`. Each is parsed once.
+- References. If every number up to the highest is defined, one search for a higher number is
+  enough. Otherwise each reference is looked up.
+
+A node that holds a constant other than an integer is built at once, since it may use a global.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +43,7 @@ _OUTLINE = re.compile(
 )
 # Enough to spread the cost of a call, and few enough to stay in the processor's cache.
 _NODES_AT_A_TIME = 1000
-# What must be done with the nodes of one shape.
+# The treatment of the nodes of one shape: none, printing from the object, or building it at once.
 _NOTHING, _REPRINT, _BUILD = range(3)
 
 
@@ -39,7 +51,7 @@ class NodeTable(dict[str, MDNode]):
     """Nodes by the way they are referred to (`!12`). A node is made on first mention."""
 
     __slots__ = (
-        *("_load", "_module", "_plain_shapes", "_source", "first_free", "statements", "untidy"),
+        *("_load", "_module", "_plain_shapes", "_source", "first_free", "statements", "to_reprint"),
         "with_constants",
     )
 
@@ -48,9 +60,10 @@ class NodeTable(dict[str, MDNode]):
         # The statement that defines each number.
         self.statements: dict[int, int] = {}
         self.first_free = 0
+        # The shapes that are known to need no treatment.
         self._plain_shapes: set[bytes] = set()
         # The numbers whose text is not laid out as the printer would do it.
-        self.untidy: set[int] = set()
+        self.to_reprint: set[int] = set()
         # These may mention globals, so they are built as soon as those exist.
         self.with_constants: list[int] = []
 
@@ -90,16 +103,16 @@ class NodeTable(dict[str, MDNode]):
         self.first_free = max(self.statements, default=-1) + 1
         # In LLVM's output, every number up to the highest is defined.
         is_dense = len(self.statements) == self.first_free > _NODES_AT_A_TIME
-        doubtful = re.compile(_reference_above(str(self.first_free - 1))) if is_dense else None
+        too_high = re.compile(_reference_above(str(self.first_free - 1))) if is_dense else None
         for bare, batch in zip(texts, batches, strict=True):
-            if doubtful is None or doubtful.search(bare):
+            if too_high is None or too_high.search(bare):
                 self._check_references(bare, batch)
 
     def _check_syntax(self, indices: list[int]) -> str:
         """Returns the text of these statements, a line each, with their strings emptied."""
         lines = list(map(self._source.statements.__getitem__, indices))
         text = "\n".join(lines)
-        if self._source.is_exact and text.count("\n") >= len(lines):
+        if self._source.is_split_by_grammar and text.count("\n") >= len(lines):
             bare = "\n".join(_without_strings(line).replace("\n", "\t") for line in lines)
         else:
             if ";" in text:
@@ -118,7 +131,7 @@ class NodeTable(dict[str, MDNode]):
         self._check_shapes(bare, numbers)
         if "\\" in text or not text.isascii():
             pairs = zip(numbers, lines, strict=True)
-            self.untidy.update(n for n, line in pairs if "\\" in line or not line.isascii())
+            self.to_reprint.update(n for n, line in pairs if "\\" in line or not line.isascii())
         return bare
 
     def _check_references(self, bare: str, indices: list[int]) -> None:
@@ -135,13 +148,13 @@ class NodeTable(dict[str, MDNode]):
             raise NotOneStatement  # A string goes on past the end of its line.
         if self._plain_shapes.issuperset(shapes):
             return
-        verdicts = {shape: _verdict(shape) for shape in set(shapes) - self._plain_shapes}
-        self._plain_shapes.update(shape for shape in verdicts if verdicts[shape] == _NOTHING)
-        if any(verdicts.values()):
+        treatments = {shape: _treatment(shape) for shape in set(shapes) - self._plain_shapes}
+        self._plain_shapes.update(shape for shape in treatments if treatments[shape] == _NOTHING)
+        if any(treatments.values()):
             for number, shape in zip(numbers, shapes, strict=True):
-                if verdicts.get(shape):
-                    self.untidy.add(number)
-                    if verdicts[shape] == _BUILD:
+                if treatments.get(shape):
+                    self.to_reprint.add(number)
+                    if treatments[shape] == _BUILD:
                         self.with_constants.append(number)
 
 
@@ -161,7 +174,7 @@ def _defined_number(line: str) -> int:
 
 
 def _reference_above(digits: str) -> str:
-    """A pattern for references to higher numbers, which spares making an object of each."""
+    """A pattern for the references to numbers above `digits`, such as `![2-9][0-9]` for 19."""
     higher = [
         f"{digits[:at]}[{int(digit) + 1}-9][0-9]{{{len(digits) - at - 1}}}"
         for at, digit in enumerate(digits)
@@ -172,16 +185,18 @@ def _reference_above(digits: str) -> str:
 
 def _without_strings(text: str) -> str:
     parts = text.split('"')
-    return '""'.join(parts[::2]) + '"' * (len(parts) % 2 == 0)
+    emptied = '""'.join(parts[::2])
+    has_open_string = len(parts) % 2 == 0
+    return emptied + '"' if has_open_string else emptied
 
 
-def _verdict(shape: bytes) -> int:
+def _treatment(shape: bytes) -> int:
     # Shapes that differ in the length of a number or of a list parse alike.
-    return _short_verdict(_LONG_LIST.sub(b", !0", _LONG_NUMBER.sub(b"0", shape)))
+    return _short_treatment(_LONG_LIST.sub(b", !0", _LONG_NUMBER.sub(b"0", shape)))
 
 
 @functools.lru_cache(maxsize=10_000)
-def _short_verdict(shape: bytes) -> int:
+def _short_treatment(shape: bytes) -> int:
     text = shape.decode("latin-1")
     try:
         tokens, tree = parse_statement(text)

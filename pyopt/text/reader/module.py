@@ -1,4 +1,9 @@
-"""Text to a module. Things are read in the order that they depend on each other."""
+"""Reads a whole module, in the order in which its parts depend on each other.
+
+The statements are first sorted by kind. Then come the target, types and attribute groups, the
+headers of all globals, their initializers, the function bodies, and last what only refers to those.
+So a name can be used before it is defined without any placeholder, except in a `blockaddress`.
+"""
 
 from __future__ import annotations
 
@@ -30,26 +35,35 @@ from pyopt.text.syntax.parser import NotOneStatement, Statement, Tree
 
 _COMDAT_SELECTIONS = ("any", "exactmatch", "largest", "nodeduplicate", "samesize")
 _USUAL_COMDAT = " = comdat any"
-# The definition of a numbered node sorts between these.
+# As a string, the definition of a numbered metadata node compares between these two.
 _FIRST_NODE, _PAST_NODES = "!0", "!:"
 
 
 def read_module(
-    text: str, name: str, first_line: int = 1, objects: NewObjects | None = None
+    text: str,
+    name: str,
+    first_line: int = 1,
+    objects: NewObjects | None = None,
+    *,
+    by_grammar: bool = False,
 ) -> Module:
-    """Raises PyoptError, with a location, for text that is not IR."""
+    """Raises PyoptError, with a location, for text that is not IR.
+
+    `by_grammar` skips the attempt to read the text line by line, which changes only the time taken.
+    """
     objects = objects or NewObjects()
     collecting = gc.isenabled()
     gc.disable()
     try:
-        # A lone carriage return ends a line too, which the quick cut does not know.
-        if "\r" not in text or text.count("\r") == text.count("\r\n"):
+        if not by_grammar and not _has_lone_carriage_return(text):
             try:
-                return _ModuleReader(Source(text, name, first_line, exact=False), objects).read()
+                return _ModuleReader(
+                    Source(text, name, first_line, by_grammar=False), objects
+                ).read()
             except (NotOneStatement, PyoptError):
-                # The layout may be to blame, so only the exact cut can tell what is wrong.
+                # The layout may be to blame, so only grammar splitting can tell what is wrong.
                 pass
-        return _ModuleReader(Source(text, name, first_line, exact=True), objects).read()
+        return _ModuleReader(Source(text, name, first_line, by_grammar=True), objects).read()
     except PyoptError as error:
         _, message, location, notes = error.diagnostic
         raise PyoptError(message, location, [*notes, *newer_llvm_notes(text, location)]) from None
@@ -58,14 +72,21 @@ def read_module(
             gc.enable()
 
 
+def _has_lone_carriage_return(text: str) -> bool:
+    """LLVM takes one for the end of a line, but line splitting does not."""
+    return "\r" in text and text.count("\r") != text.count("\r\n")
+
+
 class _ModuleReader:
+    """One attempt to read a text that has been split into statements."""
+
     def __init__(self, source: Source, objects: NewObjects) -> None:
         self.source, self.objects = source, objects
         self.module = objects.module(source.name)
         self.module._source = source
         self.values = ValueReader(self.module, source)
         self.node_definitions: list[int] = []
-        # Globals in file order: a function's header is not parsed yet.
+        # The globals in file order. A function has None, since its header is parsed by shape.
         self.globals: list[tuple[int, Statement | None]] = []
         self.body_ends: dict[int, int] = {}
         self.by_kind: dict[str, list[tuple[int, Statement]]] = {}
@@ -99,6 +120,7 @@ class _ModuleReader:
         source.details, source.globals, module.revision = module._details, module.globals, 0
 
     def _sort_statements(self) -> None:
+        """Sort the top-level statements by kind, and step over the function bodies."""
         statements, index = self.source.statements, -1
         last, mixed_until = len(statements) - 1, 0
         while index < last:
@@ -109,7 +131,8 @@ class _ModuleReader:
             text = statements[index] = bare_statement(text)
             self.values.statement = index
             if _FIRST_NODE <= text < _PAST_NODES:
-                # Most likely, nodes follow up to the next empty line.
+                # LLVM prints all nodes in one run of lines, which can be taken in one step.
+                # If a run turns out to hold other things, its lines are taken one at a time.
                 end = index + 1
                 if index >= mixed_until:
                     mixed_until = _next_empty(statements, index)
@@ -120,13 +143,13 @@ class _ModuleReader:
                 index = end - 1
             elif text.startswith(("define", "declare")) and text[-1] != ":":
                 self.globals.append((index, None))
-                if text[2] == "f":
+                if text.startswith("define"):
                     start, index = index, self._closing_brace(index)
                     self.body_ends[start] = index
             elif text.endswith(_USUAL_COMDAT) and _is_comdat_name(text[: -len(_USUAL_COMDAT)]):
                 self._comdat(text[: -len(_USUAL_COMDAT)], "any")
             elif text:
-                if text.startswith("module") and not self.source.is_exact:
+                if text.startswith("module") and not self.source.is_split_by_grammar:
                     text = self._join_assembly_block(index)
                 shape, names = split_names(text)
                 self._sort_parsed(index, parse_shape(shape, names)[0])
@@ -158,6 +181,7 @@ class _ModuleReader:
             raise ReadError("this function has no closing '}'") from None
 
     def _each(self, kind: str) -> Iterator[Tree]:
+        """The trees of one kind of statement. Each becomes the current statement in its turn."""
         for index, (tokens, tree) in self.by_kind.get(kind, ()):
             self.values.statement, self.values.tokens = index, tokens
             yield tree

@@ -1,8 +1,14 @@
-"""Parse once a shape: statements that differ only in their names share one template.
+"""Parses each shape of statement once, rather than each statement.
 
-One split takes the names and strings out of a text and leaves its shape, with a hole for each.
-Some of the holes turn out to matter to the template, such as a string, a type's name or a global
-inside a constant. Those are *fixed*, and each set of names in them gets a template of its own.
+The *shape* of a statement is its text with every name and string replaced by a *hole*:
+
+    %sum = add i32 %a, %b, !dbg !7      has the shape      _ = add i32 _, _, !dbg _
+
+Real IR has few shapes. The first statement of a shape is parsed and type-checked into a *template*,
+which says what the statement is and where each hole's name goes. Every later one costs a lookup.
+
+Some names are part of what a statement is: a string, the name of a type, or a global inside a
+constant. Their holes are *fixed*, and each set of names in them gets a template of its own.
 """
 
 from __future__ import annotations
@@ -15,11 +21,11 @@ from typing import Generic, TypeVar
 
 from pyopt.text.syntax.parser import NotOneStatement, Statement, parse_tokens, tokenize
 
-# Valid text has this character only in strings and comments.
+# Valid text has this character only in strings and comments, which are not part of a shape.
 HOLE = "\x02"
 
 _NUMBER, _WORD, _STRING = "[0-9]{1,10}+", "[-a-zA-Z0-9_$.]++", '"[^"]*+"'
-# Choices that each start with one character are the quickest to search.
+# The regular expression engine searches fastest if each alternative starts with one character.
 _NAME = re.compile(
     f"(%{_NUMBER}|!{_NUMBER}|%{_WORD}|@{_NUMBER}|@{_WORD}|%{_STRING}|@{_STRING}|{_STRING})"
 )
@@ -38,7 +44,7 @@ def split_names(text: str) -> tuple[str, list[str]]:
 
 
 class Shaped:
-    """What the statements of one shape have in common."""
+    """The base class of templates: what the statements of one shape have in common."""
 
     __slots__ = ("fixed", "width")
     # How many holes there are, and which of them are fixed.
@@ -55,10 +61,11 @@ class Holes:
         self.width = width
         # The hole of each token that is a name.
         self.numbers: dict[int, int] = {}
+        # The holes that are not fixed. A hole that is never taken is fixed.
         self.variable: set[int] = set()
 
     def take(self, token: int, fixed: bool = False) -> int:
-        """The hole of a name that each statement supplies itself."""
+        """The hole of the token at this index. Unless `fixed`, any name may fill it."""
         hole = self.numbers[token]
         if not fixed:
             self.variable.add(hole)
@@ -76,23 +83,26 @@ _Getter = Callable[[list[str]], object]
 
 
 class Shapes(Generic[T]):
-    """Templates, each made when it is first needed.
+    """A table of templates by shape. Each is made when it is first needed.
 
-    A shape does not tell a string from a name, so a template must refuse a name of the wrong
-    kind. With `exact`, such statements never share a template, and the refusal is final.
+    A shape does not show whether a hole held `%x`, `@x`, `!1` or a string, so whoever fills a hole
+    must refuse a name of the wrong kind. That may refuse a valid statement, which is harmless when
+    reading by lines, since the file is then read again. With `by_grammar` an error is final, so
+    the kinds of the names become part of the key.
     """
 
-    def __init__(self, make_template: Callable[[str, list[str]], T], exact: bool) -> None:
-        self._make_template, self._exact = make_template, exact
+    def __init__(self, make_template: Callable[[str, list[str]], T], by_grammar: bool) -> None:
+        self._make_template, self._by_grammar = make_template, by_grammar
         # The shapes that have no fixed hole.
         self.simple: dict[str, T] = {}
-        # The others: the first template, how to get the fixed names, and the templates by those.
+        # For each other shape: its first template, a function that picks the names in its fixed
+        # holes, and its templates by those names.
         self._families: dict[str, tuple[T, _Getter, dict[object, T]]] = {}
 
     def template(self, shape: str, names: list[str], at: int = 0) -> T:
-        """For a statement whose names start at `at`."""
+        """The template of a statement whose names start at `names[at]`."""
         key = shape
-        if self._exact:
+        if self._by_grammar:
             key += "".join([name[0] for name in names[at : at + shape.count(HOLE)]])
         family = self._families.get(key)
         if family is None:
@@ -138,6 +148,7 @@ def parse_shape(shape: str, names: list[str]) -> tuple[Statement, Holes]:
 
 
 def _add_tokens(text: str, tokens: list[str], kinds: list[str]) -> None:
+    """Add the tokens between two holes. An `=` joins the name before it, as in the lexer."""
     more_tokens, more_kinds = _tokenize_between(text) if len(text) < 200 else tokenize(text)
     if tokens and more_tokens and more_tokens[0] == "=" and kinds[-1] != "STRING":
         tokens[-1] += " ="

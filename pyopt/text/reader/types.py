@@ -1,4 +1,4 @@
-"""Trees to types and attributes."""
+"""Reads types and attributes from parse trees."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ def is_calling_convention(attribute: Attribute) -> bool:
 
 
 class TypeReader:
-    """Reads the trees of the statement whose `tokens` it currently holds."""
+    """Reads parts of the current statement. Set `tokens` to its tokens first."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
@@ -72,7 +72,10 @@ class TypeReader:
             raise ReadError(str(error), index) from None
 
     def define_alias(self, name: str | int, type: Type) -> None:
-        """`%name = type i32`. Aliases are spelt out in print, so what they build up is limited."""
+        """Define `%name = type i32`.
+
+        The printer spells an alias out, so a chain of them must not build up a vast type.
+        """
         depth, size = self._alias_extents[type] = self._extent(type)
         if depth > MAX_NESTING:
             raise IRError(f"types are nested more than {MAX_NESTING} deep")
@@ -195,9 +198,10 @@ class TypeReader:
         """The set for attributes that follow each other in the text."""
         if not trees:
             return NO_ATTRIBUTES
+        # Sets are shared, by their tokens. The last token is not in the tree if it ends a type.
         last = trees[-1][-1]
         if last.__class__ is tuple and last[0] != "group":
-            return AttributeSet(map(self.attribute, trees))  # A type's end is not in its tree.
+            return AttributeSet(map(self.attribute, trees))
         key = tuple(self.tokens[trees[0][1] : 1 + (last if last.__class__ is int else last[-1])])
         found = self._attribute_sets.get(key)
         if found is None:

@@ -1,4 +1,4 @@
-"""Trees to constants and metadata, and the tables of global names."""
+"""Reads constants and metadata from parse trees, and resolves the names in them."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ from pyopt.ir.values import Value
 from pyopt.text.float_literals import read_classic, read_modern
 from pyopt.text.literals import read_bytes, read_name, read_string, spell_name
 from pyopt.text.reader.metadata import NodeTable
-from pyopt.text.reader.templates import UNNAMED, Name
+from pyopt.text.reader.templates import UNNAMED, LocalName
 from pyopt.text.reader.types import TypeReader, first_token
 from pyopt.text.source import ReadError, Source
 from pyopt.text.syntax.parser import Tree, parse_statement
@@ -55,8 +55,8 @@ _FILLED_CONSTANTS: dict[str, Callable[[Type], Value]] = {
 _ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
 
-class Names(dict[str, Any]):
-    """The globals, by the way they are spelt."""
+class GlobalNames(dict[str, Any]):
+    """The globals by their tokens, such as `@f` or `@"f"`. A missing one raises ReadError."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -84,19 +84,21 @@ def mismatch(token: str, actual: Type, expected: Type, statement: int | None = N
 
 
 class ValueReader(TypeReader):
+    """Reads the values of the current `statement`. All parts of the reader share one."""
+
     def __init__(self, module: Module, source: Source) -> None:
         super().__init__(module)
         self.source = source
-        self.names = Names(source)
+        self.names = GlobalNames(source)
         self.nodes = source.nodes = NodeTable(source, module, self._load_node)
         # Stand-ins for blocks that a blockaddress named before they were read.
         self._early_blocks: dict[tuple[Function, str | int], tuple[Block, int]] = {}
         self._labels: dict[Function, dict[str | int | None, Block]] = {}
         self.statement = 0
         # What `local_name` has answered so far.
-        self.local_names: dict[str, Name] = {}
+        self.local_names: dict[str, LocalName] = {}
 
-    def local_name(self, token: str, statement: int | None = None) -> Name:
+    def local_name(self, token: str, statement: int | None = None) -> LocalName:
         """The usual spelling of a local's name, and the name or number itself."""
         if token[0] != "%":
             raise ReadError("expected a local name", token, statement)
@@ -105,7 +107,7 @@ class ValueReader(TypeReader):
         found = self.local_names[token] = (token, name) if is_usual else self.label_name(name)
         return found
 
-    def label_name(self, name: str | int) -> Name:
+    def label_name(self, name: str | int) -> LocalName:
         return UNNAMED if name == "" else ("%" + spell_name(name), name)
 
     # Constants
@@ -129,6 +131,7 @@ class ValueReader(TypeReader):
         return value
 
     def _constant(self, type: Type, tree: Tree) -> Value | None:
+        """None if `type` has no constant of this kind."""
         kind, tokens = tree[0], self.tokens
         if kind == "integer":
             if isinstance(type, ByteType):
@@ -254,9 +257,10 @@ class ValueReader(TypeReader):
         return None if kind == "null" else self.node(tree)
 
     def _fill(self, node: MDNode, tree: Tree, distinct: bool) -> None:
-        kind, children = (
-            ("", tree[1:]) if tree[0] == "tuple" else (self.tokens[tree[1]][1:], tree[2:])
-        )
+        if tree[0] == "tuple":
+            kind, children = "", tree[1:]
+        else:
+            kind, children = self.tokens[tree[1]][1:], tree[2:]
         elements, fields = [], {}
         for child in children:
             if child[0] == "field":

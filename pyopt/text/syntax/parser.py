@@ -1,7 +1,12 @@
-"""Runs the grammar's tables: text to tokens, and tokens to trees.
+"""The lexer, and a shift-reduce driver for the LALR tables that Lark builds from the grammar.
 
-A tree is a tuple of a rule's name and its children. A leaf is the index of a token, so all
-statements with the same kinds of token share one tree.
+The driver makes the same trees as Lark's own parser, which `test_tables.py` checks. A tree is a
+tuple of a rule's name and its children. A leaf is the index of a token rather than its text, so all
+statements with the same kinds of token share one tree:
+
+    ret i32 %x      ("instruction", 0, ("typed", ("integer_type", 1), ("local", 2)))
+
+Keywords are soft: where the tables have no action for a keyword, it is tried again as a WORD.
 """
 
 import re
@@ -44,6 +49,8 @@ class NotOneStatement(Exception):
 
 
 class Statement(NamedTuple):
+    """A parsed statement. The leaves of `tree` are indices into `tokens`."""
+
     tokens: list[str]
     tree: Tree
 
@@ -127,8 +134,9 @@ def statement_spans(text: str) -> list[tuple[int, int]]:
 
 
 class _Stuck(Exception):
+    """The token at `index` cannot come next. `states` is None if it is nested too deep."""
+
     def __init__(self, index: int, states: list[int] | None) -> None:
-        # No states: the nesting is too deep.
         self.index, self.states = index, states
 
 
@@ -151,6 +159,7 @@ def _run(kinds: list[str], tokens: list[str], ends: list[int] | None = None) -> 
                 continue
             if action >= 0:
                 break
+            # Reduce: build the rule's tree from the top of the stack. See `tables.Rule`.
             made, name, count, kept, spliced = rules[~action]
             if kept.__class__ is int:
                 value = values[kept]
@@ -186,6 +195,7 @@ def _run(kinds: list[str], tokens: list[str], ends: list[int] | None = None) -> 
                 values.append(value)
                 states.append(action)
             row = actions[action]
+        # Shift the token.
         if kind in _BRACKETS:
             depth += _BRACKETS[kind]
             if depth > MAX_NESTING:
@@ -204,6 +214,7 @@ _BRACKETS = {_fixed[mark]: 1 if mark in "([{<" else -1 for mark in "([{<)]}>"}
 
 
 def _accepts(states: list[int], kind: str) -> bool:
+    """Whether a token of this kind could be shifted next, after any reductions."""
     states = states.copy()
     while (action := _actions[states[-1]].get(kind, _actions[states[-1]].get(ANY))) is not None:
         if action >= 0 or _rules[~action][0] == "start":
@@ -248,7 +259,8 @@ def _explain(stuck: _Stuck, kinds: list[str], tokens: list[str]) -> tuple[str, i
     accepted = [kind for kind in _actions[states[-1]] if kind.isupper() and _accepts(states, kind)]
     if "DEFINE" in accepted:
         # The statement could have ended here. If it ended in a word, that may be a bad opcode.
-        at = index - 1 if index and kinds[index] != "WORD" == kinds[index - 1] else index
+        ended_in_word = index > 0 and kinds[index - 1] == "WORD" and kinds[index] != "WORD"
+        at = index - 1 if ended_in_word else index
         hint = did_you_mean(tokens[at], [*OPCODES, "define", "declare"])
         if hint and kinds[at] == "WORD":
             return f"unknown keyword '{shorten(tokens[at], 40)}'{hint}", at

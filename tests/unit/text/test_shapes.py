@@ -8,16 +8,19 @@ import pytest
 import support
 
 import pyopt
+from pyopt.text.reader.module import read_module
 
 SAMPLES = sorted(Path(__file__).with_name("samples").glob("*.ll"))
 each_sample = pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
 WORD = re.compile(r'[%@$]?"[^"]*"|[-%@!$#\w.]+|\S')
 
 
-def reprinted(text, exact=False):
-    """The module's text or its error. A lone carriage return rules out the quick cut."""
+def reprinted(text, by_grammar=False):
+    """The module's text, or its error."""
     try:
-        return pyopt.to_text(pyopt.parse(text + "\r" * exact), reprint=True)
+        module = read_module(text, "in.ll", by_grammar=by_grammar)
+        pyopt.verify_module(module)
+        return pyopt.to_text(module, reprint=True)
     except pyopt.PyoptError as error:
         return error.diagnostic.message
 
@@ -28,25 +31,25 @@ def in_function(*lines, around=""):
 
 
 @each_sample
-def test_what_llvm_writes_needs_no_exact_cut(path):
+def test_what_llvm_writes_is_read_by_lines(path):
     text = str(support.llvm_module(path.read_text()))
-    assert not pyopt.parse(text)._source.is_exact
-    assert pyopt.parse(text + "\r")._source.is_exact
-    assert reprinted(text) == reprinted(text, exact=True)
+    assert not pyopt.parse(text)._source.is_split_by_grammar
+    assert pyopt.parse(text + "\r")._source.is_split_by_grammar
+    assert reprinted(text) == reprinted(text, by_grammar=True)
 
 
 @each_sample
-def test_a_changed_twin_of_a_line_reads_the_same_both_ways(path):
+def test_a_changed_copy_of_a_line_reads_the_same_both_ways(path):
     rng, lines = random.Random(7), support.normal_form(path.read_text()).split("\n")
     words, valid = WORD.findall("\n".join(lines)), 0
     for _ in range(60):
         at = rng.choice([at for at, line in enumerate(lines) if len(line) > 9])
         site = rng.choice(list(WORD.finditer(lines[at])))
         word = rng.choice([site[0], rng.choice(words), "7", '"s"', "!0", ""])
-        twin = lines[at][: site.start()] + word + lines[at][site.end() :]
-        twin = re.sub(r"^(  %|define [^@]*@|declare [^@]*@|@)[\w.]+", r"\1twin", twin)
-        text = "\n".join([*lines[: at + 1], twin, *lines[at + 1 :]])
-        assert reprinted(text) == reprinted(text, exact=True), twin
+        copy = lines[at][: site.start()] + word + lines[at][site.end() :]
+        copy = re.sub(r"^(  %|define [^@]*@|declare [^@]*@|@)[\w.]+", r"\1copied", copy)
+        text = "\n".join([*lines[: at + 1], copy, *lines[at + 1 :]])
+        assert reprinted(text) == reprinted(text, by_grammar=True), copy
         valid += "\n" in reprinted(text)
     assert valid
 
@@ -69,7 +72,7 @@ def test_a_changed_twin_of_a_line_reads_the_same_both_ways(path):
 def test_instructions_put_together_from_parts(lines):
     text = in_function(*lines, around="%T = type { i8, i32 }\n\n@g = global i32 0\n\n")
     text += "\n!0 = !{}\n!1 = !{!0}\n"
-    assert not pyopt.parse(text)._source.is_exact
+    assert not pyopt.parse(text)._source.is_split_by_grammar
     assert reprinted(text) == text
 
 
@@ -119,7 +122,7 @@ def test_a_constant_argument_knows_its_call():
 def test_a_string_may_stand_where_another_header_has_a_name():
     text = 'declare void @f(ptr %p)\ndeclare void @g(ptr "p")\n'
     assert reprinted(text) == 'declare void @f(ptr)\n\ndeclare void @g(ptr "p")\n'
-    assert not pyopt.parse(text)._source.is_exact
+    assert not pyopt.parse(text)._source.is_split_by_grammar
 
 
 @pytest.mark.parametrize("inside", ["a; b", "a:  ; preds = b", "a\n  ; b", "a\n!1 = b"])
