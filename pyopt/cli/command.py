@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections import Counter
 from collections.abc import Iterable
 
@@ -10,17 +9,26 @@ from pyopt.cli.conflicts import check_flags, check_paths, check_text_is_kept, li
 from pyopt.cli.driver.files import expand_folders
 from pyopt.cli.driver.job import Job, Outcome
 from pyopt.cli.flags import Settings, parse_arguments
-from pyopt.cli.output.rendering import uses_colour
-from pyopt.cli.output.reporter import Reporter
-from pyopt.diagnostics import Diagnostic, Location
+from pyopt.cli.output.reporter import Reporter, stderr_reporter
+from pyopt.diagnostics import Diagnostic, Location, PyoptError
 from pyopt.pipeline.files import write_files
 from pyopt.pipeline.steps import spell_pipeline
 
 
 def execute(arguments: list[str]) -> int:
-    reporter = Reporter(Settings(), sys.stderr.write, uses_colour(sys.stderr))
+    """Returns the exit status."""
     try:
-        settings = reporter.settings = parse_arguments(arguments)
+        settings = parse_arguments(arguments)
+    except PyoptError as error:
+        stderr_reporter(Settings()).exception(error)
+        return 1
+    return 0 if carry_out(settings) else 1
+
+
+def carry_out(settings: Settings) -> bool:
+    """Do what the settings ask, and report any error. Returns whether all went well."""
+    reporter = stderr_reporter(settings)
+    try:
         answer = _information(settings, reporter)
         if answer is None:
             _process(settings, reporter)
@@ -30,7 +38,7 @@ def execute(arguments: list[str]) -> int:
         raise
     except Exception as error:
         reporter.exception(error)
-    return 1 if reporter.failed else 0
+    return not reporter.failed
 
 
 def _information(settings: Settings, reporter: Reporter) -> str | None:

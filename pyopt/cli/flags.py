@@ -127,8 +127,10 @@ FLAGS = [flag for section in SECTIONS.values() for flag in section]
 class Settings(_PassFlags, _LLVMFlags, _FileFlags, _CheckingFlags, _WatchingFlags, _GeneralFlags):
     """What the command line says: the inputs, each flag's value, and what follows from them."""
 
-    def __init__(self, inputs: tuple[str, ...] = (), **values: Any) -> None:
+    def __init__(self, inputs: tuple[str, ...] = (), input_name: str = "", **values: Any) -> None:
         self.inputs = inputs
+        # What messages call the one input, if not by its path.
+        self.input_name = input_name
         vars(self).update(values)
 
     @property

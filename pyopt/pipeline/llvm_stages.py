@@ -77,7 +77,9 @@ class LLVMRunner:
         for part in parts:
             self._show_single(part)
         whole = self._quietly([step], start, self._flags)
-        if not is_same_code(*map(without_use_list_orders, (whole, self._text))):
+        if is_same_code(*map(without_use_list_orders, (whole, self._text))):
+            self._reload(whole, step.name)
+        else:
             self._reload(start, f"going back to run {step.name} whole")
             self._tell_before(step)
             self._tell_after(step, self._load(whole, step.name))
@@ -128,7 +130,8 @@ class LLVMRunner:
         return next((limit for limit in limits if limit is not None), None)
 
     def _quietly(self, steps: Sequence[LLVMStep], text: str, flags: Sequence[str]) -> str:
-        result = self._toolchain.run(Request(steps, flags), self._module, text)
+        request = Request(steps, flags, wants_use_list_orders=True)
+        result = self._toolchain.run(request, self._module, text)
         if not steps:
             self._warn(result.warnings)
         return result.text

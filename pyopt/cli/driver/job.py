@@ -72,7 +72,7 @@ class _FileRun:
     def __init__(self, job: Job, path: str, reporter: Reporter) -> None:
         self.settings = job.settings
         self.job, self.path, self.reporter = job, path, reporter
-        self.name = STDIN_NAME if path == "-" else path
+        self.name = job.settings.input_name or (STDIN_NAME if path == "-" else path)
         self.modules = ModuleRuns(job.pipeline, self.name, reporter)
         self.diff = b""
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pyopt.cli.flags import Settings
-from pyopt.cli.output.rendering import highlight, render
+from pyopt.cli.output.rendering import highlight, render, uses_colour
 from pyopt.cli.remark_patterns import compile_pattern
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
 from pyopt.pipeline.observer import Observer
@@ -70,3 +71,7 @@ class Reporter(Observer):
             import traceback
 
             self.write("".join(traceback.format_exception(fault)))
+
+
+def stderr_reporter(settings: Settings) -> Reporter:
+    return Reporter(settings, sys.stderr.write, uses_colour(sys.stderr))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from typing import NoReturn
 
 import click
@@ -11,8 +10,7 @@ from pyopt.cli.driver.files import expand_folders, read_input
 from pyopt.cli.driver.pieces import lines_of
 from pyopt.cli.flags import Settings
 from pyopt.cli.main import run_command
-from pyopt.cli.output.rendering import uses_colour
-from pyopt.cli.output.reporter import Reporter
+from pyopt.cli.output.reporter import stderr_reporter
 from pyopt.cli.update_checks.rewrite import rewritten
 from pyopt.cli.update_checks.run_lines import run_test
 from pyopt.diagnostics import Location, PyoptError
@@ -39,7 +37,7 @@ def main(arguments: list[str]) -> int:
 @click.option("-check-globals", "--check-globals", is_flag=True, help="Check all of the output.")
 def _command(files: tuple[str, ...], check_globals: bool) -> bool:
     """Run each test's RUN lines, and replace its CHECK lines by ones that match the output."""
-    reporter = Reporter(Settings(), sys.stderr.write, uses_colour(sys.stderr))
+    reporter = stderr_reporter(Settings())
     paths, problems = expand_folders(files)
     for problem in problems:
         reporter.exception(problem)

@@ -1,5 +1,6 @@
 """A pipeline with LLVM's passes means what it does to `opt`, whether or not it is watched."""
 
+import re
 import subprocess
 
 import pytest
@@ -42,6 +43,12 @@ def test_stages(cli, opt, text, stages):
     assert cli(f"-llvm-opt={opt}", f"-passes={text}", "in.ll").status == 0
 
 
+def without_suffixes(text):
+    """The numbers that make LLVM's names unique start again in each process."""
+    names = {}
+    return re.sub(r"%\.\d+", lambda name: f"%.{names.setdefault(name[0], len(names))}", text)
+
+
 @needs_clang
 @pytest.mark.parametrize(
     ("pipeline", "flags"),
@@ -58,7 +65,7 @@ def test_watching_gives_what_opt_gives(cli, opt, folder, pipeline, flags):
     command = [opt, "-S", f"-passes={pipeline}", *limit, "sum.ll"]
     theirs = subprocess.run(command, capture_output=True, text=True, check=True)
     ours = cli(f"-llvm-opt={opt}", f"-passes=llvm({pipeline})", *flags, "sum.ll")
-    assert ours.out == str(pyopt.parse(theirs.stdout))
+    assert without_suffixes(ours.out) == without_suffixes(str(pyopt.parse(theirs.stdout)))
     if limit:
         assert ours.err == theirs.stderr
 

@@ -14,11 +14,12 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from support import CLANG, ROOT
+from support import ROOT
 
 DOCUMENTS = [
     "README.md",
     "docs/api.md",
+    "docs/builds.md",
     "docs/command-line.md",
     "docs/differentiation-tutorial.md",
     "docs/input-and-output.md",
@@ -35,6 +36,8 @@ DOCUMENTS = [
     "examples/gradient_descent/README.md",
     "examples/plugin/README.md",
 ]
+# The programs that the documents use and that may be missing, with their names on PATH.
+TOOLS = {"clang": "clang-22", "llvm-reduce": "llvm-reduce-22", "cargo": "cargo"}
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 # These need the network, or set up what the tests already run in.
 SETS_UP = re.compile(r"(?:\S*/)?(?:pip|git|cd|source|\.|python3? -m (?:pip|venv)) ")
@@ -64,8 +67,9 @@ class Reader:
         shutil.copy(ROOT / "examples/plugin/primes.c", folder / "prog.c")
         install_example(folder / "site")
         (folder / "bin").mkdir()
-        if CLANG:
-            (folder / "bin/clang").symlink_to(CLANG)
+        for name, installed_as in TOOLS.items():
+            if tool := shutil.which(installed_as):
+                (folder / "bin" / name).symlink_to(tool)
         path = [str(folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
         self.environment = {**os.environ, "PATH": os.pathsep.join(path)}
         self.environment["PYTHONPATH"] = str(folder / "site")
@@ -84,8 +88,9 @@ class Reader:
     def shell(self, line, expected=None):
         if SETS_UP.match(line):
             return
-        if "clang" in line and not CLANG:
-            pytest.skip("clang-22 is not installed, so only the commands before it were run")
+        for name, installed_as in TOOLS.items():
+            if name in line and not shutil.which(installed_as):
+                pytest.skip(f"{installed_as} is missing, so only the commands before it were run")
         if line.startswith("make "):
             # `make test` would run this very test.
             status, output = self.execute(["bash", "-c", f"make -n {line[5:]}"], ROOT)
