@@ -8,9 +8,11 @@ inlined, specialized, merged or moved.
 from __future__ import annotations
 
 import functools
+from types import NoneType
 from typing import Literal, NamedTuple
 
 from pyopt.ir.attributes import Attribute
+from pyopt.ir.types import Type
 
 # What inlining does about an attribute of the callee or the caller.
 InlineRule = Literal[
@@ -196,6 +198,49 @@ _STRINGS = {
     "gc-leaf-function statepoint-id statepoint-num-patch-bytes deopt-lowering": _PLAIN,
 }
 
+# The keywords that have an argument, by the class of `Attribute.value`. Text is for lists and the
+# like. All other keywords stand alone.
+_ARGUMENTS: dict[str, tuple[type, ...]] = {
+    "byval byref sret inalloca preallocated elementtype": (Type,),
+    "align alignstack dereferenceable dereferenceable_or_null": (int,),
+    "allockind captures denormal_fpenv initializes memory range": (str,),
+    "allocsize nofpclass vscale_range": (int, str),
+    "uwtable": (str, NoneType),
+    "dead_on_return": (int, NoneType),
+}
+# A parameter, a result or a function may have at most one attribute of each group.
+_EXCLUSIVE_KEYWORDS = (
+    "byval byref inalloca preallocated nest sret",
+    "byval byref inalloca preallocated nest inreg",
+    "inalloca readonly",
+    "sret returned",
+    "zeroext signext",
+    "readnone readonly writeonly",
+    "readnone readonly writable",
+    "noinline alwaysinline",
+    "optnone optdebug optsize",
+    "optnone optdebug minsize",
+    "sanitize_realtime sanitize_realtime_blocking",
+)
+_ARM_STATES = ("new", "in", "out", "inout", "preserves")
+_EXCLUSIVE_STRINGS = (
+    "aarch64_pstate_sm_enabled aarch64_pstate_sm_compatible",
+    " ".join(["aarch64_za_state_agnostic", *(f"aarch64_{state}_za" for state in _ARM_STATES)]),
+    " ".join(["aarch64_za_state_agnostic", *(f"aarch64_{state}_zt0" for state in _ARM_STATES)]),
+)
+_BOOLEAN = ("", "true", "false")
+# The string attributes of a function whose value is one of a few words.
+_WORDS = {
+    "frame-pointer": ("all", "non-leaf", "non-leaf-no-reserve", "none", "reserved"),
+    "sign-return-address": ("all", "non-leaf", "none"),
+    "sign-return-address-key": ("a_key", "b_key"),
+    "branch-target-enforcement branch-protection-pauth-lr guarded-control-stack": _BOOLEAN,
+    "less-precise-fpmad no-infs-fp-math no-nans-fp-math no-signed-zeros-fp-math": _BOOLEAN,
+    "no-inline-line-tables no-jump-tables profile-sample-accurate use-sample-profile": _BOOLEAN,
+    "loader-replaceable marked_for_windows_hot_patching": _BOOLEAN,
+    "allow_direct_access_in_hot_patch_function": _BOOLEAN,
+}
+
 _UNKNOWN = AttributeRule(
     places=("function", "parameter", "result"),
     inline="never",
@@ -208,6 +253,10 @@ _UNKNOWN = AttributeRule(
 KEYWORD_RULES = {name: rule for names, rule in _KEYWORDS.items() for name in names.split()}
 _STRING_RULES = {name: rule for names, rule in _STRINGS.items() for name in names.split()}
 _FAMILIES = {name[:-1]: rule for name, rule in _STRING_RULES.items() if name.endswith("*")}
+ARGUMENT_CLASSES = {name: each for names, each in _ARGUMENTS.items() for name in names.split()}
+EXCLUSIVE_KEYWORDS = [frozenset(group.split()) for group in _EXCLUSIVE_KEYWORDS]
+EXCLUSIVE_STRINGS = [frozenset(group.split()) for group in _EXCLUSIVE_STRINGS]
+STRING_VALUES = {key: words for keys, words in _WORDS.items() for key in keys.split()}
 
 
 def rule_for(attribute: Attribute) -> AttributeRule:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pyopt.ir.details import ModuleDetails
     from pyopt.ir.globals import GlobalValue
     from pyopt.ir.metadata import MDNode, NodeOutline
+    from pyopt.ir.module import Module
     from pyopt.text.reader.metadata import NodeTable
 
 _SPACE = " \t\r\n"
@@ -100,6 +101,12 @@ class Source:
 
     def constant_nodes(self) -> list[MDNode]:
         return list(map(self.nodes.node, self.nodes.with_constants))
+
+    def read_again(self) -> Module:
+        """The module as it was before any edit."""
+        from pyopt.text.reader.module import read_module
+
+        return read_module(self.text, self.name, self._lines_before + 1)
 
     def node_count(self) -> int:
         return len(self.nodes.statements)
