@@ -173,7 +173,7 @@ def run_passes(
     if isinstance(module, Function):
         verify_function(module)
     else:
-        verify_module(module)
+        found += verify_module(module, thorough=verify_each)
     runner.run(module)
     write_files(runner.files)
     return found

@@ -54,7 +54,7 @@ def blame_alone(pass_name: str, function: Function) -> None:
         _verify(verify_function, function, [pass_name])
 
 
-def _verify(verify: Callable[[Checked], None], unit: Checked, suspects: list[str]) -> None:
+def _verify(verify: Callable[[Checked], object], unit: Checked, suspects: list[str]) -> None:
     location: Location | None
     try:
         verify(unit)

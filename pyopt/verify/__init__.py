@@ -1,32 +1,52 @@
-"""The rules of valid IR.
+"""The rules of valid IR. LLVM 22's verifier is the reference.
 
-Checked here: operand types, casts and flags; names and references; terminators; phi edges;
-dominance; returns; exception pads; linkage, initializers and aliases.
+What is checked, and where:
 
-Left to LLVM: which attributes go together, the signatures of intrinsics, the nesting of funclets,
-and the contents of metadata and debug info.
+    bodies          terminators, returns, phi edges, dominance, and the operands and types of
+                    whatever a pass made or edited
+    instructions    allocas, atomic accesses, and the types that memory can hold
+    attributes/     where each attribute may stand, its type and value, and what it excludes
+    calls/          operand bundles, `musttail`, inline assembly, convergence tokens, and the
+                    arguments that are `swifterror`, `inalloca` or `preallocated`
+    intrinsics/     signatures, `immarg` operands, lifetime markers, and each one's own rules
+    exceptions/     landing pads, and the nesting and unwinding of funclets
+    metadata/       where each kind may be attached, what it holds, TBAA, and module flags
+    debug_info/     subprograms, locations, records, and the fields of debug nodes
+    globals/        linkage, initializers, aliases, ifuncs, calling conventions, and the special
+                    variables such as `llvm.used`
+
+The reader has checked the names and types of the input already, with `ir/type_rules.py`.
+
+What is not checked:
+
+- The signatures and operands of a target's own intrinsics, and the type suffixes in the name of
+  any intrinsic. LLVM corrects the suffixes as it reads.
+- Attributes, intrinsics, metadata kinds and debug fields that the tables do not know, since a
+  newer LLVM may have written them. A pass may not invent an attribute, though.
+- The contents of the debug nodes of a large input, unless `thorough` is asked for.
+- Whether a garbage collector's strategy manages a relocated pointer, the names in
+  "vector-function-abi-variant", ThinLTO summaries, and `uselistorder` directives.
 """
 
 from __future__ import annotations
 
+from pyopt.diagnostics import Diagnostic
 from pyopt.ir import Function, Module
-from pyopt.verify.functions import verify_body
-from pyopt.verify.globals import verify_global
+from pyopt.verify.verifier import Verifier
 
 
-def verify_module(module: Module) -> None:
-    """Raise PyoptError at the first broken rule. Unchanged functions are not checked twice."""
-    for value in module.globals:
-        if isinstance(value, Function):
-            verify_function(value)
-        else:
-            verify_global(value)
+def verify_module(module: Module, *, thorough: bool = False) -> list[Diagnostic]:
+    """Raise PyoptError at the first broken rule. Unchanged functions are not checked twice.
+
+    Returns the warnings about the input. Debug info that was broken when it was read gives one,
+    while debug info that an edit broke is an error. With `thorough`, every debug node is built
+    and checked, however large the module is.
+    """
+    verifier = Verifier.of(module)
+    verifier.verify_module(thorough)
+    return list(verifier.warnings)
 
 
 def verify_function(function: Function) -> None:
-    if function._verified_revision == function.revision:
-        return
-    verify_global(function)
-    if not function.is_declaration:
-        verify_body(function)
-    function._verified_revision = function.revision
+    """As `verify_module`, for one function that is in a module."""
+    Verifier.of(function.module).verify_function(function)

@@ -56,7 +56,8 @@ class ModuleRuns:
         module = read_text(source, self.name, first_line)
         self.end_phase("reading")
         if not settings.disable_verify or settings.verify_each or settings.prove:
-            verify_module(module)
+            for warning in verify_module(module, thorough=settings.verify_each):
+                self.reporter.diagnostic(warning)
             self.end_phase("verifying and watching")
         try:
             self._run_passes(module)

@@ -1,0 +1,137 @@
+"""The rules for calls, invokes and callbrs.
+
+The rules of a call come from two places. Its shape gives those of its attributes, its bundles and
+its `musttail`. Its callee gives those of an intrinsic, or of a parameter such as `swifterror`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from pyopt.diagnostics import PyoptError
+from pyopt.ir import Function, InlineAsm, Instruction, Value
+from pyopt.ir.types import LABEL, METADATA, TOKEN
+from pyopt.verify.errors import invalid, placed, require
+from pyopt.verify.globals.functions import INTRINSIC_TYPES
+from pyopt.verify.queries import AMX, strip_casts
+
+if TYPE_CHECKING:
+    from pyopt.verify.instructions import Rule
+    from pyopt.verify.verifier import Verifier
+
+_NEED_THE_CALLEE = frozenset(["immarg", "elementtype", "speculatable"])
+_STACK_ARGUMENTS = frozenset(["swifterror", "inalloca", "preallocated"])
+# Only the hardware or an intrinsic enters such a function. Kernels are left out, since compilers
+# called one from another until LLVM 21.
+_UNCALLABLE = (
+    *("amdgpu_cs_chain", "amdgpu_cs_chain_preserve", "amdgpu_gfx_whole_wave"),
+    *("amdgpu_cs", "amdgpu_es", "amdgpu_gs", "amdgpu_hs", "amdgpu_ls", "amdgpu_ps", "amdgpu_vs"),
+)
+
+
+class CallChecker:
+    """Lists the rules of each shape of call, and of each callee."""
+
+    def __init__(self, verifier: Verifier) -> None:
+        self._verifier, self._module = verifier, verifier.module
+        # This holds for one revision of the module, since any edit may have changed a callee.
+        self._rules_by_callee: dict[Value, list[Rule]] = {}
+        self._revision = self._module.revision
+
+    def check_shape(self, call: Instruction) -> list[Rule]:
+        """Check what all calls of this shape share. Returns the rules that each must pass too."""
+        details, signature = call._details, call.function_type
+        found = self._verifier.attributes.check_call(call)
+        if details.calling_convention in _UNCALLABLE:
+            raise invalid(f"the convention '{details.calling_convention}' is not for calls")
+        rules: list[Rule] = [self._check_callee]
+        if isinstance(call._operands[-1], InlineAsm):
+            from pyopt.verify.calls.inline_asm import check_inline_asm
+
+            check_inline_asm(call)
+        elif call.opcode == "callbr":
+            rules.append(_check_callbr)
+        has_intrinsic_types = not INTRINSIC_TYPES.isdisjoint(signature.parameters)
+        if has_intrinsic_types or signature.result in INTRINSIC_TYPES:
+            rules.append(_check_intrinsic_types)
+        require(LABEL not in signature.parameters, "a call cannot pass a label")
+        if not found.isdisjoint(_NEED_THE_CALLEE):
+            rules.append(_check_attributes_against_callee)
+        if not found.isdisjoint(_STACK_ARGUMENTS):
+            from pyopt.verify.calls.stack_arguments import check_stack_arguments
+
+            rules.append(check_stack_arguments)
+        if details.bundles:
+            from pyopt.verify.calls.bundles import check_bundles
+
+            rules.append(check_bundles)
+        if details.tail == "musttail":
+            from pyopt.verify.calls.tail_calls import check_musttail
+
+            rules.append(check_musttail)
+        return rules
+
+    def check_calls_of(self, function: Function) -> None:
+        """Check the calls of a function whose header was edited."""
+        if not self._rules_of(function):
+            return
+        for call in function.instruction_users:
+            if call.opcode.is_call and call._operands[-1] is function and call._owner():
+                try:
+                    self._check_callee(call)
+                except PyoptError as error:
+                    raise placed(error, call) from None
+
+    def _check_callee(self, call: Instruction) -> None:
+        if self._revision != self._module.revision:
+            self._rules_by_callee, self._revision = {}, self._module.revision
+        callee = call._operands[-1]
+        rules = self._rules_by_callee.get(callee)
+        if rules is None:
+            rules = self._rules_by_callee[callee] = self._rules_of(callee)
+        for rule in rules:
+            rule(call)
+
+    def _rules_of(self, callee: Value) -> list[Rule]:
+        if not isinstance(callee, Function):
+            return []
+        if callee.name.startswith("llvm."):
+            from pyopt.verify.intrinsics import IntrinsicChecker
+
+            return [IntrinsicChecker(callee).check]
+        for attributes in callee._details.parameter_attributes:
+            if "swifterror" in attributes or "preallocated" in attributes:
+                from pyopt.verify.calls.stack_arguments import check_stack_arguments
+
+                return [check_stack_arguments]
+        return []
+
+
+def _calls_intrinsic(call: Instruction) -> bool:
+    callee = strip_casts(call.callee)
+    return isinstance(callee, Function) and callee.name.startswith("llvm.")
+
+
+def _check_callbr(call: Instruction) -> None:
+    require(call.intrinsic == "llvm.amdgcn.kill", "'callbr' can only call inline assembly")
+
+
+def _check_intrinsic_types(call: Instruction) -> None:
+    if _calls_intrinsic(call):
+        return
+    for type in call.function_type.parameters:
+        require(type not in (METADATA, TOKEN), f"only an intrinsic can be passed '{type}'")
+    require(call.type not in (TOKEN, AMX), f"only an intrinsic can return '{call.type}'")
+
+
+def _check_attributes_against_callee(call: Instruction) -> None:
+    if _calls_intrinsic(call):
+        return
+    callee = strip_casts(call.callee)
+    if "speculatable" in call.attributes:
+        is_allowed = isinstance(callee, Function) and "speculatable" in callee.attributes
+        require(is_allowed, "a call can be 'speculatable' only if its callee is")
+    for attributes in call._details.parameter_attributes:
+        require("immarg" not in attributes, "only an intrinsic can have an 'immarg' argument")
+        if "elementtype" in attributes and not isinstance(callee, InlineAsm):
+            raise invalid("'elementtype' is only for intrinsics and inline assembly")

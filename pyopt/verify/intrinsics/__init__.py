@@ -1,0 +1,91 @@
+"""Calls of intrinsics: the signature and `immarg` operands that `ir/intrinsic_table.py` gives.
+
+The rules that a signature cannot express are in the other files of this folder, by name. As in
+LLVM, a declaration that nothing calls may have any type.
+"""
+
+from __future__ import annotations
+
+import functools
+
+from pyopt.diagnostics import Diagnostic, shorten
+from pyopt.ir import Constant, ConstantExpr, ConstantFloat, ConstantInt, Function, Instruction
+from pyopt.ir.intrinsics import describe
+from pyopt.ir.signatures import Signature, parse_signature
+from pyopt.ir.types import FunctionType
+from pyopt.verify.errors import invalid, quoted_name, require
+from pyopt.verify.intrinsics import frames, operands, vectors
+from pyopt.verify.intrinsics.registry import rule_for
+from pyopt.verify.queries import AMX
+
+# Importing these files registers their rules.
+__all__ = ["IntrinsicChecker", "frames", "operands", "vectors"]
+
+# They unwind in no way that an `invoke` could catch, but mark a region or do nothing.
+_MAY_BE_INVOKED = ("llvm.donothing", "llvm.fake.use", "llvm.seh.")
+
+
+class IntrinsicChecker:
+    """Checks the calls of one intrinsic function."""
+
+    def __init__(self, function: Function) -> None:
+        self._function, self._name = function, function.intrinsic
+        self._rule = rule_for(self._name)
+        # The last signature that was found to be right, and its `immarg` parameters.
+        self._type: FunctionType | None = None
+        self._immediates: tuple[int, ...] = ()
+
+    def check(self, call: Instruction) -> None:
+        if call._details.source_type is not self._type:
+            self._check_signature(call)
+        for index in self._immediates:
+            if not _is_immediate(call._operands[index]):
+                raise invalid(
+                    f"argument {index} of {self._name} is 'immarg', so it must be a number"
+                )
+        if call.opcode == "invoke":
+            may_unwind = "may unwind" in describe(self._name).traits
+            require(
+                may_unwind or self._name.startswith(_MAY_BE_INVOKED),
+                f"{self._name} cannot be invoked",
+            )
+        if self._rule is not None:
+            self._rule(call)
+
+    def _check_signature(self, call: Instruction) -> None:
+        function, type = self._function, call.function_type
+        if call.called_function is None:
+            declared = shorten(function.function_type)
+            raise invalid(
+                f"{quoted_name(function)} must be called as it is declared, as '{declared}'"
+            )
+        if AMX in type.parameters:
+            for argument in call.arguments:
+                is_constant = isinstance(argument, Constant) and argument.type is AMX
+                require(not is_constant, "an 'x86_amx' argument cannot be a constant")
+            return
+        texts = describe(self._name).signatures
+        if not texts:
+            marked = [each.index for each in function.arguments if "immarg" in each.attributes]
+            self._type, self._immediates = type, tuple(marked)
+            return
+        signature = _matching_signature(texts, type)
+        if signature is None:
+            wanted = Diagnostic("note", f"its signature is: {texts[0]}")
+            raise invalid(f"{self._name} cannot have the type '{shorten(type)}'", None, wanted)
+        self._type, self._immediates = type, signature.immediates
+
+
+@functools.lru_cache(maxsize=1024)
+def _matching_signature(texts: tuple[str, ...], type: FunctionType) -> Signature | None:
+    for signature in map(parse_signature, texts):
+        if signature.match(type) is not None:
+            return signature
+    return None
+
+
+def _is_immediate(value: object) -> bool:
+    if isinstance(value, ConstantInt | ConstantFloat):
+        return True
+    # LLVM folds an expression of numbers as it reads.
+    return isinstance(value, ConstantExpr) and value.is_literal

@@ -1,0 +1,160 @@
+"""The order in which the rules are applied, and what is remembered between runs.
+
+A module keeps its verifier, so a function is checked again only after an edit, and whatever many
+instructions share is checked once. Each group of rules is imported when a module first needs it.
+"""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from pyopt.diagnostics import Diagnostic, PyoptError
+from pyopt.ir import Function, GlobalValue, Module
+from pyopt.verify.bodies import check_body
+from pyopt.verify.errors import BrokenDebugInfo, placed
+from pyopt.verify.globals import check_global
+from pyopt.verify.instructions import InstructionChecker
+
+if TYPE_CHECKING:
+    from pyopt.verify.attributes import AttributeChecker
+    from pyopt.verify.calls import CallChecker
+    from pyopt.verify.debug_info import DebugInfoChecker
+    from pyopt.verify.metadata.attachments import AttachmentChecker
+
+_DROPPED = Diagnostic("note", "LLVM will drop all the debug info of this module")
+
+
+class Verifier:
+    """Checks one module, again and again as it is edited."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.warnings: list[Diagnostic] = []
+        self.is_thorough = False
+        # Set by whichever rule first meets a `!dbg` attachment.
+        self.has_debug_info = False
+        # LLVM drops the debug info of a broken input, so no pass can make it worse.
+        self._came_with_broken_debug_info = False
+        # Keywords that the input has and the attribute table lacks.
+        self.foreign_attributes: set[str] = set()
+        self._instructions = InstructionChecker(self)
+        self._edited_nodes: list[object] = []
+
+    @staticmethod
+    def of(module: Module) -> Verifier:
+        if module._verifier_state is None:
+            module._verifier_state = Verifier(module)
+        verifier: Verifier = module._verifier_state
+        return verifier
+
+    @cached_property
+    def attributes(self) -> AttributeChecker:
+        from pyopt.verify.attributes import AttributeChecker
+
+        return AttributeChecker(self)
+
+    @cached_property
+    def calls(self) -> CallChecker:
+        from pyopt.verify.calls import CallChecker
+
+        return CallChecker(self)
+
+    @cached_property
+    def attachments(self) -> AttachmentChecker:
+        from pyopt.verify.metadata.attachments import AttachmentChecker
+
+        return AttachmentChecker()
+
+    @cached_property
+    def debug_info(self) -> DebugInfoChecker:
+        from pyopt.verify.debug_info import DebugInfoChecker
+
+        return DebugInfoChecker(self.module, self.is_thorough)
+
+    @cached_property
+    def of_input(self) -> Verifier:
+        """A thorough verifier that has run on the text that the module was read from.
+
+        It tells a fault that a pass inherited from one that the pass made. It is costly, so it is
+        asked only once a fault has been found.
+        """
+        source = self.module._source
+        verifier = Verifier.of(source.read_again() if source else Module())
+        with contextlib.suppress(PyoptError):
+            verifier.verify_module(thorough=True)
+        return verifier
+
+    def verify_module(self, thorough: bool) -> None:
+        module = self.module
+        if self._have_nodes_changed() or (thorough and not self.is_thorough):
+            self.is_thorough |= thorough
+            self._start_afresh()
+        if module.named_metadata:
+            from pyopt.verify.metadata.named import check_named_metadata, lists_debug_info
+
+            check_named_metadata(module)
+            self.has_debug_info |= lists_debug_info(module)
+        for value in module.globals:
+            if isinstance(value, Function):
+                self.verify_function(value)
+            else:
+                self._check_global(value)
+        if self.has_debug_info:
+            self._check_debug_info(self.debug_info.check_module)
+
+    def verify_function(self, function: Function) -> None:
+        if function._verified_revision == function.revision:
+            return
+        self._check_global(function)
+        if not function.is_declaration:
+            check_body(function)
+            self._instructions.check_function(function)
+        if function._is_edited and function._users:
+            # A new header can break calls that have not changed.
+            self.calls.check_calls_of(function)
+        if self.has_debug_info:
+            self._check_debug_info(lambda: self.debug_info.check_function(function))
+        function._verified_revision = function.revision
+
+    def _check_global(self, value: GlobalValue) -> None:
+        try:
+            check_global(value, self)
+            for kind, node in value._attachments:
+                if kind == "dbg":
+                    self.has_debug_info = True
+                else:
+                    self.attachments.check_on_global(value, kind, node)
+        except PyoptError as error:
+            raise placed(error, value) from None
+
+    def _check_debug_info(self, check: Callable[[], None]) -> None:
+        if self._came_with_broken_debug_info:
+            return
+        try:
+            check()
+        except BrokenDebugInfo as error:
+            if self.module.revision == 0:
+                _, message, location, notes = error.diagnostic
+                self.warnings.append(Diagnostic("warning", message, location, (*notes, _DROPPED)))
+            elif self.of_input._came_with_broken_debug_info:
+                self.warnings += [w for w in self.of_input.warnings if w not in self.warnings]
+            else:
+                raise
+            self._came_with_broken_debug_info = True
+
+    def _have_nodes_changed(self) -> bool:
+        """Whether a metadata node was edited in place. Nothing records who uses a node."""
+        before = self._edited_nodes
+        self._edited_nodes = [(n, n.elements, dict(n.fields)) for n in self.module._edited_nodes]
+        return self._edited_nodes != before
+
+    def _start_afresh(self) -> None:
+        """Forget all that was found valid and may depend on the contents of a node."""
+        for name in ("attachments", "debug_info"):
+            vars(self).pop(name, None)
+        self._instructions = InstructionChecker(self)
+        for function in self.module.functions:
+            function._verified_revision = -1
