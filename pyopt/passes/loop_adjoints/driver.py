@@ -22,6 +22,8 @@ from pyopt.passes.loop_adjoints.enzyme.requests import (
 )
 from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation, Preparer, why_opaque
 from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
+from pyopt.passes.loop_adjoints.routines.chunks import add_destructor
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 _PREFIX = "__enzyme_"
 # Requests within differentiated functions nest, as for a second derivative, at most this deep.
@@ -61,14 +63,16 @@ class Driver:
             value.drop_definition()
         for value in (*doomed, *(each for each in self._entry_points if not each.is_used)):
             value.erase()
+        if self._derivatives:
+            add_destructor(self._runtime)
 
     @cached_property
     def _preparer(self) -> Preparer:
-        return Preparer(self._module, self._lower_requests_in)
+        return Preparer(self._module, self._lower_requests_in, self._runtime)
 
     @cached_property
     def _runtime(self) -> Runtime:
-        return Runtime(self._module, self._preparer.layout)
+        return Runtime(self._module, ByteLayout(self._module))
 
     def lower_all_requests(self) -> None:
         for variable in self._module.variables:
@@ -138,7 +142,7 @@ class Driver:
                 is_nested=is_nested,
                 recompute=self._recompute,
             )
-            self._derivatives[goal] = built.function
+            self._derivatives[goal] = built.halves.forward
             report.count("derivatives built")
         return self._derivatives[goal]
 

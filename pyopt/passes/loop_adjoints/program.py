@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.scc import components, nodes_in_cycles
-from pyopt.ir import Block, Function, Instruction, Type, Value
+from pyopt.ir import Block, Function, Instruction, Type, Value, stack
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move
 
@@ -37,6 +37,15 @@ class Goal(NamedTuple):
     is_forward: bool
     parameters: tuple[Parameter, ...]
     returns_primal: bool = False
+    # The number of lanes: vector mode computes this many tangents or gradients at once.
+    width: int = 1
+    # In split mode, the caller runs the forward and the reverse sweep by two separate calls.
+    is_split: bool = False
+    # Whether that caller gives the adjoint of the result.
+    takes_seeds: bool = False
+
+    def shadow_count(self, parameter: Parameter) -> int:
+        return self.width if parameter.passing is Passing.DUP else 0
 
 
 class ReturningBody:
@@ -64,6 +73,10 @@ class ReturningBody:
     def predecessors(self, block: Block) -> list[Block]:
         """One entry an edge."""
         return [source for source in self._flow.predecessors[block] if source in self.blocks]
+
+    @cached_property
+    def stack_restores(self) -> list[Instruction]:
+        return [each for each in self.instructions if each.intrinsic == "llvm.stackrestore"]
 
     @cached_property
     def _edges(self) -> dict[Block, list[Block]]:
@@ -128,6 +141,13 @@ class Program:
 
     def calls(self, role: Role) -> list[Instruction]:
         return [call for call, each in self.roles.items() if each is role]
+
+    @cached_property
+    def lasting_allocas(self) -> set[Instruction]:
+        """The allocas that are still there during the reverse sweep."""
+        if self.goal.is_split:
+            return set()
+        return set(filter(stack.is_static_alloca, self.root.entry.instructions))
 
     @cached_property
     def times(self) -> dict[Instruction, tuple[int, int]]:

@@ -56,9 +56,8 @@ class Activity:
         results = program.bodies[program.root].results
         returned = [r for each in results for r in points_to.all_targets(each)]
         # The regions whose shadows the caller gets to see.
-        self.outliving = dict.fromkeys(
-            dups + reachable(returned if program.goal.is_forward else ())
-        )
+        returns_shadow = program.goal.is_forward or program.goal.is_split
+        self.outliving = dict.fromkeys(dups + reachable(returned if returns_shadow else ()))
         inputs: dict[Node, int] = {region: 1 for region in dups if self.can_vary(region)}
         outputs: dict[Node, int] = {r: 1 for r in self.outliving if self.can_vary(r)}
         for argument, parameter in zip(

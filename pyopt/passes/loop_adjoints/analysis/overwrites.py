@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 from pyopt.analysis.effects import may_write_memory
-from pyopt.ir import Argument, ConstantInt, Instruction, stack
+from pyopt.ir import Argument, ConstantInt, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
 from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
@@ -27,8 +27,9 @@ class Overwrites:
         self._places: dict[Region, dict[tuple[Offset, int], int]] = defaultdict(dict)
         # The same for regions that may have other names, by type tag. None is any of them.
         self._shared: dict[tuple[Region | None, str], int] = {}
-        # Any other alloca is gone before the reverse sweep begins.
-        self._lasting = set(filter(stack.is_static_alloca, self._program.root.entry.instructions))
+        self._lasting = self._program.lasting_allocas
+        # The regions that the reverse sweep does load from.
+        self._reloaded: set[Region] = set()
         for instruction in self._program.instructions:
             if instruction.opcode.writes_memory and instruction not in postponed:
                 self._note(instruction)
@@ -88,10 +89,21 @@ class Overwrites:
             self._stays(region, at, size, time, _tag(load)) for region, at in targets.items()
         )
 
+    def note_reload(self, load: Instruction) -> None:
+        self._reloaded.update(self._points_to.targets(load.pointer))
+
+    def is_reloaded(self, pointer: Value) -> bool:
+        """Whether the reverse sweep may load from the memory that a pointer is into."""
+        regions = self._points_to.targets(pointer)
+        return any(region.is_shared or region in self._reloaded for region in regions)
+
     def _stays(self, region: Region, at: Offset, size: int, time: int, tag: str) -> bool:
         origin = region.origin
         if region.is_constant:
             return True
+        # Between the sweeps of split mode, the caller may change anything.
+        if self._program.goal.is_split:
+            return False
         if region.kind is RegionKind.UNKNOWN or (
             region.kind is RegionKind.STACK and origin not in self._lasting
         ):

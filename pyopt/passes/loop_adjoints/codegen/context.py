@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from copy import copy
 from typing import NamedTuple
 
 from pyopt.diagnostics import IRError, PyoptError
@@ -40,6 +41,13 @@ class Halves(NamedTuple):
     reverse: Function | None = None
 
 
+class DerivedCall(NamedTuple):
+    """The call of a derivative, and what stands for the value of the call that it replaces."""
+
+    call: Instruction
+    value: Value | None
+
+
 class Context:
     def __init__(
         self, activity: Activity, runtime: Runtime, doubtful: dict[Instruction, str]
@@ -61,8 +69,24 @@ class Context:
         self.resized = {
             r for call in self.program.calls(Role.REALLOCATE) for r in self.points_to.targets(call)
         }
+        # The calls of `free` that may move behind the reverse sweep.
+        self.postponed_frees: dict[Instruction, None] = {}
+        # For each call of a private copy, the call of its derivative, which all lanes share.
+        self.calls: dict[Instruction, DerivedCall] = {}
+        self._start_lane(0)
+
+    def lanes(self) -> list[Context]:
+        """A context for each lane of vector mode. They differ only in the shadows of globals."""
+        lanes = [self]
+        for lane in range(1, self.program.goal.width):
+            lanes.append(copy(self))
+            lanes[-1]._start_lane(lane)
+        return lanes
+
+    def _start_lane(self, lane: int) -> None:
+        self.lane = lane
         self._globals: dict[Value, Constant] = {}
-        for region in activity.shadowed:
+        for region in self.activity.shadowed:
             if region.kind is RegionKind.GLOBAL and isinstance(region.origin, GlobalVariable):
                 self._globals[region.origin] = self._shadow_variable(region.origin)
 
@@ -104,6 +128,9 @@ class Context:
     def _shadow_variable(self, variable: GlobalVariable) -> Constant:
         given = variable.metadata.get("enzyme_shadow")
         if given is not None:
+            if self.lane:
+                message = f"'!enzyme_shadow' gives '@{variable.name}' a shadow for only one lane"
+                raise report.error(message, variable)
             if (
                 len(given.elements) != 1
                 or not isinstance(given.elements[0], Constant)

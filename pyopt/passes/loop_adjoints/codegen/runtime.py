@@ -1,4 +1,4 @@
-"""The little that generated code needs at run time: libc, and a few functions built on demand."""
+"""Small pieces of generated code: calls of libc, helpers, branches, loops and variables."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ from pyopt.ir import (
     ConstantString,
     Function,
     FunctionType,
+    GlobalVariable,
     Instruction,
     IntType,
     MDNode,
@@ -41,29 +42,35 @@ _RARE = (1, 2000)
 
 
 class Runtime:
+    """What the derivatives of one module share, so that each helper is built only once."""
+
     def __init__(self, module: Module, layout: ByteLayout) -> None:
         self.module, self.word = module, layout.word
-        self._helpers: dict[object, Function] = {}
+        self.word_bytes = layout.size(layout.word)
+        self.helpers: dict[object, Function] = {}
+        # The variable of `routines/chunks.py`, once it is needed.
+        self.cache: GlobalVariable | None = None
         self._scopes: dict[str, dict[str, MDNode]] = {}
-        self.rarely = MDNode(
+        self._rarely = MDNode(
             [MDString("branch_weights"), *(ConstantInt(I32, each) for each in _RARE)]
         )
         root = MDNode([MDString("pyopt tape")])
         integer = MDNode([MDString(TAPE_INTEGER), root, ConstantInt(I64, 0)])
-        self.tape_integer = MDNode([integer, integer, ConstantInt(I64, 0)])
+        self._integer_tag = MDNode([integer, integer, ConstantInt(I64, 0)])
 
     def size(self, number: int) -> ConstantInt:
         return ConstantInt(self.word, number)
+
+    def as_integer(self, access: Instruction) -> Instruction:
+        """Tell a second derivative that a load or store never moves a float or a pointer."""
+        access.metadata["tbaa"] = self._integer_tag
+        return access
 
     def to_word(self, builder: Builder, number: Value) -> Value:
         assert isinstance(number.type, IntType)
         if isinstance(number, ConstantInt):
             return self.size(number.value)
-        if number.type is self.word:
-            return number
-        return builder.cast(
-            "zext" if number.type.width < self.word.width else "trunc", number, self.word
-        )
+        return builder.zext_or_trunc(number, self.word)
 
     def offset(self, builder: Builder, pointer: Value, by: int | Value) -> Value:
         if by == 0:
@@ -118,14 +125,14 @@ class Runtime:
             "nounwind", "noinline", "cold", "alwaysinline"
         )
         key = name, key, signature, inherited
-        if key not in self._helpers:
+        if key not in self.helpers:
             function = self.module.add_function(f"pyopt.{name}", signature, "internal")
             function.attributes = inherited.adding("nounwind", *attributes)
             builder = Builder(function.add_block())
             build(builder, *function.arguments)
             builder.ret()
-            self._helpers[key] = function
-        return self._helpers[key]
+            self.helpers[key] = function
+        return self.helpers[key]
 
     def stop_if(self, builder: Builder, condition: Value, message: str) -> None:
         """End the program with a message."""
@@ -145,6 +152,20 @@ class Runtime:
         )
         arguments = [condition, text, self.size(len(data.data))]
         builder.call(self.helper(builder, "stop_if", arguments, build), arguments)
+
+    @contextmanager
+    def rarely_if(self, test: Instruction) -> Iterator[Builder]:
+        """A builder for a slow path, which runs right after an `i1` instruction that gives true."""
+        block = test.block
+        assert test.next is not None
+        rest, slow = block.split_before(test.next), block.function.add_block()
+        block.terminator.erase()
+        builder = Builder(block)
+        builder.debug_loc = test.debug_loc
+        builder.cond_br(test, slow, rest).metadata["prof"] = self._rarely
+        builder.move_to(slow)
+        yield builder
+        builder.br(rest)
 
     def separate(self, access: Instruction, kind: str) -> None:
         """Promise LLVM that "primal", "shadow" and "tape" memory never overlap."""
@@ -195,25 +216,33 @@ def counting(builder: Builder, end: Value, step: int) -> Iterator[Value]:
 
 
 def pack_type(types: Sequence[Type]) -> Type:
-    """How a generated function returns any number of values."""
-    return VOID if not types else types[0] if len(types) == 1 else StructType(types)
+    """How a generated function returns any number of values. A lone struct is wrapped too."""
+    if not types:
+        return VOID
+    if len(types) == 1 and not isinstance(types[0], StructType):
+        return types[0]
+    return StructType(types)
 
 
 def pack(builder: Builder, values: Sequence[Value]) -> Value | None:
-    if len(values) < 2:
+    type = pack_type([each.type for each in values])
+    if not isinstance(type, StructType):
         return values[0] if values else None
-    whole: Value = Poison(pack_type([each.type for each in values]))
+    whole: Value = Poison(type)
     for index, value in enumerate(values):
         whole = builder.insert_value(whole, value, index)
     return whole
 
 
-def unpack(builder: Builder, whole: Value, count: int) -> list[Value]:
-    return [whole] if count == 1 else [builder.extract_value(whole, each) for each in range(count)]
+def returned_values(builder: Builder, call: Instruction) -> list[Value]:
+    """The reverse of `pack`."""
+    if isinstance(call.type, StructType):
+        return [builder.extract_value(call, index) for index in range(call.type.element_count)]
+    return [] if call.type is VOID else [call]
 
 
 def new_slot(function: Function, type: Type, initial: Value | None = None) -> Instruction:
-    """A variable of the function's."""
+    """A stack slot at the start of a function."""
     first = function.entry.instructions.first
     builder = Builder(first or function.entry)
     builder.debug_loc = None

@@ -23,8 +23,8 @@ from pyopt.ir import (
 )
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
-from pyopt.passes.loop_adjoints.codegen.context import Context
-from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot, unpack
+from pyopt.passes.loop_adjoints.codegen.context import Context, DerivedCall
+from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot, returned_values
 from pyopt.passes.loop_adjoints.errors import refusal, spell
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.rules.library import Role, size_factors
@@ -53,8 +53,6 @@ class ShadowBuilder:
         self.access_shadows: dict[Instruction, list[ShadowPointer | None]] = {}
         # The load that each load of a shadow goes with.
         self.loaded_with: dict[Instruction, Instruction] = {}
-        # For a call of a private copy, the call of its derivative and the result in that.
-        self.calls: dict[Instruction, tuple[Instruction, Value | None]] = {}
 
     def define(self, value: Value, part: Slot, shadow: Value) -> None:
         self._shadows[value, part.offset] = shadow
@@ -360,23 +358,28 @@ class ShadowBuilder:
         return builder.call(callee, arguments)
 
     def _call(self, call: Instruction) -> None:
-        """The old call stays until all code is built, since the analyses know it."""
-        context, builder = self.context, Builder(call)
-        callee = context.program.callee(call).function
-        shadows = [
-            self.shadow_of(builder, given, part)
-            for parameter, given in zip(callee.arguments, call.arguments, strict=True)
+        """The first lane makes the new call, and each lane fills in its own shadows.
+
+        The old call stays until all code is built, since the analyses know it.
+        """
+        context, body = self.context, self.context.program.callee(call)
+        passed = [
+            (given, part)
+            for parameter, given in zip(body.function.arguments, call.arguments, strict=True)
             for part in context.shadow_parts(parameter)
         ]
-        new = self.call_half(builder, context.halves[callee].forward, [*call.arguments, *shadows])
-        parts = [
-            part
-            for each in context.program.bodies[callee].results
-            for part in context.shadow_parts(each)
-        ]
-        results = unpack(builder, new, len(parts) + (call.type is not VOID))
-        self.calls[call] = new, None if call.type is VOID else results.pop(0)
+        if call not in context.calls:
+            unset = [Poison(part.type) for _, part in passed] * context.program.goal.width
+            builder, half = Builder(call), context.halves[body.function].forward
+            new = self.call_half(builder, half, [*call.arguments, *unset])
+            value = None if call.type is VOID else returned_values(builder, new)[0]
+            context.calls[call] = DerivedCall(new, value)
+        new = context.calls[call].call
+        first = len(call.arguments) + context.lane * len(passed)
+        for index, (given, part) in enumerate(passed, first):
+            new.set_operand(index, self.shadow_of(Builder(new), given, part))
+        parts = [part for each in body.results for part in context.shadow_parts(each)]
+        first = len(body.results) + context.lane * len(parts)
+        shadows = dict(zip(parts, returned_values(Builder(call), new)[first:], strict=False))
         for part in context.shadow_parts(call):
-            self.define(
-                call, part, results[parts.index(part)] if part in parts else zero(part.type)
-            )
+            self.define(call, part, shadows.get(part) or zero(part.type))

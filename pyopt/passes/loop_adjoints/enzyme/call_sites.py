@@ -14,8 +14,7 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, unpack
-from pyopt.passes.loop_adjoints.derivative import result_types
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, returned_values
 from pyopt.passes.loop_adjoints.enzyme.requests import Request, request_error
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
@@ -86,7 +85,7 @@ class CallSite:
 
     def _results(self, builder: Builder, call: Instruction) -> list[Value]:
         goal = self._goal
-        rest = unpack(builder, call, len(result_types(goal)))
+        rest = returned_values(builder, call)
         count = len(rest) - sum(each.passing is Passing.OUT for each in goal.parameters)
         results, rest = rest[:count], rest[count:][::-1]
         for index, parameter in enumerate(goal.parameters):

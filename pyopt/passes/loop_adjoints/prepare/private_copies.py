@@ -25,6 +25,7 @@ from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
 from pyopt.passes.early_cse import early_cse
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.prepare.canonical import check_types
 from pyopt.passes.loop_adjoints.prepare.fragments import Fragments
 from pyopt.passes.loop_adjoints.prepare.local_copies import expand_local_copies
@@ -34,6 +35,7 @@ from pyopt.passes.loop_adjoints.prepare.lowering import (
     lower_variable_lanes,
 )
 from pyopt.passes.loop_adjoints.program import Goal, Program, ReturningBody
+from pyopt.passes.loop_adjoints.routines.definition import is_slow_path, use_plain_routines
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
@@ -93,8 +95,10 @@ def _clean(function: Function, layout: ByteLayout, rounds: int = _MOST_CLEANINGS
 class Preparer:
     """`on_visit` is told of each function before it is copied."""
 
-    def __init__(self, module: Module, on_visit: Callable[[Function], None]) -> None:
-        self._module, self._on_visit = module, on_visit
+    def __init__(
+        self, module: Module, on_visit: Callable[[Function], None], runtime: Runtime
+    ) -> None:
+        self._module, self._on_visit, self._runtime = module, on_visit, runtime
         self._graph = CallGraph(module)
         # A tidy copy of each function, from which it is inlined or cloned.
         self._templates: dict[Function, Function] = {}
@@ -116,6 +120,7 @@ class Preparer:
             copy.calling_convention, copy.section = "", None
             for argument in copy.arguments:
                 argument.attributes = NO_ATTRIBUTES
+            use_plain_routines(copy, self._runtime)
             lower(copy)
             _clean(copy, self.layout, rounds=1)
         return self._templates[function]
@@ -187,6 +192,7 @@ class Preparation:
             if (
                 may_inline
                 and size <= self._budget
+                and not is_slow_path(callee)
                 and not preparer.is_recursive(callee)
                 and inline_call(call)
             ):

@@ -9,6 +9,8 @@ makes that true.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from pyopt.ir import (
     I1,
     Builder,
@@ -19,9 +21,9 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.passes.loop_adjoints.codegen.runtime import new_slot, unpack
+from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
-from pyopt.passes.loop_adjoints.reverse.tape import Tape
+from pyopt.passes.loop_adjoints.routines import pool
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
 from pyopt.transforms.aggregates import extract_bytes
@@ -31,9 +33,11 @@ _SUM_FLAGS = ("reassoc", "nsz")
 
 
 class Adjoints:
-    def __init__(self, sweep: Augmented, function: Function, tape: Tape) -> None:
+    """Builds the adjoint code of one lane, and keeps the adjoints of its values."""
+
+    def __init__(self, sweep: Augmented, function: Function) -> None:
         """`function` is where the reverse sweep's code goes."""
-        self._sweep, self._function, self._tape = sweep, function, tape
+        self.sweep, self._function = sweep, function
         self._context, self._activity, self._layout = sweep.context, sweep.activity, sweep.layout
         # Between blocks adjoints are in variables. These are the sums not yet added to them.
         self._sums: dict[Value, dict[Slot, Value]] = {}
@@ -93,11 +97,8 @@ class Adjoints:
         return self.variables[value, part]
 
     def reverse(self, builder: Builder, instruction: Instruction) -> None:
-        """For any instruction but a phi."""
-        sweep, role = self._sweep, self._context.program.roles.get(instruction)
-        if instruction in sweep.calls:
-            self._reverse_call(builder, instruction)
-            return
+        """Add the adjoint code of any instruction but a phi or a call of a derivative."""
+        sweep, role = self.sweep, self._context.program.roles.get(instruction)
         for part in self._activity.float_parts(instruction):
             if (adjoint := self.take(builder, instruction, part)) is not None:
                 self._hand_out(builder, instruction, part, adjoint)
@@ -113,20 +114,20 @@ class Adjoints:
             self._context.mem_intrinsics.move_adjoints(
                 builder, memory_layout, *sweep.resizes[instruction], False
             )
-        if instruction in sweep.owned:
-            sweep.runtime.free(builder, sweep.owned[instruction])
+        if instruction in sweep.pooled:
+            pool.wipe(sweep.runtime, builder, sweep.pooled[instruction])
 
     def _hand_out(
         self, builder: Builder, instruction: Instruction, part: Slot, adjoint: Value
     ) -> None:
         moves = self._context.program.moves.get(instruction)
         if instruction.opcode == "load":
-            address, align = self._sweep.address(builder, instruction, part)
-            old = self._sweep.in_shadow(builder.load(part.type, address, align=align))
-            self._sweep.in_shadow(builder.store(_sum(builder, old, adjoint), address, align=align))
+            address, align = self.sweep.address(builder, instruction, part)
+            old = self.sweep.in_shadow(builder.load(part.type, address, align=align))
+            self.sweep.in_shadow(builder.store(_sum(builder, old, adjoint), address, align=align))
         elif instruction.opcode == "select":
             # Multiplying by a mask instead would let an infinity through.
-            condition, nothing = self._sweep.condition(builder, instruction, part), zero(part.type)
+            condition, nothing = self.sweep.condition(builder, instruction, part), zero(part.type)
             for index, arms in ((1, (adjoint, nothing)), (2, (nothing, adjoint))):
                 if self._activity.active(instruction.operand(index)):
                     self.add(
@@ -171,7 +172,7 @@ class Adjoints:
                     )
 
     def _reverse_store(self, builder: Builder, store: Instruction) -> None:
-        sweep, value = self._sweep, store.operand(0)
+        sweep, value = self.sweep, store.operand(0)
         shadow = sweep.access_shadows[store][0]
         assert shadow is not None
         for part in sweep.stored_pointers(store):
@@ -189,7 +190,7 @@ class Adjoints:
 
     def _reverse_block_write(self, builder: Builder, call: Instruction) -> None:
         sweep, memory_layouts, mem_intrinsics = (
-            self._sweep,
+            self.sweep,
             self._context.memory_layouts,
             self._context.mem_intrinsics,
         )
@@ -214,27 +215,19 @@ class Adjoints:
         else:
             mem_intrinsics.clear(builder, memory_layouts.of(call), False, target.pointer, size)
 
-    def _reverse_call(self, builder: Builder, call: Instruction) -> None:
-        context, parts_of = self._context, self._activity.float_parts
-        callee = context.program.callee(call).function
+    def seeds_of(self, builder: Builder, call: Instruction) -> list[Value]:
+        """The adjoints that the reverse half of a callee takes."""
+        parts_of, callee = self._activity.float_parts, self._context.program.callee(call)
         taken = {part: self.take(builder, call, part) for part in parts_of(call)}
-        wanted = [
-            part for result in context.program.bodies[callee].results for part in parts_of(result)
-        ]
-        half = context.halves[callee].reverse
-        assert half is not None
-        packed = self._tape.call(
-            builder, half, [taken.get(part) or zero(part.type) for part in wanted]
-        )
-        places = [
-            (given, part)
-            for parameter, given in zip(callee.arguments, call.arguments, strict=True)
-            for part in parts_of(parameter)
-        ]
-        for (given, part), adjoint in zip(
-            places, unpack(builder, packed, len(places)), strict=True
-        ):
-            self.add(builder, given, part, adjoint)
+        wanted = (part for result in callee.results for part in parts_of(result))
+        return [taken.get(part) or zero(part.type) for part in wanted]
+
+    def receive(self, builder: Builder, call: Instruction, gradients: Iterator[Value]) -> None:
+        """Add this lane's share of what that half returns to the adjoints of the arguments."""
+        parameters = self._context.program.callee(call).function.arguments
+        for parameter, given in zip(parameters, call.arguments, strict=True):
+            for part in self._activity.float_parts(parameter):
+                self.add(builder, given, part, next(gradients))
 
 
 def _sum(builder: Builder, first: Value | None, second: Value) -> Value:

@@ -1,11 +1,13 @@
-"""Carries the values that the reverse sweep still needs across from the forward sweep.
+"""Caching: carries the values that the reverse sweep still needs across from the forward sweep.
 
-A value is kept in one of three ways:
+Each block pushes at most one frame, which its mirror pops. A value is kept in one of three ways:
 
 - in a variable, if only its last instance is needed;
-- in the tape frame of each block that needs it, if those are few and in no deeper loop;
+- in the frame of each block that needs it, if those are few and in no deeper loop;
 - in a variable whose old content is pushed before each definition, and popped again when the
   reverse sweep passes that definition. This one is right for any control flow.
+
+A function with two halves pushes its variables as it returns, so there the frames are preferred.
 """
 
 from __future__ import annotations
@@ -15,21 +17,19 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from pyopt.analysis.natural_loops import Loop
-from pyopt.ir import I1, Block, Builder, Function, Instruction, Value, zero
+from pyopt.ir import Block, Builder, Instruction, Value, zero
 from pyopt.ir.data_layout import align_up
-from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot
-from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
 from pyopt.passes.loop_adjoints.reverse.rematerialization import Rematerialization
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.reverse.tape import ALIGN, Tape
 
 _MOST_COPIES = 2
-# The size of a whole nest is only a guess, since an inner loop may be skipped.
-_LARGEST_GUESS = 1 << 26
 
 
 class _Why(Enum):
+    """Why a value is in a block's frame."""
+
     # The block's mirror uses the value.
     USED = auto()
     # The block is about to overwrite the value's variable.
@@ -39,32 +39,32 @@ class _Why(Enum):
 
 
 class _Variable(NamedTuple):
+    """The stack slot of a value in each sweep. They are one slot in a fused function."""
+
     forward: Instruction
     reverse: Instruction
 
 
 class Caching:
+    """Lays out the frames of one function, and adds the code that writes and reads them."""
+
     def __init__(
         self,
-        sweep: Augmented,
         reverse_cfg: ReverseCFG,
         rematerialization: Rematerialization,
         tapes: tuple[Tape, Tape],
     ) -> None:
-        self._sweep, self._reverse_cfg, self._rematerialization = (
-            sweep,
-            reverse_cfg,
-            rematerialization,
-        )
-        self._body, self._forest, self._runtime = sweep.body, reverse_cfg.forest, sweep.runtime
+        self._reverse_cfg, self._rematerialization = reverse_cfg, rematerialization
+        self._body, self._forest = reverse_cfg.body, reverse_cfg.forest
+        self._runtime, self._layout = reverse_cfg.context.runtime, reverse_cfg.context.layout
         self._forward_tape, self._reverse_tape = tapes
         self._frames: dict[Block, dict[tuple[Value, _Why], int]] = defaultdict(dict)
         self._sizes: dict[Block, int] = {}
         self._variables: dict[Value, _Variable] = {}
         # The loops that make room for all their trips on entry.
-        self._reserved: set[Loop | None] = set()
-        # Those, and the nests around them that do so too but still check on each trip.
-        self._sized: set[Loop | None] = set()
+        self.reserved: dict[Loop | None, None] = {}
+        # The loops that may push anything, in inner loops and calls too.
+        self.writing: set[Loop] = set()
 
     @property
     def variables(self) -> list[Instruction]:
@@ -84,12 +84,12 @@ class Caching:
                 self._place(value, list(blocks))
         for block, frame in self._frames.items():
             self._sizes[block] = self._lay_out(frame)
-        self._reserve()
+        self._choose_reserved()
+        self._assign_variables()
         for block in self._reverse_cfg.mirrors:
             self._push(block)
             self._pop(block)
-        self._assign_variables()
-        self._push_final_values()
+        self._reserve_for_loops()
 
     def _must_carry(self, value: Value) -> bool:
         block = self._rematerialization.origin(value)
@@ -111,9 +111,12 @@ class Caching:
         ):
             self._keep(value, self._reverse_cfg.home(origin))
             return
-        for block in repeated:
+        framed = repeated
+        if not self._rematerialization.is_fused and len(users) <= _MOST_COPIES:
+            framed = [block for block in users if block in repeated or block not in cyclic]
+        for block in framed:
             self._frames[block][value, _Why.USED] = 0
-        if len(repeated) < len(users):
+        if len(framed) < len(users):
             self._keep(value, None)
 
     def _keep(self, value: Value, overwriter: Block | None) -> None:
@@ -130,7 +133,7 @@ class Caching:
             self._frames[overwriter][value, _Why.OVERWRITTEN] = 0
 
     def _lay_out(self, frame: dict[tuple[Value, _Why], int]) -> int:
-        layout, size = self._sweep.layout.data_layout, 0
+        layout, size = self._layout.data_layout, 0
         aligns = {item: min(layout.abi_align(item[0].type), 2 * ALIGN) for item in frame}
         for item in sorted(frame, key=lambda item: -aligns[item]):
             frame[item] = size
@@ -143,79 +146,56 @@ class Caching:
         """At most, and without inner loops and calls."""
         return sum(self._sizes.get(block, 0) for block in loop.own_blocks)
 
-    def _reserve(self) -> None:
-        """An innermost loop makes room before it starts, and a nest guesses at its total."""
-        counters, writing, countable = self._reverse_cfg.counters, set(), set()
-        for loop in reversed(counters):
-            inner = [child for child in loop.children if child in writing]
-            has_calls = any(block in self._forward_tape.settled for block in loop.own_blocks)
-            if inner or has_calls or self.bytes_per_trip(loop):
-                writing.add(loop)
-            is_known = all(
-                child in countable and self._is_known_before(child, loop) for child in inner
-            )
-            if loop in writing and counters[loop].last is not None and is_known and not has_calls:
-                countable.add(loop)
-                if not inner and self._reverse_cfg.is_reducible:
-                    self._reserved.add(loop)
-        for loop, counter in counters.items():
-            is_nest = loop in countable and any(child in writing for child in loop.children)
-            if loop in self._reserved or (is_nest and loop.parent not in countable):
-                builder = Builder(counter.preheader.terminator)
-                total = self._total(builder, loop, writing)
-                if is_nest:
-                    total = self._runtime.minimum(
-                        builder, builder.freeze(total), self._runtime.size(_LARGEST_GUESS)
-                    )
-                self._forward_tape.reserve(builder, total)
-                self._sized.add(loop)
-            elif loop in countable and loop.parent in self._sized:
-                self._sized.add(loop)
+    def saved_in(self, loop: Loop) -> list[Value]:
+        frames = (self._frames.get(block, ()) for block in loop.own_blocks)
+        return list(dict.fromkeys(value for frame in frames for value, _ in frame))
 
-    def _is_known_before(self, inner: Loop, outer: Loop) -> bool:
-        """Whether all trip counts in `inner` are computed before `outer` starts."""
-        counters = self._reverse_cfg.counters
-        known = counters[inner].known_before
-        nested = (
-            child
-            for child in inner.children
-            if child in counters and counters[child].last is not None
-        )
-        return (
-            known is not None
-            and outer in known
-            and all(self._is_known_before(each, outer) for each in nested)
-        )
+    def _choose_reserved(self) -> None:
+        """A loop with a known trip count can test for room once, unless others push inside it."""
+        for loop, counter in reversed(self._reverse_cfg.counters.items()):
+            has_calls = any(block in self._forward_tape.after_calls for block in loop.own_blocks)
+            if has_calls or any(child in self.writing for child in loop.children):
+                self.writing.add(loop)
+            elif self.bytes_per_trip(loop):
+                self.writing.add(loop)
+                if counter.last is not None and self._reverse_cfg.is_reducible:
+                    self.reserved[loop] = None
 
-    def _total(self, builder: Builder, loop: Loop, writing: set[Loop]) -> Value:
-        last, trip = (
-            self._reverse_cfg.counters[loop].last,
-            self._runtime.size(self.bytes_per_trip(loop)),
-        )
-        assert last is not None
-        each: Value = trip
-        for child in filter(writing.__contains__, loop.children):
-            each = builder.binary("add", each, self._total(builder, child, writing))
-        return builder.binary("mul", builder.binary("add", last, self._runtime.size(1)), each)
+    def _reserve_for_loops(self) -> None:
+        for loop, counter in self._reverse_cfg.counters.items():
+            if loop in self.reserved:
+                assert counter.last is not None
+                entering = counter.preheader.terminator
+                builder = Builder(entering)
+                total = builder.mul(builder.add(counter.last, 1), self.bytes_per_trip(loop))
+                self._forward_tape.reserve(entering, total)
+                left = self._reverse_cfg.mirrors[counter.preheader].instructions[0]
+                self._reverse_tape.unreserve(left)
 
     # Tape traffic
 
     def _push(self, block: Block) -> None:
-        items = [item for item in self._frames.get(block, ()) if item[1] is not _Why.FINAL]
+        items = self._frames.get(block)
         if not items:
             return
-        tape, settled = self._forward_tape, self._forward_tape.settled.get(block)
-        start = settled.next if settled else block.first_non_phi
+        # The mirror pops the frame before it calls anything, so it is pushed after all calls.
+        tape, last_call = self._forward_tape, self._forward_tape.after_calls.get(block)
+        start = last_call.next if last_call else block.first_non_phi
         later, step = set(), start
         while step is not None:
             later.add(step)
             step = step.next
         assert start is not None
         builder = Builder(start)
-        frame = self._open_frame(builder, block)
-        for value, why in items:
-            offset = self._frames[block][value, why]
-            if why is _Why.OVERWRITTEN:
+        if self._tests_for_room(block):
+            tape.reserve(start, self._runtime.size(self._sizes[block]))
+        frame = tape.push(builder, self._sizes[block])
+        for (value, why), offset in items.items():
+            if why is _Why.FINAL:
+                leaving = Builder(block.terminator)
+                last = leaving.load(value.type, self._variables[value].forward)
+                tape.write(leaving, frame, offset, last)
+            elif why is _Why.OVERWRITTEN:
                 tape.write(
                     builder, frame, offset, builder.load(value.type, self._variables[value].forward)
                 )
@@ -224,24 +204,12 @@ class Caching:
             else:
                 tape.write(builder, frame, offset, value)
 
-    def _open_frame(self, builder: Builder, block: Block) -> Value:
-        if self._forest.loop_of(block) not in self._reserved:
-            self._forward_tape.reserve(builder, self._runtime.size(self._sizes[block]))
-        return self._forward_tape.push(builder, self._sizes[block])
+    def _tests_for_room(self, block: Block) -> bool:
+        return self._forest.loop_of(block) not in self.reserved
 
     def _assign_variables(self) -> None:
         for value, variable in self._variables.items():
             Builder(self._origin(value).terminator).store(value, variable.forward)
-
-    def _push_final_values(self) -> None:
-        leaving = self._body.returns[0]
-        if leaving.block in self._frames:
-            builder = Builder(leaving)
-            frame = self._open_frame(builder, leaving.block)
-            for (value, _), offset in self._frames[leaving.block].items():
-                self._forward_tape.write(
-                    builder, frame, offset, builder.load(value.type, self._variables[value].forward)
-                )
 
     def _pop(self, block: Block) -> None:
         mirror, items, tape = (
@@ -252,6 +220,8 @@ class Caching:
         instructions = list(mirror.instructions)
         builder = Builder(instructions[0])
         frame = tape.pop(builder, self._sizes[block]) if items else zero(self._body.function.type)
+        if items and self._tests_for_room(block):
+            tape.unreserve(instructions[0])
         fetched: dict[Value, Value] = {}
         for (value, why), offset in items.items():
             if why is _Why.FINAL:
@@ -278,40 +248,3 @@ class Caching:
                 builder.store(
                     tape.read(builder, frame, offset, value.type), self._variables[value].reverse
                 )
-
-    # Remarks
-
-    def describe_loops(self, original: Function) -> None:
-        for loop in self._forest.preorder if report.wants_remarks() else ():
-            if loop.header in self._body.blocks:
-                located = (each for each in loop.header.instructions if each.source_location)
-                branch = loop.latches[0].terminator
-                where = branch if branch.source_location else next(located, loop.header.terminator)
-                report.remark(
-                    f"loop in '{original.name}' {self._describe(loop)}",
-                    report.in_source(where),
-                    function=original,
-                )
-
-    def _describe(self, loop: Loop) -> str:
-        if loop in self._reverse_cfg.idle:
-            return "saves nothing: it is inactive, so the reverse sweep skips it"
-        values = dict.fromkeys(
-            v for block in loop.own_blocks for v, _ in self._frames.get(block, ())
-        )
-        if not values:
-            return "saves nothing per trip"
-        room = "is sized up front" if loop in self._sized else "grows as needed"
-        names = ", ".join(map(self._name, values))
-        return f"saves {self.bytes_per_trip(loop)} bytes per trip ({names}); the tape {room}"
-
-    def _name(self, value: Value) -> str:
-        assert isinstance(value, Instruction)
-        if value in self._reverse_cfg.indices:
-            return "the trip count of an inner loop"
-        if value.type is I1 or value in self._reverse_cfg.selectors:
-            return "a decision"
-        callee = value.called_function
-        name = (callee.intrinsic.removeprefix("llvm.") or callee.name) if callee else value.opcode
-        what = f"{value.type} {name}"
-        return f"{what} at line {value.source_location.line}" if value.source_location else what

@@ -1,8 +1,13 @@
-"""Which of the forward sweep's values the reverse sweep computes again, instead of saving them."""
+"""Rematerialization: the reverse sweep computes a value again if that takes less tape than saving.
+
+A value's *recipe* is what it can be computed from: the operands of a cheap instruction, the address
+of a load that nothing overwrites, or the start, step and trip counter of an induction variable. For
+each value that a mirror uses, a greedy choice saves either the value or the inputs of its recipes.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pyopt.ir import Argument, Block, Builder, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
@@ -30,18 +35,28 @@ _CHEAP = (
 
 
 class Rematerialization:
+    """Makes the choice for one function, and puts the repeated instructions in its mirrors."""
+
     def __init__(
-        self, sweep: Augmented, reverse_cfg: ReverseCFG, overwrites: Overwrites, always: bool
+        self,
+        lanes: Sequence[Augmented],
+        reverse_cfg: ReverseCFG,
+        overwrites: Overwrites,
+        passed: Mapping[Value, Argument],
+        *,
+        always: bool,
     ) -> None:
-        """With `always`, divisions and math functions are repeated too, though that is slower."""
-        self._sweep, self._reverse_cfg, self._overwrites, self._always = (
-            sweep,
-            reverse_cfg,
-            overwrites,
-            always,
-        )
-        self._body, self._forest = sweep.body, reverse_cfg.forest
-        self.is_fused = reverse_cfg.function is sweep.function
+        """With `always`, divisions and math functions are repeated too, though that is slower.
+
+        `passed` has the forward sweep's parameters that the reverse half takes as well.
+        """
+        self._context, self._reverse_cfg = reverse_cfg.context, reverse_cfg
+        self._overwrites, self._passed, self._always = overwrites, passed, always
+        self._body, self._forest = reverse_cfg.body, reverse_cfg.forest
+        self._loaded_with = {
+            shadow: load for sweep in lanes for shadow, load in sweep.loaded_with.items()
+        }
+        self.is_fused = reverse_cfg.function is self._body.function
         self._counters = {counter.index: counter for counter in reverse_cfg.counters.values()}
         self._inductions = {
             phi: each for c in reverse_cfg.counters.values() for phi, each in c.inductions.items()
@@ -68,7 +83,7 @@ class Rematerialization:
                 for value in instruction.operands:
                     if not self._is_free(value):
                         depths[value] = max(self._depth(block), depths.get(value, 0))
-        self._saved.update(value for value in depths if self._recipe(value) is None)
+        self._saved.update(value for value in depths if self.recipe(value) is None)
         for value, depth in depths.items():
             if value not in self._saved:
                 self._choose(value, depth)
@@ -86,20 +101,24 @@ class Rematerialization:
 
     def _is_free(self, value: Value) -> bool:
         block = self.origin(value)
-        return block is None or self._runs_once(block) or value in self._counters
+        if block is None or self._runs_once(block):
+            return True
+        return value in self._counters or value in self._passed
 
     def _depth(self, block: Block) -> int:
         loop = self._forest.loop_of(block)
-        return loop.depth if loop else int(block in self._body.cyclic)
+        if loop is not None:
+            return loop.depth
+        return 1 if block in self._body.cyclic else 0
 
     def _choose(self, value: Value, depth: int) -> None:
         """Save the value, or else what it is computed from, whichever takes less tape."""
         steps, inputs = [value], list[Value]()
         for step in steps:
-            for each in self._recipe(step) or ():
+            for each in self.recipe(step) or ():
                 if not (self._is_free(each) or each in steps or each in inputs):
                     is_step = len(steps) < _LONGEST_RECIPE and each not in self._saved
-                    (steps if is_step and self._recipe(each) is not None else inputs).append(each)
+                    (steps if is_step and self.recipe(each) is not None else inputs).append(each)
         is_cheaper = sum(self._cost(each, depth) for each in inputs) <= self._cost(value, depth)
         if is_cheaper and len(steps) < _LONGEST_RECIPE:
             self._saved.update(inputs)
@@ -115,9 +134,9 @@ class Rematerialization:
         if value in self._saved and outside >= 0:
             return 0
         rarity = min(max(outside, 0), _DEEPEST)
-        return self._sweep.layout.size(value.type) * int(_TRIPS ** (_DEEPEST - rarity))
+        return self._context.layout.size(value.type) * int(_TRIPS ** (_DEEPEST - rarity))
 
-    def _recipe(self, value: Value) -> Sequence[Value] | None:
+    def recipe(self, value: Value) -> Sequence[Value] | None:
         """What a value can be computed from, if it can be."""
         if value not in self._recipes:
             if value in self._inductions:
@@ -129,16 +148,16 @@ class Rematerialization:
         return self._recipes[value]
 
     def _can_repeat(self, instruction: Instruction) -> bool:
-        opcode, sweep = instruction.opcode, self._sweep
+        opcode, program = instruction.opcode, self._context.program
         if opcode == "load":
-            load = sweep.loaded_with.get(instruction, instruction)
-            return load in sweep.context.program.times and self._overwrites.can_reload(load)
+            load = self._loaded_with.get(instruction, instruction)
+            return load in program.times and self._overwrites.can_reload(load)
         if opcode in ("fcmp", "fptosi", "fptoui"):
             # LLVM may round a repeated product differently, and a branch must go the same way.
             computed = (each for each in instruction.operands if isinstance(each, Instruction))
             return all(each.opcode in ("load", "phi") or self._is_free(each) for each in computed)
         if opcode.is_call:
-            role = sweep.context.program.roles.get(instruction)
+            role = program.roles.get(instruction)
             if role is Role.INTEGER or instruction.intrinsic in _CHEAP_CALLS:
                 return not instruction.type.is_aggregate
             is_pure = role is Role.RULE and not any(
@@ -159,13 +178,13 @@ class Rematerialization:
         counter = self._counters.get(value)  # type: ignore[call-overload]
         if counter is not None and counter.last is not None and block not in counter.loop:
             return self._build(builder, counter.last, block, built)
+        if value in self._passed:
+            return self._passed[value]
         if value not in self._repeated or value in self._saved or self._runs_once(block):
             return value
         if value not in built:
             assert isinstance(value, Instruction)
-            inputs = [
-                self._build(builder, each, block, built) for each in self._recipe(value) or ()
-            ]
+            inputs = [self._build(builder, each, block, built) for each in self.recipe(value) or ()]
             if value in self._inductions:
                 built[value] = self._inductions[value].build(builder, *inputs)
             else:
@@ -175,6 +194,8 @@ class Rematerialization:
     def _repeat(self, builder: Builder, instruction: Instruction, operands: list[Value]) -> Value:
         copy = instruction.copy(operands)
         copy.metadata.clear()
-        if instruction in self._sweep.context.program.times and instruction.opcode == "load":
-            self._sweep.context.accesses.append((copy, "primal"))
+        if instruction.opcode == "load":
+            self._overwrites.note_reload(self._loaded_with.get(instruction, instruction))
+            if instruction not in self._loaded_with:
+                self._context.accesses.append((copy, "primal"))
         return builder.insert(copy)

@@ -1,26 +1,42 @@
-"""The control flow of the reverse sweep: a mirror of each block, joined by the reversed edges."""
+"""The control flow of the reverse sweep: the forward sweep's graph with its edges reversed.
+
+Each block has a *mirror*, which holds its adjoint code. A mirror ends by going to the mirror of the
+block that control came from. It knows that block in one of three ways: from the loop's trip
+counter, from the condition of the branch above a diamond, or else from a phi that numbers the
+predecessors. A loop without any adjoint code is *idle*, and has no mirrors.
+"""
 
 from __future__ import annotations
+
+from typing import NamedTuple
 
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.natural_loops import Loop, loops
 from pyopt.ir import I1, I8, I32, Block, Builder, ConstantInt, Function, Instruction, Value, zero
-from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
+from pyopt.passes.loop_adjoints.codegen.runtime import new_slot, returned_values
 from pyopt.passes.loop_adjoints.prepare.canonical import lone_exits
 from pyopt.passes.loop_adjoints.reverse.adjoints import Adjoints
-from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.tape import Tape
 from pyopt.passes.loop_adjoints.reverse.trip_counts import TripCounter
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
 
-_Taken = list[tuple[Instruction, Slot, Value]]
+
+class Seed(NamedTuple):
+    """An adjoint that is to be added to part of a value, in one lane."""
+
+    lane: Adjoints
+    value: Value
+    part: Slot
+    adjoint: Value
 
 
 class ReverseCFG:
     """Builds the mirrors in `function`. That of the entry is left without a terminator."""
 
-    def __init__(self, sweep: Augmented, adjoints: Adjoints, function: Function) -> None:
-        self._sweep, self._adjoints, self.function = sweep, adjoints, function
-        self.body = body = sweep.body
+    def __init__(self, lanes: list[Adjoints], function: Function, tape: Tape) -> None:
+        self._lanes, self.function, self._tape = lanes, function, tape
+        self.context = lanes[0].sweep.context
+        self.body = body = lanes[0].sweep.body
         self.forest, self._tree = loops(body.function), dominator_tree(body.function)
         self._exits = lone_exits(body, self.forest)
         rank = {block: index for index, block in enumerate(body.blocks)}
@@ -40,8 +56,10 @@ class ReverseCFG:
         self.indices: dict[Value, Instruction] = {}
         # The phis that record where control came from.
         self.selectors: set[Value] = set()
+        # The calls of reverse halves, and how many arguments each repeats from the forward call.
+        self.calls: dict[Instruction, int] = {}
 
-    def build(self, seeds: list[tuple[Value, Slot, Value]]) -> None:
+    def build(self, seeds: list[Seed]) -> None:
         """`seeds` are the adjoints of parts of the result."""
         taken = {block: self._fill(block, seeds) for block in self.mirrors}
         self._find_idle_loops(taken)
@@ -60,7 +78,8 @@ class ReverseCFG:
 
         Saying so spares it a phi in each enclosing loop.
         """
-        for (value, part), variable in self._adjoints.variables.items():
+        variables = (each for lane in self._lanes for each in lane.variables.items())
+        for (value, part), variable in variables:
             loop = self.forest.loop_of(value.block) if isinstance(value, Instruction) else None
             blocks = (user.block for user in value.instruction_users)
             if loop in self._exits and all(b in loop or b not in self.body.blocks for b in blocks):
@@ -71,26 +90,47 @@ class ReverseCFG:
         """The block whose mirror stands for this one."""
         return self.idle.get(self.forest.loop_of(block), block)
 
-    def _fill(self, block: Block, seeds: list[tuple[Value, Slot, Value]]) -> _Taken:
-        adjoints, builder, taken = self._adjoints, Builder(self.mirrors[block]), []
+    def _fill(self, block: Block, seeds: list[Seed]) -> list[Seed]:
+        """Add the adjoint code of a block, and give the adjoints of its phis."""
+        builder, taken = Builder(self.mirrors[block]), []
         if block is self.body.returns[0].block:
-            for seed in seeds:
-                adjoints.add(builder, *seed)
+            for lane, value, part, adjoint in seeds:
+                lane.add(builder, value, part, adjoint)
         for instruction in reversed(block.instructions):
-            builder.debug_loc = (
-                instruction.debug_loc if self.function is self.body.function else None
-            )
-            if instruction.opcode != "phi":
-                adjoints.reverse(builder, instruction)
-                continue
-            # The phis of a block act at once, so all are taken before any is handed out.
-            for part in self._sweep.activity.float_parts(instruction):
-                if (adjoint := adjoints.take(builder, instruction, part)) is not None:
-                    taken.append((instruction, part, adjoint))
-        adjoints.flush(builder)
+            if self.function is self.body.function:
+                builder.debug_loc = instruction.debug_loc
+            if instruction in self.context.calls:
+                self._reverse_call(builder, instruction)
+            elif instruction.opcode == "phi":
+                taken += self._take_phi(builder, instruction)
+            else:
+                for lane in self._lanes:
+                    lane.reverse(builder, instruction)
+        for lane in self._lanes:
+            lane.flush(builder)
         return taken
 
-    def _find_idle_loops(self, taken: dict[Block, _Taken]) -> None:
+    def _take_phi(self, builder: Builder, phi: Instruction) -> list[Seed]:
+        """The phis of a block act at once, so all are taken before any is handed out."""
+        taken = []
+        for part in self.context.activity.float_parts(phi):
+            for lane in self._lanes:
+                if (adjoint := lane.take(builder, phi, part)) is not None:
+                    taken.append(Seed(lane, phi, part, adjoint))
+        return taken
+
+    def _reverse_call(self, builder: Builder, call: Instruction) -> None:
+        half = self.context.halves[self.context.program.callee(call).function].reverse
+        assert half is not None
+        repeated = self.context.calls[call].call.arguments[:-2]
+        seeds = [seed for lane in self._lanes for seed in lane.seeds_of(builder, call)]
+        reverse_call = self._tape.call(builder, half, [*repeated, *seeds])
+        self.calls[reverse_call] = len(repeated)
+        gradients = iter(returned_values(builder, reverse_call))
+        for lane in self._lanes:
+            lane.receive(builder, call, gradients)
+
+    def _find_idle_loops(self, taken: dict[Block, list[Seed]]) -> None:
         busy: set[Loop | None] = set()
         for block, mirror in self.mirrors.items():
             if taken[block] or mirror.instructions:
@@ -104,8 +144,7 @@ class ReverseCFG:
                 self.idle[loop] = self.idle.get(loop.parent, loop.preheader)
 
     def _count(self, loop: Loop) -> None:
-        sweep = self._sweep
-        counter = self.counters[loop] = TripCounter(loop, sweep.runtime, sweep.layout)
+        counter = self.counters[loop] = TripCounter(loop, self.context.runtime, self.context.layout)
         index = self.indices[counter.index] = new_slot(
             self.function, counter.index.type, zero(counter.index.type)
         )
@@ -114,7 +153,7 @@ class ReverseCFG:
         if counter.last is not None and counter.exit is not None:
             Builder(self.mirrors[counter.exit]).store(counter.last, index)
 
-    def _link(self, block: Block, taken: _Taken) -> None:
+    def _link(self, block: Block, taken: list[Seed]) -> None:
         builder, loop = Builder(self.mirrors[block]), self.forest.loop_of(block)
         sources = list(dict.fromkeys(self.body.predecessors(block)))
         counter = self.counters[loop] if loop is not None and loop.header is block else None
@@ -128,7 +167,7 @@ class ReverseCFG:
         elif decision := self._deciding_branch(block, sources):
             builder.cond_br(decision[0], edges[decision[1]], edges[decision[2]])
         else:
-            type = I1 if len(targets) == 2 else I8 if len(targets) <= 256 else I32
+            type = next(each for each in (I1, I8, I32) if len(targets) <= 1 << each.width)
             numbers = {target: ConstantInt(type, index) for index, target in enumerate(targets)}
             pairs = [(numbers[edges[each]], each) for each in self.body.predecessors(block)]
             origin = Builder(block.instructions[0]).phi(type, pairs, "from")
@@ -139,27 +178,28 @@ class ReverseCFG:
                 builder.switch(origin, targets[0], [(numbers[each], each) for each in targets[1:]])
 
     def _edge(
-        self, source: Block, block: Block, taken: _Taken, counter: TripCounter | None
+        self, source: Block, block: Block, taken: list[Seed], counter: TripCounter | None
     ) -> Block:
         """Where the reverse sweep goes if control came from `source`."""
-        target, activity = self.mirrors[self.home(source)], self._sweep.activity
-        given = [(phi.incoming_value(source), part, adjoint) for phi, part, adjoint in taken]
-        given = [each for each in given if activity.active(each[0])]
+        target, activity = self.mirrors[self.home(source)], self.context.activity
+        given = []
+        for seed in taken:
+            assert isinstance(seed.value, Instruction)
+            incoming = seed.value.incoming_value(source)
+            if activity.active(incoming):
+                given.append(seed._replace(value=incoming))
         is_back_edge = counter is not None and source is counter.latch
         if not given and not is_back_edge:
             return target
         builder = Builder(self.function.add_block(after=self.mirrors[block]))
-        for each in given:
-            self._adjoints.add(builder, *each)
-        self._adjoints.flush(builder)
+        for lane, value, part, adjoint in given:
+            lane.add(builder, value, part, adjoint)
+        for lane in self._lanes:
+            lane.flush(builder)
         if counter is not None and is_back_edge:
-            variable, type = self.indices[counter.index], counter.index.type
-            builder.store(
-                builder.binary(
-                    "sub", builder.load(type, variable), ConstantInt(type, 1), flags="nuw nsw"
-                ),
-                variable,
-            )
+            variable = self.indices[counter.index]
+            index = builder.load(counter.index.type, variable)
+            builder.store(builder.sub(index, 1, flags="nuw nsw"), variable)
         builder.br(target)
         return builder.block
 
