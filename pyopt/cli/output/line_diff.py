@@ -53,7 +53,10 @@ def unified_hunks(old: Sequence[str], new: Sequence[str]) -> Iterator[str]:
 
 
 def _span(start: int, end: int) -> str:
-    return str(end) if end - start == 1 else f"{start + (end > start)},{end - start}"
+    """A range of lines as a hunk's header gives it. An empty one names the line before it."""
+    if start == end:
+        return f"{start},0"
+    return str(end) if end - start == 1 else f"{start + 1},{end - start}"
 
 
 def _marked(

@@ -47,8 +47,9 @@ def in_browser(path, script):
         *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
         *("--disable-background-networking", "--disable-component-update"),
         f"--user-data-dir={path.parent / 'profile'}",
-        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")
     command = [CHROMIUM, *flags, "--dump-dom", path.as_uri()]
     page = subprocess.run(command, capture_output=True, text=True, timeout=180, check=True).stdout
     return json.loads(html.unescape(re.search("<title>(.*?)</title>", page)[1]))
@@ -61,7 +62,7 @@ def test_only_passes_that_changed_a_function_are_kept(cli, folder):
         "g": [""],
         "h": ["", "sort-commutative", "dce"],
     }
-    assert not re.search(r"""(?:src|href)=["']?[^#"']|url\(""", (folder / "r.html").read_text())
+    assert not re.search(r"""(?:src|href)=["']?[^#"']|url\([^#]""", (folder / "r.html").read_text())
 
 
 def test_new_erased_and_distant_functions(cli, folder, plugin):
@@ -169,3 +170,57 @@ def test_a_large_module_is_drawn_a_part_at_a_time(cli, folder):
     assert seen["elements"] < 10_000
     assert seen["buttons"][0] == "97 unchanged lines"
     assert (seen["rows"], seen["found"]) == (3103, ["f1999"])
+
+
+BRANCHES = r"""
+define i32 @f(i1 %c) {
+entry:
+  br i1 true, label %"<img src=x>", label %dead
+"<img src=x>":
+  br i1 %c, label %"<img src=x>", label %0
+dead:
+  ret i32 1
+0:
+  ret i32 0
+}
+"""
+
+
+@needs_chromium
+@pytest.mark.skipif(shutil.which("dot") is None, reason="Graphviz is not installed")
+def test_graphs_are_drawn_beside_the_text(cli, folder):
+    (folder / "t.ll").write_text(BRANCHES)
+    cli("-passes=simplifycfg", "t.ll", "-report=r.html")
+    seen = in_browser(
+        folder / "r.html",
+        """
+        open("f");
+        const box = all("figure g").at(-1);
+        box.dispatchEvent(new MouseEvent("click", { bubbles: true }));
+        const isLit = (element) => getComputedStyle(element).backgroundColor != "rgba(0, 0, 0, 0)";
+        return { captions: texts("figcaption"), blocks: texts("figure g text"),
+                 edges: all("figure").map((figure) => figure.querySelectorAll(".edge").length),
+                 removed: texts("g.old text"), images: all("img").length,
+                 lit: all("[data-value]").filter(isLit).map((element) => element.textContent) };
+        """,
+    )
+    loop = '%"<img src=x>"'
+    assert (seen["captions"], seen["edges"], seen["images"]) == (["before", "after"], [4, 3], 0)
+    assert seen["blocks"] == ["%entry", loop, "%dead", "%0", "%entry", loop, "%0"]
+    assert seen["removed"] == ["%entry", "%dead"]
+    assert seen["lit"] == ["%0", "%0", "0", "0"]
+
+
+def test_without_graphviz_there_are_no_graphs(cli, folder, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert cli("-passes=dce", "in.ll", "-report=r.html").status == 0
+    assert data_of(folder / "r.html")["graphs"] is None
+
+
+def test_values_are_followed_through_one_of_llvms_passes(cli, folder):
+    (folder / "t.ll").write_text(NUMBERED)
+    assert cli("-passes=llvm(dce)", "t.ll", "-report=r.html").status == 0
+    (function,) = data_of(folder / "r.html")["functions"]
+    before, after = function["versions"]
+    assert (after["pass"], after["changes"]) == ("dce", [[1, 2, 1, 1]])
+    assert after["lines"] == before["lines"][:1] + before["lines"][2:]

@@ -1,4 +1,3 @@
-"use strict";
 // The user's text only ever becomes text nodes. Long lists are drawn a batch at a time.
 
 const report = JSON.parse(document.getElementById("data").textContent);
@@ -61,14 +60,23 @@ function toggleHighlight(id) {
     highlighted.set(id, COLOURS.find((colour) => !used.has(colour)) ?? COLOURS[0]);
   }
   byId("highlights").textContent = [...highlighted]
-    .map(([value, colour]) => `[data-value="${value}"] { background: ${colour}; color: #000; }`)
+    .map(([value, colour]) => `
+      [data-value="${value}"] { background: ${colour}; color: #000; }
+      svg g[data-block="${value}"] rect { fill: ${colour}; }
+      svg g[data-block="${value}"] text { fill: #000; }`)
     .join("\n");
+}
+
+// A name as it is printed in one version: `%#7` becomes `%3` if that is the value's number there.
+function spelling(version, token) {
+  version.numbers ??= new Map(version.order.map((identity, number) => [identity, number]));
+  const number = (_, sigil, identity) => sigil + version.numbers.get(Number(identity));
+  return token.replace(/^(%?)#(\d+)$/, number);
 }
 
 // One line of one version. If `other` is a like line, the words that it lacks are marked.
 function cell(item, version, line, className, other) {
   if (line === undefined) return make("td", "absent");
-  version.numbers ??= new Map(version.order.map((identity, number) => [identity, number]));
   const text = report.lines[line];
   const isEdit = other !== undefined && opcodeOf(other) === opcodeOf(line);
   const kept = isEdit ? new Set(report.lines[other].match(TOKEN)) : null;
@@ -77,8 +85,7 @@ function cell(item, version, line, className, other) {
     const isLabel = index === 0 && text === `${token}:`;
     let piece = token;
     if (isLabel || /^[%@]./.test(token)) {
-      const number = (_, sigil, identity) => sigil + version.numbers.get(Number(identity));
-      piece = make("span", "", token.replace(/^(%?)#(\d+)$/, number));
+      piece = make("span", "", spelling(version, token));
       const scope = token[0] === "@" ? "" : item.index;
       piece.dataset.value = valueId(`${scope}${isLabel ? "%" : ""}${token}`);
     }
@@ -160,7 +167,8 @@ function passSection(item, index) {
     : [cell(item, before, left, "removed", right), cell(item, after, right, "added", left)];
   return make("section", "",
     make("h2", "", after.pass, make("span", "faint", ` +${changed(1)} -${changed(0)}`)),
-    codeTable(titles, fold(rows), drawCells));
+    make("div", "beside",
+      codeTable(titles, fold(rows), drawCells), ...graphPanel(item, before, after)));
 }
 
 function functionView(item) {
@@ -194,6 +202,7 @@ function overview() {
     make("p", "", "Pipeline: ", make("code", "", report.pipeline || "none")),
     make("p", "", `${changed.length} of ${counted(functions.length, "function")} changed. `,
       make("span", "faint", "Choose one on the left, then click a value to follow it.")),
+    ...(report.graphs ? [] : [make("p", "faint", "With Graphviz installed, pyopt draws graphs too.")]),
     ...(verdicts.length ? [make("p", "", "Proofs:", ...verdicts), list(refuted, link)] : []),
     ...(hasErrors ? messages : []),
     ...report.tables.flatMap(figures),
@@ -238,7 +247,8 @@ document.title = `${report.file} - pyopt report`;
 byId("search").addEventListener("input", drawIndex);
 byId("all").addEventListener("change", drawIndex);
 byId("view").addEventListener("click", ({ target }) => {
-  if (target.dataset.value) toggleHighlight(target.dataset.value);
+  const id = target.dataset.value ?? target.closest("[data-block]")?.dataset.block;
+  if (id) toggleHighlight(id);
 });
 window.addEventListener("hashchange", drawView);
 drawIndex();

@@ -6,6 +6,7 @@ import json
 from importlib.resources import files
 
 from pyopt.cli.flags import split_names
+from pyopt.cli.observers.html_report.graphs import Graphs
 from pyopt.cli.observers.html_report.history import History
 from pyopt.cli.observers.measurements import Measurements
 from pyopt.cli.output.reporter import Reporter
@@ -26,11 +27,12 @@ class Recorder(Observer):
         self._reporter = reporter
         self._filter = set(split_names(reporter.settings.filter_print_funcs))
         self._line_table: dict[str, int] = {}
+        self._graphs = Graphs()
         self._histories: list[History] = []
         self._measurements = Measurements()
-        # Those that are about no one function.
+        # The messages that are about no one function.
         self._messages: list[dict[str, str]] = []
-        # These wait, since the function may be too new to have a history.
+        # Messages wait here until the run ends, since a new function may have no history yet.
         self._unfiled: list[tuple[Function | None, dict[str, str]]] = []
         self._verdicts_seen = 0
         self._module: Module | None = None
@@ -38,22 +40,23 @@ class Recorder(Observer):
         self._current: dict[Function, History] = {}
         self._running: tuple[Step, Unit] | None = None
         self._revisions = 0, 0
-        # Function passes that edited something else. Looking for it each time would be quadratic.
-        self._roamers: dict[str, None] = {}
+        # Function passes that have edited something outside their function. Those edits are looked
+        # for only now and then, since a search after each run would be quadratic.
+        self._wide_editors: dict[str, None] = {}
 
     def start(self, module: Module) -> None:
         self._close()
         self._module, self._current = module, {}
-        self._globals = History(_GLOBALS, self._line_table)
+        self._globals = History(_GLOBALS, self._line_table, self._graphs)
         self._histories.append(self._globals)
         self._record_all(module, "")
 
     def before(self, step: Step, unit: Unit) -> None:
         assert self._module is not None
-        if self._roamers and isinstance(unit, Function):
-            self._record(unit, " or ".join(self._roamers))
-        elif self._roamers:
-            self._record_all(self._module, " or ".join(self._roamers))
+        if self._wide_editors and isinstance(unit, Function):
+            self._record(unit, " or ".join(self._wide_editors))
+        elif self._wide_editors:
+            self._record_all(self._module, " or ".join(self._wide_editors))
         self._running, self._revisions = (step, unit), (self._module.revision, unit.revision)
 
     def after(self, step: Step, unit: Unit, changed: bool) -> None:
@@ -62,7 +65,7 @@ class Recorder(Observer):
         if changed and isinstance(unit, Function):
             self._record(unit, step.text)
             if self._module.revision - self._revisions[0] != unit.revision - self._revisions[1]:
-                self._roamers[step.text] = None
+                self._wide_editors[step.text] = None
         elif changed:
             self._record_all(self._module, step.text)
 
@@ -103,17 +106,21 @@ class Recorder(Observer):
                 for each in self._histories
                 if each.versions
             ],
+            "graphs": self._graphs.layouts(self._graphs_shown()),
             "messages": [*errors, *self._messages],
             "tables": [self._measurements.time_tables()[0], self._measurements.statistics_table()],
         }
         # Without a `<`, nothing in the data can end its script element.
         text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-        page, style, script = (
-            files(__package__).joinpath(f"page.{suffix}").read_text("utf-8")
-            for suffix in ("html", "css", "js")
-        )
-        page = page.replace("/* STYLE */", style).replace("/* SCRIPT */", script)
+        page = _asset("page.html").replace("/* STYLE */", _asset("page.css"))
+        page = page.replace("/* SCRIPT */", _asset("graph.js") + _asset("page.js"))
         return page.replace("/* DATA */", text).encode()
+
+    def _graphs_shown(self) -> set[int]:
+        """The graphs of the functions that some pass has made or changed."""
+        changed = (each for each in self._histories if any(v["pass"] for v in each.versions))
+        numbers = (version.get("graph") for each in changed for version in each.versions)
+        return {number for number in numbers if number is not None}
 
     def _add(self, function: Function | None, message: dict[str, str]) -> None:
         if function is None or not self._filter or function.name in self._filter:
@@ -124,13 +131,14 @@ class Recorder(Observer):
         if history is None:
             if function.is_declaration or (self._filter and function.name not in self._filter):
                 return
-            history = self._current[function] = History(function.name, self._line_table)
+            history = History(function.name, self._line_table, self._graphs)
+            self._current[function] = history
             self._histories.append(history)
         if history.revision != function.revision or function.is_erased:
             history.record_function(function, pass_name)
 
     def _record_all(self, module: Module, pass_name: str) -> None:
-        self._roamers = {}
+        self._wide_editors = {}
         for function in [*self._current, *module.functions]:
             self._record(function, pass_name)
         if not self._filter:
@@ -144,11 +152,11 @@ class Recorder(Observer):
             return
         self._name = module.name
         if self._running is not None:
-            self._roamers = {f"{self._running[0].text} (failed)": None}
+            self._wide_editors = {f"{self._running[0].text} (failed)": None}
             self._running = None
         try:
-            if self._roamers:
-                self._record_all(module, " or ".join(self._roamers))
+            if self._wide_editors:
+                self._record_all(module, " or ".join(self._wide_editors))
         except Exception:
             # What a failed pass leaves may not even print.
             if not self._reporter.failed:
@@ -165,6 +173,10 @@ class Recorder(Observer):
             messages = by_name[name].messages if name in by_name else self._messages
             messages.append({"kind": status, "pass": pass_name, "text": text})
         self._verdicts_seen = len(self._reporter.verdicts)
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
 
 
 def _message(kind: str, pass_name: str, diagnostic: Diagnostic) -> dict[str, str]:
