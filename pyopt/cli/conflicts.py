@@ -1,4 +1,4 @@
-"""Command lines that can be read but make no sense, or probably not the sense that was meant."""
+"""Errors for flags that contradict each other, and warnings for those that seem mistaken."""
 
 from __future__ import annotations
 
@@ -89,7 +89,7 @@ def check_paths(settings: Settings, paths: list[str]) -> None:
     for flag, path in _record_files(settings).items():
         if len(paths) > 1:
             raise PyoptError(f"{flag} takes one input file at a time")
-        # As when `-report in.ll` takes the input for its value.
+        # In `-report in.ll`, the flag has taken what was meant as the input for its value.
         if path.endswith((".ll", ".ir", ".bc")):
             raise PyoptError(f"{flag} would overwrite IR; write {flag}=FILE", Location(path))
         if os.path.realpath(path) in map(os.path.realpath, taken):

@@ -1,4 +1,4 @@
-"""The `pyopt` process: its streams, its collector and its exit status."""
+"""The `pyopt` process: its streams, its garbage collector and its exit status."""
 
 from __future__ import annotations
 
@@ -29,7 +29,8 @@ def run_command(command: Callable[[list[str]], int]) -> NoReturn:
     try:
         status = command(sys.argv[1:])
     except OSError:
-        # A closed pipe, or no room for messages. Python would complain on flushing at exit.
+        # A pipe was closed, or there is no room for messages. Unless the streams are redirected,
+        # Python will fail again when it flushes them at exit.
         for descriptor in (1, 2):
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         status = 1

@@ -1,4 +1,4 @@
-"""The names that stand for a whole pipeline. Both are far smaller than LLVM's."""
+"""pyopt's own pipelines for -O1 and -O2, which are far smaller than LLVM's."""
 
 _BEFORE_INLINING = "function(mem2reg<no-warn>,simplifycfg)"
 

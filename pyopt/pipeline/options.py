@@ -119,8 +119,10 @@ def parse_options(definition: Pass, text: str) -> dict[str, object]:
 
 def _convert(option: Option, value: str | None) -> object:
     if option.type is bool:
-        if value is None or value in _SWITCH_VALUES:
-            return value is None or _SWITCH_VALUES[value]
+        if value is None:
+            return True
+        if value in _SWITCH_VALUES:
+            return _SWITCH_VALUES[value]
     elif value is None:
         raise PyoptError(f"the option <{option}> needs a value")
     elif value in option.choices or not option.choices:

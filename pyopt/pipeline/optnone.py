@@ -14,8 +14,9 @@ def is_optnone(function: Function) -> bool:
 class OptnoneWatch:
     """The runner tells this of each stage that it has run."""
 
-    def __init__(self, module: Module) -> None:
-        defined = [function for function in module.functions if not function.is_declaration]
+    def __init__(self, unit: Module | Function) -> None:
+        functions = unit.functions if isinstance(unit, Module) else []
+        defined = [function for function in functions if not function.is_declaration]
         # Empty once it is clear that there will be nothing to say.
         self._functions = defined if all(map(is_optnone, defined)) else []
         self._place = self._functions[0].location if self._functions else None
@@ -41,8 +42,9 @@ class OptnoneWatch:
         self._has_skipped |= has_skipped
 
     def warning(self, module: Module) -> Diagnostic | None:
-        defined = (function for function in module.functions if not function.is_declaration)
-        if not self._functions or not self._has_skipped or not all(map(is_optnone, defined)):
+        if not self._functions or not self._has_skipped:
+            return None
+        if not all(is_optnone(each) or each.is_declaration for each in module.functions):
             return None
         message = "every function is 'optnone', so the optimizations skipped them all"
         advice = Diagnostic("note", "at -O0, give clang '-Xclang -disable-O0-optnone'")

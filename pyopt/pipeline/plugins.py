@@ -33,7 +33,10 @@ def load_file(path: str) -> list[str]:
 
 
 def run_file(path: str) -> list[Registration]:
-    """Run a plugin, unless the same text has run before. Returns all that it registered."""
+    """Run a plugin's file or package, unless it has run before and is unchanged.
+
+    Returns all that it has registered: its passes and its derivatives.
+    """
     if os.path.isdir(path):
         path = os.path.join(path, _PACKAGE_FILE)
     try:

@@ -43,13 +43,10 @@ class Runner:
         self._verify, self._verify_each = verify, verify_each
         self._llvm_options = llvm_options
         self._listener = Listener(observers)
-        # The last pass that returned a module to replace the one that it was given.
-        self.replaced_by: str | None = None
-        self._allows, self._before = hooks_of(observers, "allows"), hooks_of(observers, "before")
-        self._timing, self._after = (
-            hooks_of(observers, "timing"),
-            hooks_of(observers, "after")[::-1],
-        )
+        self._allows = hooks_of(observers, "allows")
+        self._before = hooks_of(observers, "before")
+        self._timing = hooks_of(observers, "timing")
+        self._after = hooks_of(observers, "after")[::-1]
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -61,21 +58,13 @@ class Runner:
         if isinstance(unit, Function):
             _require_function_passes(self._pipeline)
         module = self._module = unit if isinstance(unit, Module) else unit.module
-        self._blame, self._calls = Blame(), CallLocator(module)
-        self._optnone = OptnoneWatch(module)
+        self._blame, self._calls = Blame(), CallLocator(unit)
+        self._optnone = OptnoneWatch(unit)
         for observer in self._observers:
             observer.start(module)
         token = report.listener.set(self._listener)
         try:
-            # If the pipeline opens with LLVM's passes, their process takes the input flags too.
-            if self._llvm_options.input_flags and not any(map(is_llvm_stage, self._pipeline[:1])):
-                self._llvm.run([])
-            for stage in self._pipeline:
-                if is_llvm_stage(stage):
-                    self._run_llvm_stage(stage)
-                elif is_own_stage(stage):
-                    self._run_stage(stage, unit)
-                    self._optnone.after_own_stage(stage)
+            self._run_stages(unit)
         finally:
             report.listener.reset(token)
         if self._verify:
@@ -84,6 +73,18 @@ class Runner:
             self._listener.warning(warning)
         for observer in self._observers:
             observer.finish(module)
+
+    def _run_stages(self, unit: Unit) -> None:
+        opens_with_llvm = bool(self._pipeline) and is_llvm_stage(self._pipeline[0])
+        if self._llvm_options.input_flags and not opens_with_llvm:
+            # Flags such as -strip-debug need a process of their own.
+            self._run_llvm_stage([])
+        for stage in self._pipeline:
+            if is_llvm_stage(stage):
+                self._run_llvm_stage(stage)
+            elif is_own_stage(stage):
+                self._run_own_stage(stage, unit)
+                self._optnone.after_own_stage(stage)
 
     @cached_property
     def _llvm(self) -> LLVMRunner:
@@ -103,7 +104,7 @@ class Runner:
         self._llvm.run(stage)
         self._optnone.after_llvm_stage(self._llvm.has_skipped_optnone)
 
-    def _run_stage(self, stage: list[OwnStep], unit: Unit) -> None:
+    def _run_own_stage(self, stage: list[OwnStep], unit: Unit) -> None:
         module = self._module
         steps = [(step, self._is_checked(step)) for step in stage]
         has_checks = any(is_checked for _, is_checked in steps)
@@ -161,8 +162,8 @@ class Runner:
         listener.function = unit if isinstance(unit, Function) else None
         try:
             result = step.definition.run(unit, **step.options)
-            if result is not None and _take_result(step, unit, result):
-                self.replaced_by = step.name
+            if result is not None:
+                _take_result(step, unit, result)
             if self._module.revision != revision:
                 self._calls.update(unit)
         except BrokenPipeError:
@@ -202,12 +203,12 @@ def _require_function_passes(pipeline: Pipeline) -> None:
             raise PyoptError(f"'{step.name}' works on a whole module, not on one function")
 
 
-def _take_result(step: OwnStep, unit: Unit, result: object) -> bool:
-    """Put a module that a module pass has returned in the place of its own. Tells if it did."""
+def _take_result(step: OwnStep, unit: Unit, result: object) -> None:
+    """Put a module that a module pass has returned in the place of the one that it was given."""
     if result is unit or not isinstance(result, Module | Function):
-        return False
+        return
     if isinstance(result, Function) and _is_in_module_of(result, unit):
-        return False
+        return
     if isinstance(unit, Function) or isinstance(result, Function):
         raise PyoptError(
             f"pass '{step.name}' returned a {type(result).__name__.lower()}, which would be lost;"
@@ -216,7 +217,6 @@ def _take_result(step: OwnStep, unit: Unit, result: object) -> bool:
     from pyopt.text.reread import reread
 
     reread(unit, str(unit), str(result), f"{unit.name} after {step.name}")
-    return True
 
 
 def _is_in_module_of(function: Function, unit: Unit) -> bool:

@@ -63,6 +63,11 @@ def reread(module: Module, old_text: str, new_text: str, source_name: str) -> No
     module.revision = revision + edits
 
 
+def was_read_from(module: Module, text: str) -> bool:
+    """Whether this is the text that the module was last read from."""
+    return getattr(module._source, "text", None) == text
+
+
 def is_same_code(first: str, second: str) -> bool:
     """Whether two texts differ at most in their comments and empty lines."""
     return _code_lines(first) == _code_lines(second)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from pyopt.cli.driver.job import Job, Outcome
 from pyopt.cli.flags import Settings
+from pyopt.cli.termination import unwind_on_termination
 from pyopt.diagnostics import PyoptError
 
 # A file's outcome and its messages.
@@ -62,6 +63,7 @@ def _results(job: Job, paths: list[str]) -> Iterator[Result]:
 
 
 def _start(settings: Settings, colour: bool) -> None:
+    """Set up a worker process."""
     import threading
 
     global _worker_job
@@ -74,7 +76,7 @@ def _start(settings: Settings, colour: bool) -> None:
 
 
 def _follow_parent() -> None:
-    """Otherwise the workers of a killed run would go on editing files, and then wait forever."""
+    """End this worker when its parent dies. It would otherwise edit more files, and then hang."""
     import multiprocessing
 
     parent = multiprocessing.parent_process()
@@ -86,8 +88,7 @@ def _follow_parent() -> None:
 def _work(paths: list[str]) -> list[Result]:
     assert _worker_job is not None
     try:
-        # As an exception, so that a temporary file is removed on the way out.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        unwind_on_termination()
         try:
             return [_process(_worker_job, path) for path in paths]
         finally:

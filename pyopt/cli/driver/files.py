@@ -35,7 +35,7 @@ def expand_folders(paths: Iterable[str]) -> tuple[list[str], list[PyoptError]]:
 
 
 def read_input(path: str, limit: int) -> bytes:
-    """The bytes of a file or of stdin; of one longer than `limit`, somewhat more than that."""
+    """The bytes of a file or of stdin. Reading stops soon after there are more than `limit`."""
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
             size = os.fstat(file.fileno()).st_size

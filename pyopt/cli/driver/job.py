@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pyopt.cli.driver.files import STDIN_NAME, read_input
 from pyopt.cli.driver.module_runs import ModuleRuns
@@ -26,14 +26,15 @@ if TYPE_CHECKING:
     from pyopt.cli.observers.measurements import Measurements
 
 
-class Outcome:
-    """`diff` is for stdout, under -diff. `written` has the files that were written for passes."""
+class Outcome(NamedTuple):
+    """What came of one input file."""
 
-    def __init__(
-        self, failed: bool, diff: bytes, written: list[str], measurements: Measurements | None
-    ) -> None:
-        self.failed, self.diff = failed, diff
-        self.written, self.measurements = written, measurements
+    failed: bool
+    # Under -diff, what is to go to stdout.
+    diff: bytes
+    # The paths of the files that passes asked for, if those were written.
+    written: list[str]
+    measurements: Measurements | None
 
 
 class Job:
@@ -64,11 +65,13 @@ class Job:
         return names
 
     def process(self, path: str, write: Callable[[str], object]) -> Outcome:
-        """Messages go to `write`."""
+        """Do the job to one file, and give its messages to `write`."""
         return _FileRun(self, path, Reporter(self.settings, write, self.colour)).run()
 
 
 class _FileRun:
+    """The job, as it is done to one file."""
+
     def __init__(self, job: Job, path: str, reporter: Reporter) -> None:
         self.settings = job.settings
         self.job, self.path, self.reporter = job, path, reporter
@@ -78,13 +81,14 @@ class _FileRun:
 
     def run(self) -> Outcome:
         self._guarded(self._process)
-        # A record of a run that failed is the most useful kind.
+        # The report and the file of remarks are written after a failure too, when they help most.
         if self.modules.has_run and self.reporter.failed and self.modules.recorders:
             self._guarded(lambda: write_files(self.modules.take_records()))
         written = [] if self.reporter.failed or self.settings.diff else list(self.modules.files)
         return Outcome(self.reporter.failed, self.diff, written, self.modules.measurements)
 
     def _guarded(self, work: Callable[[], str | None]) -> str | None:
+        """The result of some work, or None after reporting the exception that it raised."""
         try:
             return work()
         except BrokenPipeError:
@@ -112,7 +116,7 @@ class _FileRun:
         if not self.reporter.failed:
             self._write(data, source, text, encoding)
         elif text and settings.output in (None, "-") and not settings.edits_files:
-            # Under -split-input-file, the parts that went well.
+            # Under -split-input-file, the parts that went well are still printed.
             write_files({"-": Encoding().encode(text)})
         self.modules.end_phase("printing and writing")
 
@@ -150,7 +154,8 @@ class _FileRun:
             if text is not None:
                 from pyopt.cli.output.file_diff import file_diff
 
-                old, new = _mark(encoding) + source, _mark(new_encoding) + text
+                old = _byte_order_mark(encoding) + source
+                new = _byte_order_mark(new_encoding) + text
                 self.diff = file_diff(self.name, old, new, uses_colour(sys.stdout))
             write_files(self.modules.take_records())
             return
@@ -172,5 +177,5 @@ def _check_is_not_ir(path: str, taken: tuple[str, ...]) -> None:
         raise PyoptError("a pass would write this file, which holds the IR", Location(path))
 
 
-def _mark(encoding: Encoding) -> str:
+def _byte_order_mark(encoding: Encoding) -> str:
     return "\ufeff" if encoding.mark else ""

@@ -22,13 +22,17 @@ if TYPE_CHECKING:
 
 
 class ModuleRuns:
-    """The modules of one file, which share its observers. It touches no file itself."""
+    """Takes the modules of one file through the pipeline, with one set of observers.
+
+    There is one module, or under -split-input-file several. This reads and writes no file itself.
+    """
 
     def __init__(self, pipeline: Pipeline, name: str, reporter: Reporter) -> None:
         settings = self.settings = reporter.settings
         self.pipeline, self.name, self.reporter = pipeline, name, reporter
         self.recorders = recorders(settings, reporter)
-        self.observers = [*watchers(settings, reporter), *(o for o, _ in self.recorders.values())]
+        self.observers = watchers(settings, reporter)
+        self.observers += [observer for observer, _ in self.recorders.values()]
         self.measurements: Measurements | None = None
         if settings.time_passes or settings.stats:
             from pyopt.cli.observers import measurements
@@ -36,13 +40,13 @@ class ModuleRuns:
             self.measurements = measurements.Measurements()
             self.observers.append(self.measurements)
         self.has_run = False
-        # What the passes want written.
+        # The files that the passes want written.
         self.files: dict[str, bytes] = {}
-        # Under -emit-bitcode, that of the last module.
+        # Under -emit-bitcode, the bitcode of the last module.
         self.bitcode = b""
 
     def take_records(self) -> dict[str, bytes]:
-        """The report and the file of remarks, by path. They are given only once."""
+        """The report and the file of remarks, by path. A second call gives nothing."""
         records, self.recorders = self.recorders, {}
         return {path: data() for path, (_, data) in records.items()}
 
@@ -75,20 +79,34 @@ class ModuleRuns:
 
     def _printed(self, module: Module, source: str) -> str:
         settings = self.settings
-        if settings.preserves_text and not module.revision:
-            return source
+        if settings.preserves_text:
+            if not module.revision:
+                return source
+            self._require_same_source(module, source)
         try:
             text = pyopt.to_text(module, preserve=settings.preserves_text, reprint=settings.reprint)
         except (AssertionError, AttributeError, LookupError, TypeError) as error:
-            steps = (step for step in steps_of(self.pipeline) if isinstance(step, OwnStep))
-            names = {step.name for step in steps if not step.definition.is_built_in}
-            plugins = " or ".join(f"'{name}'" for name in sorted(names))
-            if not plugins:
+            if not (plugins := self._plugin_passes()):
                 raise
             message = f"pass {plugins} left something in the IR that cannot be printed: {error!r}"
             raise PyoptError(message, Location(self.name)) from error
         self.end_phase("printing and writing")
         return text
+
+    def _require_same_source(self, module: Module, source: str) -> None:
+        """A plugin's pass may have returned another module, or have run LLVM's passes itself."""
+        if plugins := self._plugin_passes():
+            from pyopt.text.reread import was_read_from
+
+            if not was_read_from(module, source):
+                message = f"pass {plugins} replaced the whole module, and its comments with it"
+                raise PyoptError(f"{message}; add -reprint to accept that", Location(self.name))
+
+    def _plugin_passes(self) -> str:
+        """The passes that are not built in, as a message names them."""
+        steps = (step for step in steps_of(self.pipeline) if isinstance(step, OwnStep))
+        names = {step.name for step in steps if not step.definition.is_built_in}
+        return " or ".join(f"'{name}'" for name in sorted(names))
 
     def _run_passes(self, module: Module) -> None:
         settings, reporter = self.settings, self.reporter
@@ -107,12 +125,6 @@ class ModuleRuns:
         )
         self.has_run = True
         runner.run(module)
-        if runner.replaced_by and settings.preserves_text and settings.writes_ir:
-            raise PyoptError(
-                f"pass '{runner.replaced_by}' returned a new module, which lacks the comments of"
-                " this one; add -reprint to accept that",
-                Location(self.name),
-            )
         self.files |= runner.files
         if settings.prove_pair is not None:
             from pyopt.cli.observers.proving import prove_pair

@@ -14,14 +14,16 @@ _NEARLY_A_MARKER = re.compile(r"(?:;+|//)\s*-{4,6}")
 
 
 class Piece(NamedTuple):
+    """The text of one module, and where it starts in the file."""
+
     text: str
     first_line: int
-    # The line that follows, as it was written; empty after the last piece.
+    # The marker line that follows, as it was written; empty after the last piece.
     marker: str
 
 
 def lines_of(text: str) -> list[str]:
-    """With their ends. `str.splitlines` would also cut at characters that LLVM does not."""
+    """The lines with their ends. `str.splitlines` would also break them where LLVM does not."""
     return _LINE.findall(text)
 
 

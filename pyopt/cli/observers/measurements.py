@@ -49,9 +49,8 @@ class Measurements(Observer):
     def time_tables(self) -> list[Table]:
         slowest = sorted(self.passes, key=self.passes.__getitem__, reverse=True)
         passes = _time_rows({name: self.passes[name] for name in slowest})
-        for row, runs in zip(
-            passes, [*map(self.runs.get, slowest), self.runs.total()], strict=True
-        ):
+        run_counts = [*(self.runs[name] for name in slowest), self.runs.total()]
+        for row, runs in zip(passes, run_counts, strict=True):
             row.insert(2, str(runs))
         return [
             ("Pass execution timing report", ["Seconds", "Share", "Runs", "Pass"], passes),

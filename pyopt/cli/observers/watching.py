@@ -10,7 +10,7 @@ from pyopt.pipeline.observer import Observer
 
 
 def watchers(settings: Settings, reporter: Reporter) -> list[Observer]:
-    """Those that write to the terminal."""
+    """The observers that write to the terminal."""
     found: list[Observer] = []
     if settings.opt_bisect_limit is not None:
         from pyopt.cli.observers.pass_log import Bisection
@@ -35,7 +35,7 @@ def watchers(settings: Settings, reporter: Reporter) -> list[Observer]:
 def recorders(
     settings: Settings, reporter: Reporter
 ) -> dict[str, tuple[Observer, Callable[[], bytes]]]:
-    """Those that fill a file: by path, the observer and what gives the file's data."""
+    """The observers that fill a file. For each path: the observer, and a function for the data."""
     found: dict[str, tuple[Observer, Callable[[], bytes]]] = {}
     if settings.report is not None:
         from pyopt.cli.observers.html_report.recorder import Recorder

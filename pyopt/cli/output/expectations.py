@@ -9,13 +9,15 @@ from pyopt.diagnostics import Diagnostic, Location
 
 _START = re.compile(r"expected-(error|warning|remark|note)(-re)?(?=\s*(?:@|\{\{))")
 _REST = re.compile(r"\s*(?:@([+-]\d{1,9}|above|below|unknown))?\s*\{\{(.*)\}\}\s*")
-# Up to a comment. A test of errors may well leave a string open.
+# A line up to the `;` that starts its comment. A test of errors may leave a string unclosed.
 _COMMENT = re.compile(r'(?>(?:[^";]++|"[^"]*+"|")*);')
 # Stands for the line of a diagnostic that is not at any line of this file.
 _ELSEWHERE = 0
 
 
 class _Expectation:
+    """One `expected-...` comment. `text` is what it says, and `pattern` what that matches."""
+
     def __init__(self, severity: str, text: str, pattern: re.Pattern[str], place: Location) -> None:
         self.severity, self.text, self.pattern, self.place = severity, text, pattern, place
         self.is_met = False
@@ -58,35 +60,32 @@ class Expectations:
             if each.severity == severity and each.pattern.search(message)
         ]
         if fitting:
-            min(fitting, key=lambda each: each.is_met).is_met = True
+            unmet = [each for each in fitting if not each.is_met]
+            (unmet or fitting)[0].is_met = True
         elif not is_optional:
             self._problems.append(Diagnostic("error", f"unexpected {severity}: {message}", place))
 
     def _read(self, lines: list[str], first_line: int) -> None:
-        # `@above` and `@below` pass over other expectations.
+        # `@above` and `@below` mean the nearest line that holds more than an expectation.
         above, waiting = first_line - 1, list[_Expectation]()
         for number, line in enumerate(lines, first_line):
-            comment = _COMMENT.match(line) if "expected-" in line else None
-            start = _START.search(line, comment.end()) if comment else None
-            if start is None or line.lstrip()[0] != ";":
-                if waiting:
-                    self._by_line.setdefault(number, []).extend(waiting)
-                    waiting = []
-                if start is None:
-                    above = number
-                    continue
-            place = Location(self._name, number, start.start() + 1, line.rstrip("\r\n"))
-            if (parsed := self._parse(start, place)) is None:
-                continue
-            expectation, where = parsed
-            self._all.append(expectation)
-            if where == "below":
-                waiting.append(expectation)
-            else:
-                named = {"above": above, "unknown": _ELSEWHERE, "": number}
-                target = named[where] if where in named else number + int(where)
-                self._by_line.setdefault(target, []).append(expectation)
-            above = above if line.lstrip()[0] == ";" else number
+            start = _start_of_expectation(line)
+            is_a_target = start is None or not line.lstrip().startswith(";")
+            if is_a_target and waiting:
+                self._by_line.setdefault(number, []).extend(waiting)
+                waiting = []
+            if start is not None:
+                place = Location(self._name, number, start.start() + 1, line.rstrip("\r\n"))
+                if parsed := self._parse(start, place):
+                    expectation, where = parsed
+                    self._all.append(expectation)
+                    if where == "below":
+                        waiting.append(expectation)
+                    else:
+                        target = _target_line(where, number, above)
+                        self._by_line.setdefault(target, []).append(expectation)
+            if is_a_target:
+                above = number
 
     def _parse(self, start: re.Match[str], place: Location) -> tuple[_Expectation, str] | None:
         rest = _REST.fullmatch(start.string, start.end())
@@ -102,3 +101,17 @@ class Expectations:
                 problem = f"bad regular expression: {error.msg}"
         self._problems.append(Diagnostic("error", problem, place))
         return None
+
+
+def _start_of_expectation(line: str) -> re.Match[str] | None:
+    comment = _COMMENT.match(line) if "expected-" in line else None
+    return _START.search(line, comment.end()) if comment else None
+
+
+def _target_line(where: str, own_line: int, line_above: int) -> int:
+    """The line that `@WHERE` means; `where` is empty if the comment has no `@`."""
+    if where == "unknown":
+        return _ELSEWHERE
+    if where == "above":
+        return line_above
+    return own_line + int(where or 0)

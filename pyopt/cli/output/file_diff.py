@@ -16,7 +16,8 @@ def file_diff(name: str, old: str, new: str, colour: bool) -> bytes:
         return b""
     label = os.fsencode(name).decode("utf-8", "surrogateescape")
     # A tab tells `patch` where a name with spaces ends.
-    label += "\t" * (" " in label)
+    if " " in label:
+        label += "\t"
     lines = [f"--- {label}\n", f"+++ {label}\n"]
     for line in unified_hunks(_LINE.findall(old), _LINE.findall(new)):
         lines += [line] if line.endswith("\n") else [f"{line}\n", "\\ No newline at end of file\n"]

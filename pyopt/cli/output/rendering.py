@@ -15,6 +15,7 @@ Styled = tuple[str, str]
 _STYLES = {"error": "bold red", "warning": "bold magenta", "remark": "bold blue", "note": "bold"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _NAME_STYLES = {"%": "cyan", "@": "yellow"}
+# The most characters of a source line that a diagnostic quotes.
 _WINDOW = 160
 
 
@@ -57,11 +58,14 @@ def highlight(text: str, colour: bool) -> str:
     if not colour:
         return text
     parts = re.split(r'([%@](?:[-\w$.]+|"[^"\n]*"))', text)
-    return paint(((p, _NAME_STYLES[p[0]] if i % 2 else "") for i, p in enumerate(parts)), colour)
+    pieces = [(parts[0], "")]
+    for name, following in zip(parts[1::2], parts[2::2], strict=True):
+        pieces += [(name, _NAME_STYLES[name[0]]), (following, "")]
+    return paint(pieces, colour)
 
 
 def paint_diff(lines: Iterable[str], colour: bool) -> str:
-    """Lines without their ends that each start with a diff's mark."""
+    """Colour a diff by the mark that starts each line. The lines come without their line ends."""
     pieces: list[Styled] = []
     for line in lines:
         pieces += [(printable(line), _DIFF_STYLES.get(line[:1], "")), ("\n", "")]
@@ -82,14 +86,19 @@ def printable(text: str) -> str:
 
 def _excerpt(location: Location) -> tuple[str, str]:
     """The part of the line around the column, and the white space that leads up to the caret."""
-    import unicodedata
-
     line, column = location.source_line or "", max(location.column - 1, 0)
     start = max(0, min(column - _WINDOW // 2, len(line) - _WINDOW))
-    before = printable("..." * (start > 0) + line[start:column])
-    after = printable(line[column : start + _WINDOW] + "..." * (len(line) > start + _WINDOW))
-    margin = "".join(
-        "\t" if each == "\t" else "  " if unicodedata.east_asian_width(each) in "WF" else " "
-        for each in before
-    )
-    return before + after, margin
+    before, after = printable(line[start:column]), printable(line[column : start + _WINDOW])
+    if start > 0:
+        before = "..." + before
+    if len(line) > start + _WINDOW:
+        after += "..."
+    return before + after, "".join(map(_blank_as_wide_as, before))
+
+
+def _blank_as_wide_as(character: str) -> str:
+    import unicodedata
+
+    if character == "\t":
+        return "\t"
+    return "  " if unicodedata.east_asian_width(character) in ("W", "F") else " "

@@ -1,4 +1,4 @@
-"""Output as FileCheck patterns, in the part of the syntax that both FileChecks read alike."""
+"""Turns output into patterns that LLVM's FileCheck and PyPI's filecheck both read alike."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ DEFINE = re.compile(rf'(\s*define\b(?:[^@"]++|"[^"]*+")*@({_NAME})\s*\()(.*)', r
 _TYPE = re.compile(rf"^%({_NAME}) = type\b", re.ASCII | re.MULTILINE)
 # A label, a local name, a string to pass over, or a blockaddress, whose block is not local.
 _TOKEN = re.compile(rf'^({_NAME})(?=: *$)|%({_NAME})|"[^"]*"|blockaddress\([^)]*\)', re.ASCII)
-# What a FileCheck or lit would read as syntax; a folder; a line number; a byte that is not text.
+# What a check cannot hold literally: the syntax of FileCheck or lit, a folder (which run_lines.py
+# has marked with a NUL), a line number, or a byte that is not text.
 _SPECIAL = re.compile(
     r"\[(?=\[|$)|\{(?=\{)|(?<=[A-Z]):|(?<=END)\.|\0|(?<=\.ll:)\d+|[\udc80-\udcff]+"
 )
@@ -65,7 +66,7 @@ def _function(header: re.Match[str], body: list[str], variables: _Variables) -> 
 def _in_sequence(patterns: Iterable[str], follows: bool) -> Iterator[str]:
     for pattern in patterns:
         if pattern.strip():
-            # Or a check for `ret i32 1` would take `ret i32 16`, or a line with more metadata.
+            # Without `{{$}}`, a check for `ret i32 1` would match `ret i32 16` too.
             is_open = pattern == "}" or pattern.endswith(("{", "]]:")) or pattern[-1].isspace()
             end = "" if is_open else "{{$}}"
             yield f"{'-NEXT:' if follows else ':     '}  {pattern.rstrip()}{end}"
@@ -116,8 +117,10 @@ class _Variables:
         if is_new:
             self._known[name] = self._fresh(name, is_block), not is_block
         variable, holds_sigil = self._known[name]
-        definition = ":%.*" if holds_sigil else ":.*"
-        return f"{'%' * (has_sigil and not holds_sigil)}[[{variable}{definition * is_new}]]"
+        if is_new:
+            variable += ":%.*" if holds_sigil else ":.*"
+        sigil = "%" if has_sigil and not holds_sigil else ""
+        return f"{sigil}[[{variable}]]"
 
     def _fresh(self, name: str, is_block: bool) -> str:
         stem = re.sub(r"[^A-Z0-9]+", "_", name.upper()).strip("_")

@@ -20,7 +20,7 @@ Checks = tuple[str, ...]
 
 
 def rewritten(lines: list[str], runs: list[Run], check_globals: bool) -> str:
-    """The note at the top remembers `check_globals` for the next time."""
+    """The test with checks for these runs. A note at its top remembers `check_globals`."""
     check_globals |= any(line.startswith(NOTE) and "-check-globals" in line for line in lines[:1])
     prefixes = list(dict.fromkeys(prefix for run in runs for prefix in run.prefixes))
     newline = "\r\n" if lines[0].endswith("\r\n") else "\n"
@@ -36,7 +36,7 @@ def rewritten(lines: list[str], runs: list[Run], check_globals: bool) -> str:
             unused.pop(prefix, None)
     # LLVM's FileCheck refuses a prefix that has no check at all.
     new[len(kept)] += (f"; {prefix}: {{{{.*}}}}" for prefix in unused)
-    text = [NOTE, " Flags: -check-globals" * check_globals, newline]
+    text = [f"{NOTE} Flags: -check-globals" if check_globals else NOTE, newline]
     for index, line in enumerate([*kept, ""]):
         text += [*(check + newline for check in new.get(index, ())), line]
     return "".join(text)
@@ -58,7 +58,7 @@ def _without_checks(lines: list[str], prefixes: list[str]) -> Iterator[str]:
 def _placed(
     run: Run, lines: list[str], prefixes: list[str], everything: bool
 ) -> dict[Place, Checks]:
-    """A function's checks go above it. Any others go with the next such, so all stay in order."""
+    """Where a run's checks go: above their function, or else above the next one in the test."""
     defined: dict[str | None, list[int]] = defaultdict(list)
     for index, line in enumerate(lines):
         if header := DEFINE.match(line):
@@ -83,7 +83,7 @@ def _placed(
 
 
 def _shared(runs: list[Run], wanted: list[Checks], prefixes: list[str]) -> list[tuple[str, Checks]]:
-    """For one place, prefixes that give each run its checks once. The most shared are preferred."""
+    """For one place, choose prefixes so that each run gets its checks once, sharing most."""
     readers = {p: {i for i, run in enumerate(runs) if p in run.prefixes} for p in prefixes}
     lacking = {index for index, checks in enumerate(wanted) if checks}
     chosen = []

@@ -48,6 +48,7 @@ def run_test(path: str, lines: list[str]) -> list[Run]:
             )
             if check is not None and "%s" in check[1]:
                 prefixes = check_prefixes(check[1])
+                # A NUL marks each folder, which will be another when lit runs the test.
                 output = output.replace(scratch, "\0").replace(
                     str(Path(path).absolute().parent), "\0"
                 )
@@ -81,7 +82,8 @@ def _lit_config(test: Path) -> SimpleNamespace:
     config.suffixes, config.excludes = set(), set()
     scripts: list[Path] = []
     for folder in test.parents:
-        scripts += filter(Path.is_file, [folder / "lit.local.cfg"])
+        if (folder / "lit.local.cfg").is_file():
+            scripts.append(folder / "lit.local.cfg")
         if root := next(filter(Path.is_file, [folder / "lit.cfg.py", folder / "lit.cfg"]), None):
             for script in [root, *reversed(scripts)]:
                 _run_config(script, config)

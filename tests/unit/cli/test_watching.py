@@ -117,7 +117,7 @@ def test_time_is_charged_to_the_pass_that_took_it(cli, plugin, monkeypatch):
 
 @pytest.mark.parametrize("kind", ["passed", "missed", "analysis"])
 def test_each_remark_flag_shows_its_kind(cli, plugin, kind):
-    flag = "-pass-remarks" + f"-{kind}" * (kind != "passed")
+    flag = "-pass-remarks" if kind == "passed" else f"-pass-remarks-{kind}"
     arguments = plugin(REMARKS), "-passes=talk", "in.ll"
     assert (
         cli(*arguments, f"{flag}=al").err == f"in.ll:3:3: remark: it's {kind}\n  ret i32 %y\n  ^\n"

@@ -16,6 +16,8 @@ def test_a_returned_module_replaces_the_contents(cli, plugin):
     done = cli(flag, "-passes=anew,sort-commutative", "in.ll")
     assert "mul i32 %x, 3" in done.out
     assert done.out.endswith("declare void @k()\n")
+    refused = cli(flag, "-passes=anew", "-i", "in.ll")
+    assert "pass 'anew' replaced the whole module, and its comments with it" in refused.err
 
 
 def test_a_returned_module_is_verified(cli, plugin):
