@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import Builder, Function, Instruction
+from pyopt.ir import Builder, Function, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
@@ -122,11 +122,16 @@ class Derivative:
                 sweep.build()
             leaving = self._program.bodies[function].returns[0]
             builder = Builder(leaving)
-            has_value = self._goal.returns_primal or function is not self._program.root
-            value = leaving.operands if has_value else ()
-            builder.ret(pack(builder, [*value, *signatures.result_shadows(lanes, builder)]))
+            builder.ret(pack(builder, self._tangent_results(lanes, builder)))
             leaving.erase()
         return {}
+
+    def _tangent_results(self, lanes: list[Tangents], builder: Builder) -> list[Value]:
+        goal, value = self._goal, lanes[0].body.results
+        if lanes[0].function is not self._program.root:
+            return value + signatures.result_shadows(lanes, builder)
+        tangents = signatures.result_shadows(lanes, builder) if goal.has_active_result else []
+        return value + tangents if goal.returns_primal else tangents
 
     def _add_adjoints(self) -> dict[Function, list[Instruction]]:
         """Reverse mode. Gives each function's variables, which are to become registers."""

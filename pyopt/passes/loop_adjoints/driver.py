@@ -8,13 +8,13 @@ from typing import Self
 from pyopt.diagnostics import Location, PyoptError, did_you_mean, shorten
 from pyopt.ir import Function, GlobalValue, Instruction, Module, zero
 from pyopt.pass_api import report
+from pyopt.passes.loop_adjoints.codegen.context import Halves
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.derivative import Derivative
 from pyopt.passes.loop_adjoints.enzyme.call_sites import CallSite
 from pyopt.passes.loop_adjoints.enzyme.requests import (
-    FORWARD,
     MARKERS,
-    REVERSE,
+    Mode,
     RequestReader,
     default_passing,
     is_request,
@@ -36,7 +36,7 @@ class Driver:
     def __init__(self, module: Module, recompute: bool) -> None:
         self._module, self._recompute = module, recompute
         self._existing = set(module.globals)
-        self._derivatives: dict[Goal, Function] = {}
+        self._derivatives: dict[Goal, Halves] = {}
         self._requests: dict[Function, list[Instruction]] = {}
         self._in_progress: list[Instruction] = []
         self._entry_points = [f for f in module.functions if f.is_declaration and _PREFIX in f.name]
@@ -89,10 +89,7 @@ class Driver:
                 ):
                     raise report.error(f"'{entry_point.name}' can only be called directly", where)
                 if not is_request(user):
-                    raise report.error(
-                        f"'{entry_point.name}' is not supported (only {REVERSE} and {FORWARD} are)",
-                        where,
-                    )
+                    raise report.error(f"'{entry_point.name}' is not supported", where)
                 self._requests[user.function] = []
         for function in [each for each in self._module.functions if each in self._requests]:
             self._lower_requests_in(function)
@@ -110,6 +107,10 @@ class Driver:
             if len(self._in_progress) >= _DEEPEST:
                 raise request_error(call, f"derivatives are nested more than {_DEEPEST} deep")
             request = RequestReader(call, self._preparer.layout).read()
+            site = CallSite(request, self._runtime, self._preparer.layout)
+            if request.mode is Mode.TAPE_SIZE:
+                site.replace_by_tape_size()
+                continue
             self._in_progress.append(call)
             try:
                 derivative = self._derivative(request.goal)
@@ -121,11 +122,11 @@ class Driver:
                 )
                 raise PyoptError(message, location, [*notes, asked]) from None
             self._in_progress.pop()
-            CallSite(request, self._runtime, self._preparer.layout).replace(derivative)
+            site.replace(derivative)
             report.count("requests replaced")
         del self._requests[function]
 
-    def _derivative(self, goal: Goal) -> Function:
+    def _derivative(self, goal: Goal) -> Halves:
         if goal not in self._derivatives:
             if reason := why_opaque(goal.function):
                 raise report.error(
@@ -133,7 +134,9 @@ class Driver:
                     report.in_source(goal.function),
                 )
             preparation = Preparation(self._preparer, goal)
-            is_nested = not preparation.visited.isdisjoint(self._derivatives.values())
+            is_nested = any(
+                half in preparation.visited for each in self._derivatives.values() for half in each
+            )
             built = Derivative(
                 goal,
                 preparation,
@@ -142,7 +145,7 @@ class Driver:
                 is_nested=is_nested,
                 recompute=self._recompute,
             )
-            self._derivatives[goal] = built.halves.forward
+            self._derivatives[goal] = built.halves
             report.count("derivatives built")
         return self._derivatives[goal]
 
@@ -172,7 +175,7 @@ class Driver:
             raise report.error(f"'{name}' has no parameter to differentiate by", function)
         goal = Goal(function, is_forward, tuple(map(Parameter, passings)))
         self._derivatives.pop(goal, None)
-        derivative, declared = self._derivative(goal), module.get_global(new_name)
+        derivative, declared = self._derivative(goal).forward, module.get_global(new_name)
         if declared is not None:
             if not declared.is_declaration or declared.value_type is not derivative.value_type:
                 raise report.error(

@@ -41,8 +41,8 @@ class Goal(NamedTuple):
     width: int = 1
     # In split mode, the caller runs the forward and the reverse sweep by two separate calls.
     is_split: bool = False
-    # Whether that caller gives the adjoint of the result.
-    takes_seeds: bool = False
+    # Whether the function's value has a derivative, where its type allows one.
+    has_active_result: bool = True
 
     def shadow_count(self, parameter: Parameter) -> int:
         return self.width if parameter.passing is Passing.DUP else 0

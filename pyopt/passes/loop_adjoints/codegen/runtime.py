@@ -37,6 +37,8 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 # Marks a `free` of memory that a derivative allocated, for when it is differentiated in turn.
 OWN_MEMORY = "pyopt-own-memory"
+# The attributes in which a helper must be like its caller, to be inlined there.
+_INHERITED = ("target-", "tune-cpu", "denormal", "sanitize_", "strictfp", "null_pointer_is_valid")
 _STDERR = 2
 _RARE = (1, 2000)
 
@@ -50,6 +52,7 @@ class Runtime:
         self.helpers: dict[object, Function] = {}
         # The variable of `routines/chunks.py`, once it is needed.
         self.cache: GlobalVariable | None = None
+        self._messages: dict[str, GlobalVariable] = {}
         self._scopes: dict[str, dict[str, MDNode]] = {}
         self._rarely = MDNode(
             [MDString("branch_weights"), *(ConstantInt(I32, each) for each in _RARE)]
@@ -121,9 +124,8 @@ class Runtime:
         It is for the same target as the function of `builder`, so that it can be inlined there.
         """
         signature = FunctionType(VOID, [each.type for each in arguments])
-        inherited = builder.block.function.attributes.without(
-            "nounwind", "noinline", "cold", "alwaysinline"
-        )
+        attributes_there = builder.block.function.attributes
+        inherited = AttributeSet(a for a in attributes_there if a.name.startswith(_INHERITED))
         key = name, key, signature, inherited
         if key not in self.helpers:
             function = self.module.add_function(f"pyopt.{name}", signature, "internal")
@@ -147,10 +149,11 @@ class Runtime:
             builder.move_to(rest)
 
         data = ConstantString(f"{message}\n".encode(errors="replace"))
-        text = self.module.add_variable(
-            "pyopt.message", data.type, data, linkage="private", is_constant=True
-        )
-        arguments = [condition, text, self.size(len(data.data))]
+        if message not in self._messages:
+            self._messages[message] = self.module.add_variable(
+                "pyopt.message", data.type, data, linkage="private", is_constant=True
+            )
+        arguments = [condition, self._messages[message], self.size(len(data.data))]
         builder.call(self.helper(builder, "stop_if", arguments, build), arguments)
 
     @contextmanager

@@ -5,7 +5,7 @@ In vector mode each shadow, tangent, seed and gradient exists once for each lane
     function            parameters                               results
     root                each parameter, then its shadows         `result_types`
     root, split         the same                                 state, value, its shadows
-    its reverse half    seeds, state                             gradients of `out` parameters
+    its reverse half    seeds, state, whether to keep the tape   gradients of `out` parameters
     callee              parameters, shadows lane by lane         value, shadows lane by lane
     its reverse half    the same, then seeds lane by lane        gradients lane by lane
 
@@ -17,7 +17,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from pyopt.ir import PTR, VOID, Argument, Builder, Function, FunctionType, Type, Value, zero
+from pyopt.ir import I1, PTR, VOID, Argument, Builder, Function, FunctionType, Type, Value, zero
 from pyopt.passes.loop_adjoints.codegen.context import Context, Halves
 from pyopt.passes.loop_adjoints.codegen.runtime import pack_type
 from pyopt.passes.loop_adjoints.codegen.shadows import ShadowBuilder
@@ -46,12 +46,14 @@ def result_types(goal: Goal) -> list[Type]:
         shadows = value * goal.width if goal.function.return_type.is_pointer else []
         return [PTR, *value, *shadows]
     derivatives = value * goal.width if goal.is_forward else gradient_types(goal)
+    if goal.is_forward and not goal.has_active_result:
+        derivatives = []
     return value + derivatives if goal.returns_primal else derivatives
 
 
 def seed_types(goal: Goal) -> list[Type]:
     """The adjoints of the result that the reverse half of a split derivative takes."""
-    return value_types(goal) * goal.width if goal.takes_seeds else []
+    return [] if goal.function.return_type.is_pointer else value_types(goal) * goal.width
 
 
 def declare(context: Context, function: Function, name: str) -> Halves:
@@ -70,7 +72,8 @@ def declare(context: Context, function: Function, name: str) -> Halves:
             taken += [argument.type] * (1 + goal.shadow_count(parameter))
         if goal.is_split:
             forward = add("augmented", result_types(goal), taken)
-            return Halves(forward, add("reverse", gradient_types(goal), [*seed_types(goal), PTR]))
+            reverse = add("reverse", gradient_types(goal), [*seed_types(goal), PTR, I1])
+            return Halves(forward, reverse)
         return Halves(add("tangent" if goal.is_forward else "gradient", result_types(goal), taken))
 
     def with_shadows(values: list[Value]) -> list[Type]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from pyopt.ir import (
     I8,
     ArrayType,
     Builder,
-    Function,
+    ConstantInt,
     Instruction,
     IntType,
     StructType,
@@ -14,34 +16,59 @@ from pyopt.ir import (
     Value,
     zero,
 )
+from pyopt.passes.loop_adjoints.codegen.context import Halves
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, returned_values
-from pyopt.passes.loop_adjoints.enzyme.requests import Request, request_error
+from pyopt.passes.loop_adjoints.codegen.signatures import assemble, gradient_types, seed_types
+from pyopt.passes.loop_adjoints.enzyme.requests import Mode, Operand, Request, request_error
+from pyopt.passes.loop_adjoints.enzyme.split_calls import hand_out_tape, tape_arguments
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.aggregates import extract_bytes, insert_bytes
+from pyopt.transforms.calls import change_to_call
 from pyopt.transforms.cfg import split_predecessors
 from pyopt.transforms.local import erase_if_dead
 
 
 class CallSite:
+    """One request, and the conversions of its arguments and results."""
+
     def __init__(self, request: Request, runtime: Runtime, layout: ByteLayout) -> None:
         self._request, self._runtime, self._layout = request, runtime, layout
         self._call, self._goal = request.call, request.goal
         # The results that the derivative leaves in memory, by parameter.
         self._in_memory: dict[int, list[Instruction]] = {}
 
-    def replace(self, derivative: Function) -> None:
-        call = self._call
-        builder = Builder(call)
-        arguments = self._arguments(builder)
+    def replace(self, halves: Halves) -> None:
+        request, call, builder = self._request, self._call, Builder(self._call)
+        derivative, arguments = halves.forward, self._arguments(builder)
+        if request.mode is Mode.REVERSE_SWEEP:
+            assert halves.reverse is not None
+            tape = tape_arguments(self._runtime, builder, request, derivative, arguments)
+            derivative, arguments = halves.reverse, [*self._seeds(builder), *tape]
         if call.opcode == "invoke":
             after = split_predecessors(call.successors[0], [call.block])
             new = builder.invoke(derivative, arguments, after, call.successors[1])
             builder.move_to(after.terminator)
         else:
             new = builder.call(derivative, arguments)
-        results, place = self._results(builder, new), self._request.result
+        results = returned_values(builder, new)
+        if request.mode is Mode.FORWARD_SWEEP:
+            results = hand_out_tape(self._runtime, builder, request, derivative, arguments, results)
+        else:
+            results = self._with_results_in_memory(builder, results)
+        self._finish(builder, results)
+
+    def replace_by_tape_size(self) -> None:
+        """The caller's buffer holds only a pointer to the tape."""
+        call = change_to_call(self._call) if self._call.opcode == "invoke" else self._call
+        if not call.type.is_integer:
+            raise request_error(call, "it must be declared to return an integer")
+        self._call = call
+        self._finish(Builder(call), [ConstantInt(call.type, self._runtime.word_bytes)])
+
+    def _finish(self, builder: Builder, results: list[Value]) -> None:
+        call, place = self._call, self._request.result
         if place is not None:
             type = call.argument_attributes(0).get("sret")
             if not isinstance(type, Type):
@@ -62,18 +89,56 @@ class CallSite:
             self._request.operands,
             strict=True,
         ):
-            values = [_convert(builder, each.value, argument.type) for each in given or ()]
-            if parameter.passing is Passing.DUP and len(values) < 2:
+            values = [
+                value for each in given or () for value in self._lanes(builder, each, argument.type)
+            ]
+            missing = 1 + self._goal.shadow_count(parameter) - len(values)
+            if missing:
                 type = given[0].byval if given else argument.attributes.get("sret")
                 assert isinstance(type, Type)
-                slots = [
-                    self._zeroed(builder, type, argument.attributes.get("align"))
-                    for _ in range(2 - len(values))
-                ]
-                self._in_memory[argument.index] = slots[not (given or self._goal.returns_primal) :]
+                align = argument.attributes.get("align")
+                slots = [self._zeroed(builder, type, align) for _ in range(missing)]
                 values += slots
+                # An `sret` value is a result only if it is asked for; its tangents always are.
+                is_wanted = given is not None or self._goal.returns_primal
+                self._in_memory[argument.index] = slots if is_wanted else slots[1:]
             found += values
         return found
+
+    def _lanes(self, builder: Builder, operand: Operand, type: Type) -> list[Value]:
+        """An operand's value. A shadow with a stride gives that of each lane."""
+        value = _convert(builder, _fetch(builder, operand), type)
+        if operand.stride is None:
+            return [value]
+        stride = builder.sext_or_trunc(operand.stride, self._layout.word)
+        steps = (builder.mul(stride, lane) for lane in range(1, self._goal.width))
+        return [value, *(builder.ptr_add(value, step) for step in steps)]
+
+    def _seeds(self, builder: Builder) -> list[Value]:
+        """The adjoints of the result, put together from its floats. By default each is 1."""
+        request, layout = self._request, self._layout
+        types = seed_types(self._goal)
+        wanted = [leaf for type in types for leaf in layout.leaves(type) if leaf.type.is_float]
+        pieces = [_fetch(builder, each) for each in request.seeds]
+        given: list[Value | int] = [
+            extract_bytes(builder, piece, *leaf)
+            for piece in pieces
+            for leaf in layout.leaves(piece.type)
+            if leaf.type.is_float
+        ]
+        if not request.options.has_active_result:
+            wanted = []
+        if not pieces:
+            given = [1] * len(wanted)
+        if len(given) != len(wanted) or (pieces and not wanted):
+            message = f"the adjoint of the result has {len(wanted)} numbers, not {len(given)}"
+            raise request_error(self._call, message)
+        seeds, numbers = [], iter(given)
+        for type in types:
+            floats = [leaf for leaf in layout.leaves(type) if leaf.type.is_float] if given else []
+            parts = [(leaf, Calculator(builder, leaf.type).real(next(numbers))) for leaf in floats]
+            seeds.append(assemble(builder, type, parts))
+        return seeds
 
     def _zeroed(self, builder: Builder, type: Type, align: object) -> Instruction:
         slot = new_slot(self._call.function, type)
@@ -83,16 +148,16 @@ class CallSite:
         self._runtime.clear(builder, slot, self._runtime.size(self._layout.size(type)))
         return slot
 
-    def _results(self, builder: Builder, call: Instruction) -> list[Value]:
+    def _with_results_in_memory(self, builder: Builder, returned: list[Value]) -> list[Value]:
+        """All results in the order of the parameters, after the function's value."""
         goal = self._goal
-        rest = returned_values(builder, call)
-        count = len(rest) - sum(each.passing is Passing.OUT for each in goal.parameters)
-        results, rest = rest[:count], rest[count:][::-1]
+        count = len(returned) - len(gradient_types(goal))
+        results, gradients = returned[:count], iter(returned[count:])
         for index, parameter in enumerate(goal.parameters):
-            results += [
-                builder.load(slot.source_type, slot) for slot in self._in_memory.get(index, ())
-            ]
-            results += [rest.pop()] if parameter.passing is Passing.OUT else []
+            slots = self._in_memory.get(index, ())
+            results += [builder.load(slot.source_type, slot) for slot in slots]
+            if parameter.passing is Passing.OUT:
+                results += islice(gradients, goal.width)
         return results
 
     def _deliver(self, builder: Builder, results: list[Value], type: Type) -> Value:
@@ -132,6 +197,12 @@ class CallSite:
         return builder.load(type, room, align=1)
 
 
+def _fetch(builder: Builder, operand: Operand) -> Value:
+    if operand.referenced is None:
+        return operand.value
+    return builder.load(operand.referenced, operand.value, align=1)
+
+
 def _is_alike(first: Type, second: Type) -> bool:
     return (first.is_float, first.is_pointer) == (second.is_float, second.is_pointer)
 
@@ -140,14 +211,9 @@ def _convert(builder: Builder, value: Value, type: Type) -> Value:
     if value.type is type:
         return value
     if isinstance(type, IntType) and isinstance(value.type, IntType):
-        opcode = (
-            "trunc"
-            if type.width < value.type.width
-            else "zext"
-            if value.type.width == 1
-            else "sext"
-        )
-        return builder.cast(opcode, value, type)
+        if value.type.width == 1:
+            return builder.zext(value, type)
+        return builder.sext_or_trunc(value, type)
     return (
         Calculator(builder, type).real(value)
         if type.is_float

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
 from pyopt.diagnostics import PyoptError
 from pyopt.ir import (
     I8,
+    PTR,
     Argument,
     ArrayType,
     ConstantExpr,
+    ConstantInt,
     Function,
     GlobalAlias,
     GlobalVariable,
@@ -26,15 +30,35 @@ from pyopt.passes.loop_adjoints.analysis.points_to import is_never_written
 from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
-REVERSE, FORWARD = "__enzyme_autodiff", "__enzyme_fwddiff"
+
+class Mode(Enum):
+    """What a request asks for, by the part of its callee's name that says so."""
+
+    REVERSE = "__enzyme_autodiff"
+    FORWARD = "__enzyme_fwddiff"
+    # Split mode: the forward sweep, the reverse sweep, and the room that the tape's handle takes.
+    FORWARD_SWEEP = "__enzyme_augmentfwd"
+    REVERSE_SWEEP = "__enzyme_reverse"
+    TAPE_SIZE = "__enzyme_augmentsize"
+
+
 _PASSINGS = {
     "enzyme_const": Passing.CONST,
     "enzyme_out": Passing.OUT,
     "enzyme_dup": Passing.DUP,
     "enzyme_dupnoneed": Passing.DUP,
 }
-_PRIMAL_RETURN = "enzyme_primal_return"
-MARKERS = (*_PASSINGS, _PRIMAL_RETURN)
+# These take the distance in bytes from one lane's shadow to the next, and only the first shadow.
+_STRIDED = ("enzyme_dupv", "enzyme_dupnoneedv")
+_WIDTH, _BY_REFERENCE = "enzyme_width", "enzyme_byref"
+_SPLIT_OPTIONS = ("enzyme_tape", "enzyme_allocated", "enzyme_nofree")
+_OPTIONS = (
+    *("enzyme_primal_return", "enzyme_const_return", "enzyme_noret", _WIDTH, *_SPLIT_OPTIONS),
+    # These ask for what is done anyway, or only promise something.
+    *("enzyme_active_return", "enzyme_dup_return", "enzyme_not_overwritten"),
+)
+MARKERS = (*_PASSINGS, *_STRIDED, _BY_REFERENCE, *_OPTIONS)
+_WIDEST = 256
 _LONGEST_CHAIN = 32
 
 
@@ -44,29 +68,56 @@ class Operand(NamedTuple):
     byval: Type | None
     # clang leaves `noundef` off the pieces of a struct that it passes in registers.
     is_piece: bool
+    # The type of the operand proper, if `value` is only its address.
+    referenced: Type | None = None
+    # For `enzyme_dupv`, the distance from this shadow to the next lane's.
+    stride: Value | None = None
+
+
+@dataclass
+class Options:
+    """What the markers that belong to no parameter ask for."""
+
+    width: int = 1
+    returns_primal: bool = False
+    has_active_result: bool = True
+    # The rest is for split mode. The buffer, if there is one, takes the tape's handle.
+    returns_value: bool = True
+    tape_buffer: Value | None = None
+    keeps_tape: bool = False
 
 
 class Request(NamedTuple):
+    """One call that asks for a derivative."""
+
     call: Instruction
+    mode: Mode
+    options: Options
     goal: Goal
-    # For each parameter its value and any shadow. None for an `sret` that the request leaves out.
+    # For each parameter its value and any shadows. None for an `sret` that the request leaves out.
     operands: list[list[Operand] | None]
     # Where the call wants its result, if not in registers.
     result: Value | None
+    # For the reverse sweep of split mode: the pieces of the result's adjoint, and the tape.
+    seeds: list[Operand]
+    handle: Value | None
+
+
+def mode_of(call: Instruction) -> Mode | None:
+    callee = call.callee
+    if not isinstance(callee, Function) or not callee.is_declaration:
+        return None
+    return next((mode for mode in Mode if mode.value in callee.name), None)
 
 
 def is_request(call: Instruction) -> bool:
-    callee = call.callee
-    return (
-        isinstance(callee, Function)
-        and callee.is_declaration
-        and (REVERSE in callee.name or FORWARD in callee.name)
-    )
+    return mode_of(call) is not None
 
 
 def request_error(call: Instruction, message: str) -> PyoptError:
-    name = FORWARD if FORWARD in call.callee.name else REVERSE
-    return report.error(f"in the call of '{name}': {message}", report.in_source(call))
+    mode = mode_of(call)
+    assert mode is not None
+    return report.error(f"in the call of '{mode.value}': {message}", report.in_source(call))
 
 
 def _sources(value: Value, layout: ByteLayout) -> list[Value]:
@@ -149,10 +200,18 @@ def default_passing(type: Type, is_forward: bool, layout: ByteLayout) -> Passing
 
 
 class RequestReader:
+    """Takes the operands of a request from left to right."""
+
     def __init__(self, call: Instruction, layout: ByteLayout) -> None:
-        self._call, self._layout = call, layout
-        self._is_forward, self._returns_primal = FORWARD in call.callee.name, False
+        mode = mode_of(call)
+        assert mode is not None
+        self._call, self._layout, self._mode, self._options = call, layout, mode, Options()
+        self._is_forward = mode is Mode.FORWARD
+        self._is_split = mode not in (Mode.FORWARD, Mode.REVERSE)
         self._rest = list(range(len(call.arguments)))[::-1]
+        # What the markers before the next argument have said about it.
+        self._stride: Value | None = None
+        self._is_by_reference = False
 
     def read(self) -> Request:
         call, result = self._call, None
@@ -163,6 +222,10 @@ class RequestReader:
             raise request_error(call, "the first argument must be a function that is known here")
         if function.is_declaration:
             raise request_error(call, f"'{function.name}' has no body in this module")
+        if self._mode is Mode.TAPE_SIZE:
+            goal = Goal(function, False, ())
+            return Request(call, self._mode, self._options, goal, [], result, [], None)
+        self._read_width()
         parameters, operands = [], []
         for argument in function.arguments:
             is_implicit = (
@@ -175,33 +238,111 @@ class RequestReader:
             )
             parameters.append(parameter)
             operands.append(given)
+        seeds, handle = self._seeds_and_handle(function)
         if self._marker() is not None or self._rest:
             raise request_error(call, f"there are too many arguments for '{function.name}'")
         self._check_pieces(function, operands)
-        goal = Goal(function, self._is_forward, tuple(parameters), self._returns_primal)
-        return Request(call, goal, operands, result)
+        options = self._options
+        goal = Goal(function, self._is_forward, tuple(parameters), width=options.width)
+        if self._is_split:
+            # The two calls of a pair must have one goal, whatever else is known at each.
+            plain = tuple(Parameter(each.passing) for each in parameters)
+            goal = goal._replace(parameters=plain, is_split=True)
+        else:
+            goal = goal._replace(
+                returns_primal=options.returns_primal, has_active_result=options.has_active_result
+            )
+        return Request(call, self._mode, options, goal, operands, result, seeds, handle)
+
+    def _seeds_and_handle(self, function: Function) -> tuple[list[Operand], Value | None]:
+        """What follows the arguments in `__enzyme_reverse`."""
+        if self._mode is not Mode.REVERSE_SWEEP:
+            return [], None
+        seeds = []
+        while self._marker() is None and self._rest:
+            index = self._rest.pop()
+            type = self._call.argument_attributes(index).get("byval")
+            if self._is_by_reference:
+                type, self._is_by_reference = function.return_type, False
+            referenced = type if isinstance(type, Type) else None
+            seeds.append(Operand(self._call.operand(index), None, False, referenced))
+        if self._options.tape_buffer is not None:
+            return seeds, None
+        if not seeds or seeds[-1].referenced or seeds[-1].value.type is not PTR:
+            raise request_error(self._call, "the last argument must be the tape")
+        return seeds[:-1], seeds[-1].value
+
+    def _read_width(self) -> None:
+        """The width may stand anywhere, and it holds for the arguments before it too."""
+        operands = [self._call.operand(index) for index in reversed(self._rest)]
+        given = [b for a, b in pairwise(operands) if marker_of(a, self._layout) == _WIDTH]
+        if len(given) > 1:
+            raise request_error(self._call, f"'{_WIDTH}' is given twice")
+        for value in given:
+            width = self._constant(value)
+            if width is None or not 1 <= width <= _WIDEST:
+                message = f"'{_WIDTH}' must be followed by a constant from 1 to {_WIDEST}"
+                raise request_error(self._call, message)
+            self._options.width = width
+
+    def _constant(self, value: Value) -> int | None:
+        found = _sources(value, self._layout)
+        return found[0].signed if len(found) == 1 and isinstance(found[0], ConstantInt) else None
 
     def _marker(self) -> Passing | None:
         """Take the markers that come next."""
         passing = None
         while self._rest and (name := marker_of(self._call.operand(self._rest[-1]), self._layout)):
-            if name == _PRIMAL_RETURN:
-                self._returns_primal = True
-            elif " or " in name:
+            self._rest.pop()
+            if " or " in name:
                 raise request_error(self._call, f"a marker cannot be chosen at run time ({name})")
-            elif name not in _PASSINGS:
-                known = ", ".join(MARKERS)
-                raise request_error(
-                    self._call, f"the marker '{name}' is not supported (only {known} are)"
-                )
+            if name not in MARKERS:
+                raise request_error(self._call, f"the marker '{name}' is not supported")
+            if name in _OPTIONS:
+                self._option(name)
+            elif name == _BY_REFERENCE:
+                self._integer_after(name)
+                self._is_by_reference = True
             elif passing is not None:
                 raise request_error(
                     self._call, f"'{name}' follows another marker, with no argument between"
                 )
+            elif name in _STRIDED:
+                passing, self._stride = Passing.DUP, self._integer_after(name)
             else:
                 passing = _PASSINGS[name]
-            self._rest.pop()
         return passing
+
+    def _integer_after(self, marker: str) -> Value:
+        value = self._call.operand(self._rest.pop()) if self._rest else None
+        if value is None or not value.type.is_integer or marker_of(value, self._layout):
+            raise request_error(self._call, f"'{marker}' must be followed by an integer")
+        return value
+
+    def _option(self, name: str) -> None:
+        call, options = self._call, self._options
+        if name in _SPLIT_OPTIONS and not self._is_split:
+            raise request_error(call, f"'{name}' is only for split mode")
+        if name == "enzyme_primal_return":
+            if self._is_split:
+                raise request_error(call, f"'{name}' is not for split mode")
+            options.returns_primal = True
+        elif name == "enzyme_const_return":
+            options.has_active_result = False
+        elif name == "enzyme_noret":
+            options.returns_value = False
+        elif name == "enzyme_nofree":
+            options.keeps_tape = True
+        elif name == _WIDTH:
+            self._integer_after(name)
+        elif name == "enzyme_allocated":
+            room, needed = self._constant(self._integer_after(name)), self._layout.size(PTR)
+            if room is not None and room < needed:
+                raise request_error(call, f"the tape needs {needed} bytes, but has only {room}")
+        elif name == "enzyme_tape":
+            options.tape_buffer = call.operand(self._rest.pop()) if self._rest else None
+            if options.tape_buffer is None or not options.tape_buffer.type.is_pointer:
+                raise request_error(call, f"'{name}' must be followed by a pointer")
 
     def _operand(self, argument: Argument, what: str) -> Operand:
         call, whose = self._call, f"parameter {argument.index} of '{argument.parent.name}'"
@@ -209,6 +350,8 @@ class RequestReader:
             raise request_error(call, f"the {what} for {whose} is missing")
         index = self._rest.pop()
         value, attributes = call.operand(index), call.argument_attributes(index)
+        if self._is_by_reference and value.type.is_pointer:
+            return Operand(value, None, False, argument.type)
         if not _converts(value.type, argument.type):
             raise request_error(
                 call, f"the {what} for {whose} has type '{value.type}', not '{argument.type}'"
@@ -235,7 +378,7 @@ class RequestReader:
                 self._call, f"'enzyme_out' is for numbers, but {whose} has type '{type}'"
             )
         if passing is Passing.DUP:
-            given.append(self._operand(argument, "shadow"))
+            given += self._shadows(argument)
             has_floats = any(
                 leaf.type.is_float for leaf in self._layout.leaves(given[1].byval or argument.type)
             )
@@ -245,8 +388,10 @@ class RequestReader:
                     f"the shadow for {whose} is passed by value, so it cannot receive a "
                     "gradient; pass a pointer, or use 'enzyme_out'",
                 )
-        value = given[0].value
-        if not argument.type.is_pointer:
+        value, self._is_by_reference = given[0].value, False
+        if self._is_split and passing is Passing.OUT and argument.type.is_pointer:
+            raise request_error(self._call, f"in split mode, {whose} needs a pointer and a shadow")
+        if not argument.type.is_pointer or given[0].referenced:
             return Parameter(passing), given
         if passing is Passing.OUT:
             return Parameter(Passing.DUP), given
@@ -255,6 +400,14 @@ class RequestReader:
         return Parameter(
             passing, pointee, function if function and function.type is argument.type else None
         ), given
+
+    def _shadows(self, argument: Argument) -> list[Operand]:
+        stride, self._stride = self._stride, None
+        if stride is None:
+            return [self._operand(argument, "shadow") for _ in range(self._options.width)]
+        if not argument.type.is_pointer:
+            raise request_error(self._call, "'enzyme_dupv' is only for pointers")
+        return [self._operand(argument, "shadow")._replace(stride=stride)]
 
     def _pointee(self, pointer: Value) -> Type | None:
         sources = _sources(pointer, self._layout)
@@ -282,7 +435,7 @@ class RequestReader:
         """(v.x, v.y, dv.x, dv.y) would be read as two values, each with its shadow."""
         are_pieces = [
             each is not None
-            and len(each) == 2
+            and len(each) >= 2
             and all(one.is_piece and not one.byval for one in each)
             for each in operands
         ]

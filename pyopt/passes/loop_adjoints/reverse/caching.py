@@ -153,7 +153,7 @@ class Caching:
     def _choose_reserved(self) -> None:
         """A loop with a known trip count can test for room once, unless others push inside it."""
         for loop, counter in reversed(self._reverse_cfg.counters.items()):
-            has_calls = any(block in self._forward_tape.after_calls for block in loop.own_blocks)
+            has_calls = any(block in self._forward_tape.takeovers for block in loop.own_blocks)
             if has_calls or any(child in self.writing for child in loop.children):
                 self.writing.add(loop)
             elif self.bytes_per_trip(loop):
@@ -179,7 +179,7 @@ class Caching:
         if not items:
             return
         # The mirror pops the frame before it calls anything, so it is pushed after all calls.
-        tape, last_call = self._forward_tape, self._forward_tape.after_calls.get(block)
+        tape, last_call = self._forward_tape, self._forward_tape.takeovers.get(block)
         start = last_call.next if last_call else block.first_non_phi
         later, step = set(), start
         while step is not None:

@@ -9,11 +9,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 
-from pyopt.ir import Argument, Builder, Function, Instruction, Poison, Value, stack, zero
+from pyopt.ir import PTR, Argument, Builder, Function, Instruction, Poison, Value, stack, zero
 from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.codegen import signatures
 from pyopt.passes.loop_adjoints.codegen.context import Context
-from pyopt.passes.loop_adjoints.codegen.runtime import pack
+from pyopt.passes.loop_adjoints.codegen.runtime import only_if, pack
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.reverse.adjoints import Adjoints
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
@@ -81,15 +81,18 @@ class Sweeps:
         if not self._is_root:
             *_, top, given = self._halves.forward.arguments
             tape = Tape(context, self.function, given)
-            tape.set_top(builder, top)
+            tape.take_over(builder, top)
             return tape
         if not self._goal.is_split:
             return Tape(context, self.function)
+        # `enzyme/split_calls.py` keeps a function and its shadows behind the state.
         shadows = self._goal.width * len(self._goal.parameters)
         size = runtime.size((State.WORDS + 1 + shadows) * runtime.word_bytes)
         state = runtime.allocate(builder, size)
         runtime.stop_if(builder, builder.is_null(state), "out of memory in a gradient")
-        return Tape(context, self.function, state)
+        tape = Tape(context, self.function, state)
+        tape.take_over(builder, zero(PTR))
+        return tape
 
     def _open_reverse_tape(self) -> Tape:
         context, half = self._context, self._halves.reverse
@@ -98,18 +101,20 @@ class Sweeps:
         code = Code(context.runtime, half.add_block())
         if not self._is_root:
             tape = Tape(context, half, half.arguments[-1])
-            tape.set_top(code, half.arguments[-2])
+            tape.take_over(code, half.arguments[-2])
             return tape
         # The sweep works on a copy of the state, so that it can run again for other seeds.
         tape = Tape(context, half)
-        code.store(code.load(STATE_TYPE, half.arguments[-1], align=1), tape.state)
-        tape.set_top(code, code.get(tape.state, State.TOP))
+        code.store(code.load(STATE_TYPE, half.arguments[-2]), tape.state)
+        tape.take_over(code, code.get(tape.state, State.TOP))
         for sweep in self.lanes:
             sweep.context.reset_globals(code)
         return tape
 
     def _seeds(self) -> list[Seed]:
         half, results = self._halves.reverse, self._leaving.operands
+        if self._is_root and not self._goal.has_active_result:
+            return []
         floats = self._context.activity.float_parts
         places = [
             (lane, result, part)
@@ -122,7 +127,7 @@ class Sweeps:
         for index, (lane, result, part) in enumerate(places, len(self.passed())):
             if half is not None and not self._is_root:
                 adjoint: Value = half.arguments[index]
-            elif half is not None and self._goal.takes_seeds:
+            elif half is not None:
                 adjoint = extract_bytes(builder, half.arguments[lane], *part)
             else:
                 adjoint = Calculator(builder, part.type).real(1)
@@ -174,8 +179,7 @@ class Sweeps:
             Builder(leaving).br(first_mirror)
         else:
             Builder(half.entry).br(first_mirror)
-            top = [] if self._is_root else [self._reverse_tape.top(end)]
-            end.ret(pack(end, [*self._gradients, *top]))
+            self._end_reverse_half(end, half)
             self._end_forward_half(Code(self._context.runtime, leaving))
         leaving.erase()
         _hoist_allocas(self.function)
@@ -189,6 +193,16 @@ class Sweeps:
                 self.variables += postpone(call, end)
         value = self._leaving.operands if self._goal.returns_primal else ()
         end.ret(pack(end, [*value, *self._gradients]))
+
+    def _end_reverse_half(self, end: Builder, half: Function) -> None:
+        if not self._is_root:
+            end.ret(pack(end, [*self._gradients, self._reverse_tape.top(end)]))
+            return
+        *_, handle, keeps_tape = half.arguments
+        with only_if(end, end.not_(keeps_tape)):
+            self._reverse_tape.release(end)
+            self._context.runtime.free(end, handle)
+        end.ret(pack(end, self._gradients))
 
     def _end_forward_half(self, code: Code) -> None:
         tape, value = self._forward_tape, self._leaving.operands

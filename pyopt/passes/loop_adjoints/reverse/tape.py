@@ -35,8 +35,8 @@ class Tape:
         self.top_variable = new_slot(function, PTR, zero(PTR))
         # The tests that still lack their branches, each with what gives the new top if it holds.
         self._tests: list[tuple[Instruction, Callable[[Builder, Value], Value]]] = []
-        # In each block with calls that move the top, the last instruction that belongs to them.
-        self.after_calls: dict[Block, Instruction] = {}
+        # In each block where the top comes from another function, the last place where it does.
+        self.takeovers: dict[Block, Instruction] = {}
 
     @property
     def state(self) -> Value:
@@ -47,14 +47,17 @@ class Tape:
     def top(self, builder: Builder) -> Value:
         return builder.load(PTR, self.top_variable)
 
-    def set_top(self, builder: Builder, top: Value) -> Instruction:
+    def _set_top(self, builder: Builder, top: Value) -> Instruction:
         return builder.store(top, self.top_variable)
+
+    def take_over(self, builder: Builder, top: Value) -> None:
+        """Go on from a top that a caller or a callee has left."""
+        self.takeovers[builder.block] = self._set_top(builder, top)
 
     def call(self, builder: Builder, callee: Function, arguments: list[Value]) -> Instruction:
         """Call a function that also takes the top and the state, and returns the top last."""
         call = builder.call(callee, [*arguments, self.top(builder), self.state])
-        top = returned_values(builder, call)[-1]
-        self.after_calls[builder.block] = self.set_top(builder, top)
+        self.take_over(builder, returned_values(builder, call)[-1])
         return call
 
     def release(self, builder: Builder) -> None:
@@ -82,13 +85,13 @@ class Tape:
 
     def push(self, builder: Builder, size: int | Value) -> Value:
         frame = self.top(builder)
-        self.set_top(builder, self._runtime.offset(builder, frame, size))
+        self._set_top(builder, self._runtime.offset(builder, frame, size))
         return frame
 
     def pop(self, builder: Builder, size: int | Value) -> Value:
         step = -size if isinstance(size, int) else builder.neg(size)
         frame = self._runtime.offset(builder, self.top(builder), step)
-        self.set_top(builder, frame)
+        self._set_top(builder, frame)
         return frame
 
     def write(self, builder: Builder, frame: Value, offset: int | Value, value: Value) -> None:
@@ -111,5 +114,5 @@ class Tape:
         # Splitting a block moves its tail, so going backwards moves each instruction once.
         for test, new_top in reversed(self._tests):
             with self._runtime.rarely_if(test) as builder:
-                self.set_top(builder, new_top(builder, self.top(builder)))
+                self._set_top(builder, new_top(builder, self.top(builder)))
         self._tests = []

@@ -15,7 +15,9 @@ def run(ir, folder, *flags, pipeline="loop-adjoints"):
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2 -g"])
-@pytest.mark.parametrize("name", ["control.c", "memory.c", "calls.c", "numbers.c", "classes.cpp"])
+@pytest.mark.parametrize(
+    "name", ["control.c", "memory.c", "calls.c", "numbers.c", "modes.c", "classes.cpp"]
+)
 def test_c_and_cpp(name, level, tmp_path):
     language = "c++" if name.endswith(".cpp") else "c"
     source = (PROGRAMS / name).read_text()

@@ -78,7 +78,10 @@ def test_instructions(body, reason, level):
 @pytest.mark.parametrize(
     ("call", "reason"),
     [
-        ("autodiff(f, enzyme_width, 2, p, p, x)", "the marker 'enzyme_width' is not supported"),
+        ("autodiff(f, enzyme_width, 2, p, p)", "the shadow for parameter 0 of 'f' is missing"),
+        ("autodiff(f, enzyme_width, (int)x, p, p, x)", "followed by a constant from 1 to 256"),
+        ("reverse(f, p, p, x, 1.0)", "the last argument must be the tape"),
+        ("reverse(f, p, p, x, 1.0, 2.0, p)", "the adjoint of the result has 1 numbers, not 2"),
         ("autodiff(f, p, p, x, enzyme_strong_zero)", "'enzyme_strong_zero' is not supported"),
         ("autodiff(f, p, enzyme_const, x)", "the shadow for parameter 0 of 'f' is missing"),
         ("autodiff(f, p, p)", "the value for parameter 1 of 'f' is missing"),
@@ -92,13 +95,14 @@ def test_instructions(body, reason, level):
         ("autodiff(g, p, p, x)", "leads back to this call"),
         ("fwddiff(f, p, p, enzyme_out, x)", "'enzyme_out' is for reverse mode"),
         ("fwddiff(area, (Two){x, x}, (Two){1, 0})", "one struct in two registers"),
-        ("augmentfwd(f, p, p, x)", "'__enzyme_augmentfwd' is not supported"),
+        ("batch(f, p, p, x)", "'__enzyme_batch' is not supported"),
     ],
 )
 def test_requests(call, reason):
     found = refusal(
         "double f(double *p, double x) { return *p * x; } double area(Two t) { return t.a * t.b; }"
-        f"double __enzyme_augmentfwd(); double g(double *p, double x) {{ return __enzyme_{call}; }}"
+        "double __enzyme_batch(), __enzyme_reverse(void *, ...);"
+        f"double g(double *p, double x) {{ return __enzyme_{call}; }}"
     )
     assert reason in found.message and found.location.line == LINE
 
