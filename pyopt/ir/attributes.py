@@ -39,7 +39,7 @@ def _keyword(name: str) -> Attribute:
 class AttributeSet(Printable):
     """The attributes in one position, looked up by name, through any groups."""
 
-    __slots__ = ("_hash", "_index", "_text", "_written")
+    __slots__ = ("_hash", "_index", "_keywords", "_text", "_written")
 
     def __init__(self, attributes: Iterable[Attribute | AttributeGroup | str] = ()) -> None:
         self._written = tuple([_keyword(a) if isinstance(a, str) else a for a in attributes])
@@ -47,6 +47,7 @@ class AttributeSet(Printable):
         # Kept for the printer, since many calls share a set.
         self._text: str | None = None
         self._index: dict[tuple[str, bool], Attribute] | None = None
+        self._keywords: set[str] | None = None
 
     def _by_name(self) -> dict[tuple[str, bool], Attribute]:
         if self._index is None:
@@ -65,7 +66,9 @@ class AttributeSet(Printable):
 
     def __contains__(self, name: str) -> bool:
         """Whether the keyword attribute `name` is here. For `"name"`, see `get_string`."""
-        return (name, False) in (self._index or self._by_name()) if self._written else False
+        if self._keywords is None:
+            self._keywords = {key for key, is_string in self._by_name() if not is_string}
+        return name in self._keywords
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, AttributeSet) and self._by_name() == other._by_name()

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.constants import ConstantExpr, ConstantInt, Poison
 from pyopt.ir.debug_records import DebugRecord, DebugRecordList, join_records
 from pyopt.ir.globals import replace_constants
-from pyopt.ir.instructions import Instruction
+from pyopt.ir.instructions import ERASED, Instruction
 from pyopt.ir.locals import NO_OPERANDS, Local, derived_statement
 from pyopt.ir.sequences import Children
-from pyopt.ir.types import I32, LABEL, VOID
+from pyopt.ir.types import I32, LABEL
 from pyopt.ir.values import User
 
 if TYPE_CHECKING:
@@ -63,8 +63,12 @@ class Block(Local):
     @property
     def predecessors(self) -> list[Block]:
         """The blocks that can go here, each once."""
-        users = self.instruction_users
-        return [user.parent for user in users if user.opcode.is_terminator and user.parent]
+        users: Any = dict.fromkeys(self._users)
+        return [
+            user.parent
+            for user in users
+            if user._is_instruction and user.opcode.is_terminator and user.parent is not None
+        ]
 
     @property
     def has_address_taken(self) -> bool:
@@ -131,19 +135,20 @@ class Block(Local):
             following, records = instruction.next, instruction._records
             instruction._records = None
             self._place(instruction, None)
-            instruction._records = join_records(instruction._records, records, instruction)
+            if records:
+                instruction._records = join_records(instruction._records, records, instruction)
             instruction = following
 
     def _place(
         self, instruction: Instruction, before: Instruction | None, takes_records: bool = True
     ) -> None:
-        if instruction._is_erased():
+        if instruction._records is ERASED:
             raise IRError(f"{instruction!r} has been erased; to move one, just insert it elsewhere")
-        old_owner = instruction._owner()
-        if instruction.parent is not None:
-            instruction.parent._remove(instruction)
-        if old_owner is not None and old_owner is not self.parent:
-            _leave_function(instruction)
+        old_block = instruction.parent
+        if old_block is not None:
+            old_block._remove(instruction)
+            if old_block.parent is not None and old_block.parent is not self.parent:
+                _leave_function(instruction)
         if self.parent is not None:
             self.parent._claim_name(instruction)
             self.parent._touch_body()
@@ -217,30 +222,37 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
     Phis elsewhere lose their entries for them, and any other use of their values becomes poison.
     """
     doomed = dict.fromkeys(blocks)
-    for block in doomed:
-        for predecessor in block.predecessors:
-            if predecessor not in doomed:
-                raise IRError(f"cannot erase {block!r}: {predecessor!r} still goes to it")
-    for block in doomed:
-        for phi in block.instruction_users:
-            if phi.opcode == "phi" and phi.parent not in doomed:
-                for _ in tuple(phi._positions_of(block)):
-                    phi.remove_incoming(block)
-    instructions = [instruction for block in doomed for instruction in block.instructions]
+    uses_elsewhere = [
+        (block, user)
+        for block in doomed
+        for user in block._users
+        if isinstance(user, Instruction) and user.parent not in doomed
+    ]
+    for block, user in uses_elsewhere:
+        if user.opcode.is_terminator and user.parent is not None:
+            raise IRError(f"cannot erase {block!r}: {user.parent!r} still goes to it")
+    for block, user in uses_elsewhere:
+        if user.opcode == "phi":
+            while user._positions_of(block):
+                user.remove_incoming(block)
+    instructions = [each for block in doomed for each in block.instructions._list()]
     for instruction in instructions:
-        for record in reversed(instruction.debug_records):
-            record.erase()
-        instruction._assign(())
+        if instruction._records:
+            for record in instruction._records[::-1]:
+                record.erase()
+        instruction._drop_operands()
     for instruction in instructions:
-        if instruction._users and instruction.type is not VOID:
+        if instruction._users:
             instruction.replace_all_uses_with(Poison(instruction.type))
-        instruction.erase()
-    addresses = [user for block in doomed for user in block.users if isinstance(user, ConstantExpr)]
-    # LLVM's stand-in for the address of a deleted block: not null, never jumped to.
-    one = ConstantInt(I32, 1)
-    replace_constants({each: ConstantExpr("inttoptr", [one], type=each.type) for each in addresses})
+        instruction._origin, instruction._records = None, ERASED
+    addresses = [user for each in doomed for user in each._users if isinstance(user, ConstantExpr)]
+    if addresses:
+        # LLVM's stand-in for the address of a deleted block is not null, and is never jumped to.
+        one = ConstantInt(I32, 1)
+        replace_constants({a: ConstantExpr("inttoptr", [one], type=a.type) for a in addresses})
     for block in doomed:
         for record in (block._trailing or [])[::-1]:
             record.erase()
         if block.parent is not None:
             block.parent._remove(block)
+        block.instructions._unlink_all()

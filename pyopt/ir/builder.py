@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partialmethod
+from typing import Any
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.attributes import AttributeSet
@@ -56,7 +57,7 @@ class Builder:
     def insert(self, instruction: Instruction) -> Instruction:
         """Place an instruction made elsewhere, such as a copy."""
         position = self._position
-        if instruction.debug_loc is None and self.debug_loc is not None:
+        if self.debug_loc is not None and instruction.debug_loc is None:
             instruction._attachments = (("dbg", self.debug_loc), *instruction._attachments)
             instruction._origin = None
         if instruction._statement is None:
@@ -393,24 +394,17 @@ class Builder:
         given = list(bundles)
         details = Details(
             flag_set(flags),
-            source_type=type,
-            bundles=tuple((tag, len(values)) for tag, values in given),
+            bundles=tuple([(tag, len(values)) for tag, values in given]),
             destinations=len(destinations),
+            **_convention_of(callee, type),
         )
-        if isinstance(callee, Function):
-            details = details._replace(
-                source_type=type or callee.function_type,
-                calling_convention=callee.calling_convention,
-                return_attributes=_abi_only(callee.return_attributes),
-                parameter_attributes=tuple(_abi_only(a.attributes) for a in callee.arguments),
-            )
         bundled = [value for _, values in given for value in values]
         passed = _as_arguments(arguments, details.source_type)
         call = self._make(opcode, (*passed, *bundled, *destinations, callee), name, details)
-        scope = call.function.subprogram if call._owner() else None
-        if call.debug_loc is None and scope is not None:
+        function = call._owner()
+        if function is not None and function.subprogram is not None and call.debug_loc is None:
             # LLVM discards all debug info if an inlinable call has no location.
-            call.debug_loc = line_zero(scope)
+            call.debug_loc = line_zero(function.subprogram)
         return call
 
     # Terminators
@@ -486,8 +480,22 @@ _ABI_ATTRIBUTES = (
 )
 
 
+def _convention_of(callee: Value, signature: FunctionType | None) -> dict[str, Any]:
+    """The details in which a call must agree with its callee."""
+    if not isinstance(callee, Function):
+        return {"source_type": signature}
+    return {
+        "source_type": signature or callee.function_type,
+        "calling_convention": callee.calling_convention,
+        "return_attributes": _abi_only(callee.return_attributes),
+        "parameter_attributes": tuple([_abi_only(each.attributes) for each in callee.arguments]),
+    }
+
+
 def _abi_only(attributes: AttributeSet) -> AttributeSet:
     """The attributes that a call must repeat for its arguments to be passed correctly."""
+    if not attributes._written:
+        return attributes
     kept = (*_ABI_ATTRIBUTES, "align") if "byval" in attributes else _ABI_ATTRIBUTES
     return AttributeSet(a for a in attributes if a.name in kept and not a.is_string)
 

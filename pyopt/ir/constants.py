@@ -129,13 +129,14 @@ class ConstantInt(Constant):
             return known
         if not isinstance(type, IntType):
             raise IRError(f"an integer constant cannot have type '{shorten(type)}'")
-        return cls._intern(
-            type, value=expect(value, int, "an integer constant") & (1 << type.width) - 1
-        )
+        wrapped = expect(value, int, "an integer constant") & ((1 << type.width) - 1)
+        known = _literals.get((cls, type, wrapped))
+        return cls._intern(type, value=wrapped) if known is None else known
 
     @property
     def signed(self) -> int:
-        return self.value - (self.value >> self.type.width - 1 << self.type.width)
+        value, width = self.value, self.type.width
+        return value - (1 << width) if value >> (width - 1) else value
 
     @property
     def is_zero(self) -> bool:
@@ -195,6 +196,9 @@ class _Filled(Constant):
     __slots__ = ()
 
     def __new__(cls, type: Type) -> Self:
+        known: Self | None = _literals.get((cls, type))
+        if known is not None:
+            return known
         if expect(type, Type, "a constant's type") in (VOID, LABEL, METADATA) or isinstance(
             type, FunctionType
         ):

@@ -47,7 +47,8 @@ def data_layout(module: Module, *, infer: bool = True) -> DataLayout:
 
     If it states none, `infer` takes that of its triple, as `opt` does; else LLVM's defaults apply.
     """
-    return _shared_layout(module.data_layout, module.triple if infer else None)
+    details = module._details
+    return _shared_layout(details.data_layout, details.triple if infer else None)
 
 
 @lru_cache(maxsize=32)
@@ -68,6 +69,7 @@ class DataLayout:
     def __init__(self, text: str | LayoutRules = "") -> None:
         self._rules = parse_layout_string(text) if isinstance(text, str) else text
         self._measures: dict[Type, _Measure | None] = {}
+        self._alloc_sizes: dict[Type, int] = {}
         self.is_big_endian = self._rules.is_big_endian
         self.is_known = self._rules.is_known
 
@@ -85,7 +87,7 @@ class DataLayout:
 
     def has_fixed_size(self, type: Type) -> bool:
         """False for unsized and scalable types, and for target types of unknown layout."""
-        measure = self._measure(type)
+        measure = self._measures.get(type) or self._measure(type)
         return measure is not None and measure.bits is not None
 
     def __repr__(self) -> str:
@@ -93,7 +95,7 @@ class DataLayout:
         return f"<DataLayout {order}-endian, {self.pointer_width()}-bit pointers>"
 
     def size_in_bits(self, type: Type) -> int:
-        measure = self._measure(type)
+        measure = self._measures.get(type) or self._measure(type)
         if measure is None or measure.bits is None:
             raise self._unsized(type)
         return measure.bits
@@ -104,7 +106,10 @@ class DataLayout:
 
     def alloc_size(self, type: Type) -> int:
         """The distance between neighbours in an array."""
-        return align_up(self.store_size(type), self.abi_align(type))
+        size = self._alloc_sizes.get(type)
+        if size is None:
+            size = self._alloc_sizes[type] = align_up(self.store_size(type), self.abi_align(type))
+        return size
 
     def abi_align(self, type: Type) -> int:
         """The alignment of a field, and of a load or store that states none."""
@@ -155,7 +160,8 @@ class DataLayout:
             elif index and not self.has_fixed_size(source_type):
                 return None
             else:
-                step, container = index and index * self.alloc_size(source_type), source_type
+                step = index * self.alloc_size(source_type) if index else 0
+                container = source_type
             if step is None:
                 return None
             offset += step
@@ -166,7 +172,7 @@ class DataLayout:
         return IRError(f"'{shorten(type)}' has no fixed size{advice}")
 
     def _alignment(self, type: Type) -> Alignment:
-        measure = self._measure(type)
+        measure = self._measures.get(type) or self._measure(type)
         if measure is None:
             raise IRError(f"'{shorten(type)}' has no known alignment")
         return measure.align

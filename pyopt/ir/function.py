@@ -71,6 +71,7 @@ class Function(GlobalValue):
         "_uses_to_verify",
         *("_use_list_orders", "_verified_revision", "arguments", "blocks", "revision"),
     )
+    _is_function = True
     value_type: FunctionType
     arguments: tuple[Argument, ...]
     blocks: Children[Block]
@@ -138,13 +139,12 @@ class Function(GlobalValue):
     @property
     def intrinsic(self) -> str:
         """The name without type suffixes (`llvm.smax`) for an intrinsic; else the empty string."""
-        name = self._name
-        return _without_type_suffixes(name) if isinstance(name, str) and name[:5] == "llvm." else ""
+        return _intrinsic_name(self._name)
 
     @property
     def subprogram(self) -> MDNode | None:
         """The `!dbg` attachment."""
-        return self.metadata.get("dbg")
+        return self.metadata.get("dbg") if self._attachments else None
 
     @property
     def source_location(self) -> Location | None:
@@ -153,7 +153,7 @@ class Function(GlobalValue):
 
     @property
     def personality(self) -> Constant | None:
-        return self.header_constants.get("personality")
+        return self.header_constants.get("personality") if self._operands else None
 
     @personality.setter
     def personality(self, value: Constant | None) -> None:
@@ -163,6 +163,8 @@ class Function(GlobalValue):
     @property
     def header_constants(self) -> dict[str, Constant]:
         """The "prefix", "prologue" and "personality" constants that this function has."""
+        if not self._operands:
+            return {}
         return dict(zip(self._details.roles, self._operands, strict=False))  # type: ignore[arg-type]
 
     @header_constants.setter
@@ -254,8 +256,7 @@ class Function(GlobalValue):
         if not isinstance(name, str):
             return
         if self._names is None:
-            values = (*self.arguments, *self.blocks, *self.instructions)
-            self._names = {each.name: each for each in values if each.name and each is not value}
+            self._names = self._named_values(excluding=value)
         while self._names.setdefault(name, value) is not value:
             self._suffix += 1
             name = f"{wanted}{self._suffix}"
@@ -263,16 +264,20 @@ class Function(GlobalValue):
             value._name = name
             value._respell()
 
+    def _named_values(self, excluding: Local) -> dict[str, Local]:
+        values: list[Local] = [*self.arguments, *self.blocks._list()]
+        for block in self.blocks._list():
+            values += block.instructions._list()
+        return {v._name: v for v in values if isinstance(v._name, str) and v is not excluding}
+
     def _release_name(self, value: Local) -> None:
         self._keeps_numbers = False
-        if self._names is not None and self._names.get(value.name) is value:
-            del self._names[value.name]
+        name = value._name
+        if self._names is not None and isinstance(name, str) and self._names.get(name) is value:
+            del self._names[name]
 
     def _contains(self, user: User) -> bool:
         return isinstance(user, Instruction) and user._owner() is self
-
-    def _as_callee(self, signature: Type | None) -> Function | None:
-        return self if signature is self.value_type or self._is_implicit else None
 
     def _touch(self) -> None:
         self._is_edited = True
@@ -295,8 +300,10 @@ def _opcode_set(names: tuple[str, ...]) -> frozenset[Opcode]:
     return frozenset(map(Opcode, names))
 
 
-@functools.cache
-def _without_type_suffixes(name: str) -> str:
+@functools.lru_cache(maxsize=50_000)
+def _intrinsic_name(name: str | int | None) -> str:
+    if not isinstance(name, str) or not name.startswith("llvm."):
+        return ""
     suffix = r"\.(?:(?:nx)?v\d+|a\d+)*(?:i\d+|b?f\d+|ppcf128|p\d+|s_|sl_|isVoid)(?![a-z]+(?:\.|$))"
     typed_pointer = r"\.(?:v\d+)?p\d+[a-z]"
     found = re.search(f"{suffix}|{typed_pointer}", name)

@@ -14,7 +14,6 @@ from pyopt.ir.types import PointerType, Type
 from pyopt.ir.values import User, Value
 
 if TYPE_CHECKING:
-    from pyopt.ir.function import Function
     from pyopt.ir.module import Module
 
 _DEFAULT_DETAILS = GlobalDetails()
@@ -174,9 +173,6 @@ class GlobalValue(Constant):
 
     def _accepted(self, field: str, value: object) -> object:
         return value
-
-    def _as_callee(self, signature: Type | None) -> Function | None:
-        return None
 
     # Unlike other constants, a global is edited in place and always uses its operands.
     _add_use = Value._add_use

@@ -14,7 +14,6 @@ from pyopt.ir.attributes import AttributeSet
 from pyopt.ir.checks import expect
 from pyopt.ir.constants import ConstantInt
 from pyopt.ir.details import NO_DETAILS, Detail, Details, attributes_at, with_attributes_at
-from pyopt.ir.globals import GlobalValue
 from pyopt.ir.guards import Guarded
 from pyopt.ir.locals import Local, derived_statement
 from pyopt.ir.metadata import AttachmentList, Attachments, MDNode, source_location
@@ -30,8 +29,9 @@ if TYPE_CHECKING:
 
 _PHI, _BR = OPCODES["phi"], OPCODES["br"]
 # The `_records` of an erased instruction.
-_ERASED: Any = ()
+ERASED: Any = ()
 _ATOMIC_FORMS = ("load", "store", "cmpxchg", "atomicrmw")
+_OPCODES_WITH_POINTER = frozenset((*_ATOMIC_FORMS, "getelementptr"))
 # The forms that have each detail. The other details belong to calls.
 _FORMS_WITH = {
     "predicate": ("compare", "atomicrmw"),
@@ -200,9 +200,9 @@ class Instruction(Local):
     @property
     def pointer(self) -> Value:
         """The address that a load, store, atomic operation or getelementptr works on."""
-        if self.opcode not in ("load", "store", "cmpxchg", "atomicrmw", "getelementptr"):
+        if self.opcode not in _OPCODES_WITH_POINTER:
             raise self._misuse("pointer", "memory accesses and getelementptr")
-        return self._operands[self.opcode == "store"]
+        return self._operands[1 if self.opcode == "store" else 0]
 
     def _misuse(self, what: str, users: str) -> IRError:
         return IRError(f"'{what}' is for {users}, not for {self!r}")
@@ -224,9 +224,13 @@ class Instruction(Local):
     def called_function(self) -> Function | None:
         """The function that this calls directly and with its own signature, if any."""
         if self.opcode.is_call:
-            callee = self._operands[-1]
-            if isinstance(callee, GlobalValue):
-                return callee._as_callee(self._details.source_type)
+            callee: Any = self._operands[-1]
+            # An intrinsic that was never declared has no signature of its own to disagree with.
+            if callee._is_function and (
+                callee.value_type is self._details.source_type or callee._is_implicit
+            ):
+                function: Function = callee
+                return function
         return None
 
     @property
@@ -272,8 +276,10 @@ class Instruction(Local):
 
     def has_attribute(self, name: str) -> bool:
         """Whether this call, or the function that it calls, has a function attribute."""
+        if name in self._details.attributes:
+            return True
         function = self.called_function
-        return name in self.attributes or (function is not None and name in function.attributes)
+        return function is not None and name in function._details.attributes
 
     def argument_has_attribute(self, index: int, name: str) -> bool:
         """Whether an argument, or the parameter that receives it, has an attribute."""
@@ -429,10 +435,10 @@ class Instruction(Local):
             self._check_unused()
         if self.parent is not None:
             self.parent._remove(self)
-        self._assign(())
+        self._drop_operands()
         if self._users:
             self._release_weak_users()
-        self._records = _ERASED
+        self._origin, self._records = None, ERASED
 
     def replace_with(self, value: Value) -> None:
         """Make all users use `value`, then erase this instruction."""
@@ -441,7 +447,7 @@ class Instruction(Local):
             self.erase()
 
     def _is_erased(self) -> bool:
-        return self._records is _ERASED
+        return self._records is ERASED
 
     def _accepted(self, field: str, value: Any) -> Any:
         opcode = self.opcode

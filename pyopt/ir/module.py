@@ -196,7 +196,7 @@ class Module(Printable):
         found = self._symbols.get(name)
         if found is None:
             return self.add_function(name, type)
-        if not isinstance(found, Function) or found._as_callee(type) is None:
+        if not isinstance(found, Function) or not (found.value_type is type or found._is_implicit):
             raise IRError(f"'@{name}' already has the type '{shorten(found.value_type)}'")
         return found
 

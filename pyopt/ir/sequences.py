@@ -52,27 +52,39 @@ class Children(Sequence[C]):
         return self._order
 
     def _link(self, child: C, before: C | None) -> None:
-        previous = self.last if before is None else before.previous
-        child.parent, self._order = self._parent, None
-        self._join(previous, child)
-        self._join(child, before)
+        """Insert `child` before another, or at the end."""
+        if before is None:
+            previous, self.last = self.last, child
+        else:
+            previous, before.previous = before.previous, child
+        if previous is None:
+            self.first = child
+        else:
+            previous.next = child
+        child.parent, child.previous, child.next = self._parent, previous, before
+        self._flat = self._order = None
         self._count += 1
 
     def _unlink(self, child: C) -> None:
-        self._join(child.previous, child.next)
+        previous, following = child.previous, child.next
+        if previous is None:
+            self.first = following
+        else:
+            previous.next = following
+        if following is None:
+            self.last = previous
+        else:
+            following.previous = previous
         child.parent = child.previous = child.next = None
+        # The positions in `_order` are still in the right order, so they are kept.
+        self._flat = None
         self._count -= 1
 
-    def _join(self, left: C | None, right: C | None) -> None:
-        self._flat = None
-        if left is None:
-            self.first = right
-        else:
-            left.next = right
-        if right is None:
-            self.last = left
-        else:
-            right.previous = left
+    def _unlink_all(self) -> None:
+        for child in self._list():
+            child.parent = child.previous = child.next = None
+        self.first = self.last = self._flat = None
+        self._count = 0
 
     def __iter__(self) -> Iterator[C]:
         parent = self._parent
@@ -93,8 +105,12 @@ class Children(Sequence[C]):
     @overload
     def __getitem__(self, index: slice) -> list[C]: ...
     def __getitem__(self, index: int | slice) -> C | list[C]:
-        end = self.first if index == 0 else self.last if index == -1 else None
-        return self._list()[index] if end is None else end
+        # The two ends need no flat copy, which an edit may just have thrown away.
+        if index == 0 and self.first is not None:
+            return self.first
+        if index == -1 and self.last is not None:
+            return self.last
+        return self._list()[index]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and self._list() == list(other)

@@ -367,8 +367,11 @@ def _call(op: _Operation) -> Type:
     if not isinstance(signature, FunctionType):
         raise IRError(f"'{op.opcode}' needs a function type")
     op.need(callee.type.is_pointer, "a pointer to call", callee.type)
-    op.labels(op.operands[-1 - details.destinations : -1])
-    given = len(op.operands) - 1 - details.destinations - sum(n for _, n in details.bundles)
+    if details.destinations:
+        op.labels(op.operands[-1 - details.destinations : -1])
+    given = len(op.operands) - 1 - details.destinations
+    for _, count in details.bundles:
+        given -= count
     wanted = len(signature.parameters)
     if given < wanted or (given > wanted and not signature.is_vararg):
         raise IRError(f"'{shorten(signature)}' takes {wanted} arguments, not {given}")

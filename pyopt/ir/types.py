@@ -82,6 +82,9 @@ class IntType(Type):
     is_integer = True
 
     def __new__(cls, width: int) -> Self:
+        known: Self | None = _interned.get((cls, width))
+        if known is not None:
+            return known
         if not 1 <= width <= MAX_INTEGER_WIDTH:
             raise IRError(f"an integer type has from 1 to {MAX_INTEGER_WIDTH} bits")
         return cls._intern(width=width)

@@ -77,6 +77,7 @@ class Value(Printable):
     __slots__ = ("_type", "_users")
     _type: Type
     _users: list[User] | _UseCounts
+    _is_function: ClassVar[bool] = False
 
     def _set_type(self, type: Type) -> None:
         if type is not self._type:
@@ -108,7 +109,10 @@ class Value(Printable):
     @property
     def instruction_users(self) -> list[Instruction]:
         """The users that are instructions: for a value local to a function, all of them."""
-        return [user for user in dict.fromkeys(self._users) if user._is_instruction]  # type: ignore[misc]
+        users: Any = self._users
+        if not users:
+            return []
+        return [user for user in dict.fromkeys(users) if user._is_instruction]
 
     @property
     def is_used(self) -> bool:
@@ -151,7 +155,9 @@ class Value(Printable):
 
     def _drop_use(self, user: User) -> None:
         uses = self._users
-        (self._counts() if len(uses) > _SHORT_USE_LIST else uses).remove(user)
+        if len(uses) > _SHORT_USE_LIST:
+            uses = self._counts()
+        uses.remove(user)
 
     def _use_counts(self) -> list[tuple[User, int]]:
         return list(Counter(self._users).items())
@@ -222,9 +228,21 @@ class User(Value):
             operand._drop_use(self)
         self._touch()
 
+    def _drop_operands(self) -> None:
+        """Stop using anything, as the first step in being erased."""
+        operands, self._operands = self._operands, []
+        for operand in operands:
+            operand._drop_use(self)
+
     def _substitute(self, old: Value, new: Value) -> None:
-        for position in tuple(self._positions_of(old)):
-            self._store(position, new)
+        """Use `new` in each place where this uses `old`."""
+        if len(self._operands) > _FEW_OPERANDS:
+            for position in tuple(self._positions_of(old)):
+                self._store(position, new)
+            return
+        for position, operand in enumerate(self._operands):
+            if operand is old:
+                self._store(position, new)
 
     def _positions_of(self, value: Value) -> Reversible[int]:
         operands = self._operands

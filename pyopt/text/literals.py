@@ -5,6 +5,7 @@ Text is `str`; a byte that is not UTF-8 is a lone surrogate, as `surrogateescape
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -83,6 +84,7 @@ def read_metadata_name(token: str) -> str:
     return _read_text(token.partition("!")[2].rstrip("= \t\r\n"))
 
 
+@functools.lru_cache(maxsize=1000)
 def spell_metadata_name(name: str) -> str:
     if not _BARE_NAME.fullmatch(name):
         raw = name.encode("utf-8", "surrogateescape").decode("latin-1")

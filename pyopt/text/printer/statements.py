@@ -32,7 +32,7 @@ class StatementPrinter(ValuePrinter):
         self.debug_intrinsics: dict[str, None] = {}
 
     def attachments(self, pairs: Iterable[tuple[str, MDNode]], separator: str = ", ") -> str:
-        return "".join(f"{separator}{spell_metadata_name(k)} {self.node(n)}" for k, n in pairs)
+        return "".join([f"{separator}{spell_metadata_name(k)} {self.node(n)}" for k, n in pairs])
 
     # Instructions
 
@@ -63,7 +63,11 @@ class StatementPrinter(ValuePrinter):
             return f"{head} {typed(operands[0])}, {self.value(operands[1])}"
         if form == "cast":
             return f"{head} {typed(operands[0])} to {spell_type(instruction.type)}"
-        if form in ("load", "bitextract"):
+        if form == "load":
+            return f"{head} {spell_type(instruction.type)}, {typed(operands[0])}"
+        if form in ("store", "br", "select"):
+            return f"{head} {self.typed_list(operands)}"
+        if form == "bitextract":
             return f"{head} {spell_type(instruction.type)}, {self.typed_list(operands)}"
         if details.source_type is not None:
             return ", ".join([f"{head} {spell_type(details.source_type)}", *map(typed, operands)])

@@ -116,9 +116,12 @@ def spell_flags(opcode: Opcode, details: Details) -> str:
     """The opcode, its flags and its predicate."""
     if not details.flags and not details.predicate:
         return opcode
-    return words(
-        opcode, *(f for f in opcode.allowed_flags if f in details.flags), details.predicate
-    )
+    return _spell_flags(opcode, details.flags, details.predicate)
+
+
+@functools.cache
+def _spell_flags(opcode: Opcode, flags: frozenset[str], predicate: str) -> str:
+    return words(opcode, *(flag for flag in opcode.allowed_flags if flag in flags), predicate)
 
 
 def _spell_number(number: ConstantInt) -> str:
@@ -144,9 +147,14 @@ class ValuePrinter:
         self.new_nodes: list[MDNode] = []
         self.node_numbers: dict[MDNode, int] = {}
         self._first_free_node = first_free_node
+        # Most operands are printed several times. `numbers` must be set before the first.
+        self._typed: dict[Value, str] = {}
 
     def typed(self, value: Value) -> str:
-        return f"{spell_type(value.type)} {self.value(value)}"
+        text = self._typed.get(value)
+        if text is None:
+            text = self._typed[value] = f"{spell_type(value.type)} {self.value(value)}"
+        return text
 
     def typed_list(self, values: Iterable[Value]) -> str:
         return ", ".join(map(self.typed, values))
