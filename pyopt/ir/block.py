@@ -56,7 +56,7 @@ class Block(Local):
 
     @property
     def successors(self) -> list[Block]:
-        """One entry an edge, so a block may appear twice."""
+        """The blocks that this can go to, once for each edge."""
         last = self.instructions.last
         return last.successors if last else []
 
@@ -131,6 +131,7 @@ class Block(Local):
         erase_blocks([self])
 
     def _take(self, instruction: Instruction | None) -> None:
+        """Move `instruction` and all after it, with their debug records, to the end of this."""
         while instruction is not None:
             following, records = instruction.next, instruction._records
             instruction._records = None
@@ -142,6 +143,7 @@ class Block(Local):
     def _place(
         self, instruction: Instruction, before: Instruction | None, takes_records: bool = True
     ) -> None:
+        """Insert an instruction before another, or at the end, taking it from where it was."""
         if instruction._records is ERASED:
             raise IRError(f"{instruction!r} has been erased; to move one, just insert it elsewhere")
         old_block = instruction.parent
@@ -155,7 +157,8 @@ class Block(Local):
             if instruction.opcode.is_terminator:
                 self.parent._touch_flow(self)
         self.instructions._link(instruction, before)
-        # Records describe the state before an instruction, so what replaces it inherits them.
+        # Debug records stay at their place in the block, so they now come before the new
+        # instruction. Phis and pads cannot have any.
         if instruction.opcode.leads_block:
             return
         if before is None:
@@ -208,7 +211,7 @@ class Block(Local):
 
 
 def _leave_function(value: Local | DebugRecord) -> None:
-    """Source text and numbers mean nothing in another function."""
+    """Forget the source text and number of a value, which mean nothing in another function."""
     value._statement = derived_statement(value._statement)
     if isinstance(value, Local) and not value.name:
         value._name = None
@@ -217,7 +220,7 @@ def _leave_function(value: Local | DebugRecord) -> None:
 
 
 def erase_blocks(blocks: Iterable[Block]) -> None:
-    """Delete blocks that only each other go to, such as the unreachable ones.
+    """Delete a set of blocks that no block outside it goes to, such as the unreachable ones.
 
     Phis elsewhere lose their entries for them, and any other use of their values becomes poison.
     """

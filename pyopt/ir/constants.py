@@ -42,8 +42,8 @@ class Constant(User):
     """A value known before the program runs. Globals are constants too."""
 
     __slots__ = ("_derived",)
-    # The interned constants built on this one. None unless this is or mentions a global, so
-    # that such constants die with their module and only they keep use lists.
+    # The table in which the constants built on this one are interned. It is None for a literal,
+    # whose table is global. A constant that mentions a global is thus freed with its module.
     _derived: _Table | None
 
     if not TYPE_CHECKING:

@@ -32,6 +32,8 @@ _SPIRV_NON_HANDLES = ("spirv.Type", "spirv.Padding", "spirv.IntegralConstant", "
 
 
 class _Measure(NamedTuple):
+    """The size and alignment of a type, and for a struct the offsets of its fields."""
+
     # None if the size depends on `vscale` or on an unknown target, or does not fit in 64 bits.
     bits: int | None
     align: Alignment
@@ -178,6 +180,7 @@ class DataLayout:
         return measure.align
 
     def _measure(self, root: Type) -> _Measure | None:
+        """Measure members before the types that hold them, without recursion. None if unsized."""
         known = self._measures
         if root in known:
             return known[root]

@@ -1,6 +1,7 @@
 """Everything about an instruction, a global or a module apart from its operands.
 
-These records are immutable, so all the statements of one shape share one.
+These records are immutable, so many objects can share one. Assigning `inst.align` gives the
+instruction another record.
 """
 
 from collections.abc import Iterable
@@ -80,6 +81,8 @@ class AssemblyLine(str):
 
 
 class ModuleDetails(NamedTuple):
+    """What the top of a module's text says."""
+
     source_filename: str | None = None
     data_layout: str | None = None
     triple: str | None = None
@@ -154,6 +157,6 @@ def attributes_at(sets: tuple[AttributeSet, ...], index: int) -> AttributeSet:
 def with_attributes_at(
     sets: tuple[AttributeSet, ...], index: int, attributes: AttributeSet
 ) -> tuple[AttributeSet, ...]:
-    padded = [*sets, *[NO_ATTRIBUTES] * (index + 1 - len(sets))]
+    padded = [attributes_at(sets, each) for each in range(max(len(sets), index + 1))]
     padded[index] = _normalized("attributes", attributes)
     return tuple(padded)

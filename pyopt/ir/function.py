@@ -80,9 +80,9 @@ class Function(GlobalValue):
     _analyses: dict[object, tuple[int, Any]] | None
     # Each maintained analysis, with the blocks that have been edited since it was last asked for.
     _maintained: dict[object, tuple[Any, dict[Block, None]]] | None
+    # The locals by name. This is built when a name is first added.
     _names: dict[str, Local] | None
-    # The reader's list for the verifier: (value, user) for each use that its definition does not
-    # plainly dominate, and (None, instruction) for each phi and pad.
+    # Pairs of a value and its user, or of None and a phi or pad; see `locals.py`.
     _uses_to_verify: list[tuple[Any, Any]]
     _use_list_orders: tuple[UseListOrder, ...]
 
@@ -251,6 +251,7 @@ class Function(GlobalValue):
             self._touch()
 
     def _claim_name(self, value: Local) -> None:
+        """Note that `value` is now in this function, and rename it if its name is in use."""
         self._keeps_numbers = False
         name = wanted = value._name
         if not isinstance(name, str):

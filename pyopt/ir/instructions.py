@@ -58,8 +58,7 @@ class Instruction(Local):
     _details: Details
     _attachments: AttachmentList
     _records: DebugRecordList | None
-    # The shape that this was read as, until it is edited. Such an instruction is known to be
-    # well typed, and its source text is still true.
+    # The reader's template, until the first edit; see `locals.py`.
     _origin: object
 
     flags = Detail[frozenset[str]]()
@@ -116,7 +115,7 @@ class Instruction(Local):
     opcode = Guarded[Opcode](_set_opcode)
 
     def copy(self, operands: Iterable[Value] | None = None) -> Instruction:
-        """A like instruction in no block, with the same name and metadata but no debug records.
+        """A copy that is in no block. It has the same name and metadata, but no debug records.
 
         `operands` stand in for this one's, one for one. A phi keeps its incoming blocks.
         """
@@ -178,7 +177,7 @@ class Instruction(Local):
         self._touch_order(harmless=True)
 
     def _touch_order(self, harmless: bool) -> None:
-        """A function stays verified if no rule can tell the exchanged operands apart."""
+        """Note that operands were exchanged. If `harmless`, the function stays verified."""
         owner = self._owner()
         was_valid = owner is not None and owner._verified_revision == owner.revision
         self._touch()
@@ -291,7 +290,7 @@ class Instruction(Local):
 
     @property
     def incoming(self) -> list[tuple[Value, Block]]:
-        """A phi's (value, block) pairs: one an edge, so a block may appear twice."""
+        """A phi's (value, block) pairs. There is one for each edge, so a block may appear twice."""
         if self.opcode is not _PHI:
             raise self._misuse("incoming", "phis")
         return list(zip(self._operands[::2], self._operands[1::2], strict=True))  # type: ignore[arg-type]
@@ -318,7 +317,10 @@ class Instruction(Local):
         return self._operands[position - 1]
 
     def remove_incoming(self, block: Block) -> None:
-        """Drop a phi's entry for one edge from `block`. In a very wide phi, the last moves up."""
+        """Drop a phi's entry for one edge from `block`.
+
+        The other entries keep their order, except in a very wide phi, where the last fills the gap.
+        """
         position = self._edge_position(block)
         operands = self._operands
         for operand in operands[position - 1 : position + 1]:
@@ -348,7 +350,7 @@ class Instruction(Local):
 
     @property
     def successors(self) -> list[Block]:
-        """Where a terminator can go: one entry an edge. A switch lists its default first."""
+        """Where a terminator can go, once for each edge. A switch lists its default first."""
         opcode = self.opcode
         operands: list[Any] = self._operands
         if opcode is _BR:
@@ -450,6 +452,7 @@ class Instruction(Local):
         return self._records is ERASED
 
     def _accepted(self, field: str, value: Any) -> Any:
+        """Check a value that is being assigned to one of the details."""
         opcode = self.opcode
         if field == "flags":
             check_flags(opcode, value, self.type)

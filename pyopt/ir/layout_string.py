@@ -7,13 +7,15 @@ from pyopt.diagnostics import PyoptError, shorten
 
 
 class Alignment(NamedTuple):
-    """In bytes."""
+    """The required and the preferred alignment of a type, in bytes."""
 
     abi: int
     preferred: int
 
 
 class PointerRule(NamedTuple):
+    """The pointers of one address space. Widths are in bits."""
+
     width: int
     align: Alignment
     index_width: int

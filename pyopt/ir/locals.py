@@ -1,4 +1,20 @@
-"""What arguments, blocks and instructions share: a name that is unique in their function."""
+"""What arguments, blocks and instructions share: a name that is unique in their function.
+
+The reader leaves three private fields on what it makes. They are one contract between `ir/`,
+`text/` and `verify/`, which lets the printers copy text and the verifier skip work:
+
+- `_statement`, on locals, globals and debug records, is the index of the source statement. A copy
+  has the complement (`~index`): it reports the same location, but has no text of its own. It is
+  None on an object that was built from nothing.
+- `_origin`, on instructions and debug records, is the reader's template. While it is set, the
+  source text is still true, and the instruction is well typed. Two instructions with one origin
+  have the same opcode, details, operand types and kinds of attachment.
+- `_uses_to_verify`, on functions, lists each use whose definition is not earlier in the same block,
+  in the entry block or an argument, and each phi and pad. It holds while `revision` is 0.
+
+In return, every edit in `ir/` must call `_touch` on each object whose text it changes. That clears
+`_origin` and raises the revisions of the function and the module.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +39,6 @@ class Local(User):
     __slots__ = ("_name", "_statement")
     # A name, the number that an unnamed value had in the source, or None.
     _name: str | int | None
-    # The statement that this was read from; its complement (~) for a copy; None if new.
     _statement: int | None
 
     def _owner(self) -> Function | None:
@@ -62,6 +77,7 @@ class Local(User):
         return f"%{'<new>' if self._name is None else self._name}"
 
     def _respell(self) -> None:
+        """Note that the name has changed, here and in every user."""
         self._touch()
         self._touch_users()
 

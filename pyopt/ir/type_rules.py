@@ -36,6 +36,8 @@ from pyopt.ir.values import Value
 
 
 class _Operation:
+    """An operation whose types are being checked, with the checks that the rules share."""
+
     __slots__ = ("details", "opcode", "operands", "stated")
 
     def __init__(
@@ -185,7 +187,11 @@ def _select(op: _Operation) -> Type:
     condition, chosen, other = op.types(3)
     op.same(chosen, other)
     op.need(chosen is not TOKEN, "values that can be chosen", chosen)
-    op.need(condition in (I1, chosen.with_scalar(I1)), "an i1 condition a lane", condition)
+    op.need(
+        condition in (I1, chosen.with_scalar(I1)),
+        "an i1 condition, or one for each lane",
+        condition,
+    )
     return chosen
 
 
@@ -274,7 +280,7 @@ def _access(op: _Operation, pointer: Type, value: Type, orderings: int) -> None:
 
 
 def _load(op: _Operation) -> Type:
-    _access(op, op.types(1)[0], op.result(), "atomic" in op.details.flags)
+    _access(op, op.types(1)[0], op.result(), 1 if "atomic" in op.details.flags else 0)
     if op.details.orderings in (("release",), ("acq_rel",)):
         raise IRError("a load cannot have release ordering")
     return op.result()
@@ -282,7 +288,7 @@ def _load(op: _Operation) -> Type:
 
 def _store(op: _Operation) -> Type:
     value, pointer = op.types(2)
-    _access(op, pointer, value, "atomic" in op.details.flags)
+    _access(op, pointer, value, 1 if "atomic" in op.details.flags else 0)
     if op.details.orderings in (("acquire",), ("acq_rel",)):
         raise IRError("a store cannot have acquire ordering")
     return VOID

@@ -318,6 +318,7 @@ _sized: set[Type] = set()
 
 
 def _is_sized_aggregate(root: Type) -> bool:
+    """Whether no struct inside is opaque or holds itself. This is a depth-first search."""
     if root in _sized:
         return True
     path, open_types = [(root, iter(member_types(root)))], {root}
@@ -338,6 +339,7 @@ def _is_sized_aggregate(root: Type) -> bool:
 
 def find_struct_cycle(structs: Iterable[StructType]) -> StructType | None:
     """A named struct that holds itself by value, if there is one."""
+    # A depth-first search. A type is open while it is on the path, and closed once it is done.
     is_open: dict[Type, bool] = {}
     for root in structs:
         path: list[tuple[Type, Iterator[Type]]] = [(root, iter(root.elements))]

@@ -1,4 +1,11 @@
-"""Values, their users, and the use lists that tie the two together."""
+"""Values, their users, and the use lists that tie the two together.
+
+A value's `_users` has one entry for each operand slot that holds it, and every edit of operands
+keeps that true. Literals such as `i32 0` are shared by all modules, so they keep no list.
+
+Use lists and operand lists are plain Python lists, which is fastest while they are short. A long
+one is swapped for an indexed stand-in when it is first searched, so that no edit takes linear time.
+"""
 
 from __future__ import annotations
 
@@ -163,6 +170,7 @@ class Value(Printable):
         return list(Counter(self._users).items())
 
     def _counts(self) -> _UseCounts:
+        """The use list in its indexed form, which it keeps from now on."""
         uses = self._users
         if not isinstance(uses, _UseCounts):
             counts = self._users = _UseCounts()
@@ -210,9 +218,10 @@ class User(Value):
         return tuple(self._operands)
 
     def _touch(self) -> None:
-        """Note that this no longer reads as it did in the source."""
+        """Note an edit: the source text of this is no longer true."""
 
     def _store(self, position: int, value: Value) -> None:
+        """Set one operand, without checking it."""
         old = self._operands[position]
         if old is not value:
             self._operands[position] = value
@@ -221,6 +230,7 @@ class User(Value):
             self._touch()
 
     def _assign(self, operands: Iterable[Value]) -> None:
+        """Set all operands, without checking them."""
         old, self._operands = self._operands, list(operands)
         for operand in self._operands:
             operand._add_use(self)

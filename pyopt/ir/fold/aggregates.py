@@ -194,7 +194,9 @@ def reinterpret(constant: Constant, type: Type, layout: DataLayout | None) -> Co
         return None
     else:
         made = [ConstantFloat.from_bits(new, piece) for piece in pieces]
-    return assemble(type, made[::-1] if is_reversed else made) if type.is_vector else made[0]
+    if not type.is_vector:
+        return made[0]
+    return assemble(type, made[::-1] if is_reversed else made)
 
 
 def uniform_integer(value: Value) -> ConstantInt | None:

@@ -86,14 +86,18 @@ def with_overflow(name: str, left: ConstantInt, right: ConstantInt) -> list[Cons
     apply, is_signed = _WRAPPING[name[1:4]], name[0] == "s"
     exact = apply(left.signed, right.signed) if is_signed else apply(left.value, right.value)
     result = ConstantInt(left.type, exact)
-    return [result, FALSE if exact == (result.signed if is_signed else result.value) else TRUE]
+    wrapped = result.signed if is_signed else result.value
+    return [result, FALSE if wrapped == exact else TRUE]
 
 
 def intrinsic(name: str, type: Type, arguments: Sequence[ConstantInt]) -> Constant | None:
     first, last = arguments[0], arguments[-1]
     bits, width = first.value, first.type.width
-    if name in WITH_POISON_FLAG and last.value and bits == (name == "abs") << width - 1:
-        return Poison(type)
+    if name in WITH_POISON_FLAG and last.value:
+        # The flag rules out the smallest number for abs, and zero for ctlz and cttz.
+        excluded = 1 << (width - 1) if name == "abs" else 0
+        if bits == excluded:
+            return Poison(type)
     match name:
         case "abs":
             result = abs(first.signed)
@@ -129,5 +133,7 @@ def _ordered(name: str, left: ConstantInt, right: ConstantInt) -> int:
         case "max":
             return max(a, b)
         case "cmp":
-            return (a > b) - (a < b)
+            if a == b:
+                return 0
+            return 1 if a > b else -1
     return max(least, min(_WRAPPING[name[1:4]](a, b), least + span - 1))

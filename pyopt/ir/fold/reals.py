@@ -11,12 +11,12 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from pyopt.ir.constants import FALSE, TRUE, Constant, ConstantFloat, ConstantInt, Poison
+from pyopt.ir.floats import PPC_FP128, X86_FP80, from_ratio, non_finite, quiet_bit, unpack
 from pyopt.ir.fold.environment import keeps_denormals, rounds_by_default
 from pyopt.ir.fold.integers import ORDERS
 from pyopt.ir.fold.scalars import Operation
 from pyopt.ir.types import FloatType, IntType, Type
 
-_EXTENDED, _DOUBLE_DOUBLE = FloatType("x86_fp80"), FloatType("ppc_fp128")
 _TO_WHOLE: dict[str, Callable[[Fraction], int]] = {
     "floor": math.floor,
     "ceil": math.ceil,
@@ -27,6 +27,8 @@ _TO_WHOLE: dict[str, Callable[[Fraction], int]] = {
 
 
 class _Real(NamedTuple):
+    """An exact number with a signed zero, an infinity or a NaN."""
+
     negative: bool
     # None for an infinity or a NaN.
     size: Fraction | None
@@ -56,7 +58,7 @@ _NAN = _Real(False, None, Fraction(1, 2))
 def fold_reals(operation: Operation, operands: Sequence[Constant]) -> Constant | None:
     """Fold an operation that takes or gives floats."""
     name, type, flags = operation.name, operation.type, operation.flags
-    if _DOUBLE_DOUBLE in (type, operands[0].type):
+    if PPC_FP128 in (type, operands[0].type):
         return None
     floats = [each for each in operands if isinstance(each, ConstantFloat)]
     if not all(map(_is_valid, floats)):
@@ -106,7 +108,7 @@ def _compute(operation: Operation, operands: Sequence[Constant]) -> Constant | N
         if any(2 * (nan.payload or 0) < 1 for nan in nans) or _are_opposite_zeros(*reals):
             return None
         if len(nans) == 1:
-            return operands[reals[0].is_nan]
+            return operands[1] if reals[0].is_nan else operands[0]
     if nans:
         return _encode(nans[0], type)
     result = _encode(_arithmetic(name, reals, type), type)
@@ -153,8 +155,7 @@ def _arithmetic(name: str, reals: Sequence[_Real], type: FloatType) -> _Real:
         case "fmul":
             return _multiply(a, b)
         case "fdiv":
-            inverse = Fraction() if b.size is None else 1 / b.size if b.size else None
-            return _multiply(a, _Real(b.negative, inverse))
+            return _multiply(a, _reciprocal(b))
         case "frem":
             if a.size is None or b.size == 0:
                 return _NAN
@@ -187,58 +188,58 @@ def _multiply(a: _Real, b: _Real) -> _Real:
     return _Real(a.negative != b.negative, a.size * b.size)
 
 
+def _reciprocal(real: _Real) -> _Real:
+    if real.size is None:
+        return _Real(real.negative, Fraction())
+    return _Real(real.negative, 1 / real.size if real.size else None)
+
+
 def _square_root(real: _Real, type: FloatType) -> _Real:
-    """Near enough to round as the true root does: extra bits, and a last one if it is inexact."""
+    """A number that rounds as the true root does: it has spare bits, and then a sticky bit."""
     if not real.size or real.negative:
         return _NAN if real.negative and real.size != 0 else real
     scale = real.size.denominator << type.fraction_bits + 3
     square = int(real.size * scale * scale)
     root = math.isqrt(square)
-    return _Real(False, Fraction(2 * root + (root * root != square), 2 * scale))
-
-
-def _fields(constant: ConstantFloat) -> tuple[int, int]:
-    """The biased exponent and the fraction."""
-    type, bits = constant.type, constant.bits
-    exponent = bits >> type.width - 1 - type.exponent_bits & (1 << type.exponent_bits) - 1
-    return exponent, bits & (1 << type.fraction_bits) - 1
+    sticky_bit = 0 if root * root == square else 1
+    return _Real(False, Fraction(2 * root + sticky_bit, 2 * scale))
 
 
 def _is_valid(constant: ConstantFloat) -> bool:
-    """`x86_fp80` stores its leading bit, which must agree with the exponent."""
-    return constant.type is not _EXTENDED or constant.bits >> 63 & 1 == (_fields(constant)[0] > 0)
+    """`x86_fp80` stores its leading bit, which must be set unless the exponent is zero."""
+    if constant.type is not X86_FP80:
+        return True
+    has_leading_bit, has_exponent = constant.bits >> 63 & 1, constant.bits >> 64 & 0x7FFF
+    return bool(has_leading_bit) == bool(has_exponent)
 
 
 def _is_tiny(constant: ConstantFloat) -> bool:
     """Whether flushing denormals could have changed this, or the value it was rounded from."""
-    return constant.bits != 0 and _fields(constant) <= (1, 0)
+    _, significand, exponent = unpack(constant.bits, constant.type)
+    _, _, least_exponent = unpack(0, constant.type)
+    is_at_most_least_normal = (
+        exponent == least_exponent and significand <= 1 << constant.type.fraction_bits
+    )
+    return constant.bits != 0 and is_at_most_least_normal
 
 
 def _decode(constant: ConstantFloat) -> _Real:
-    type, (exponent, fraction) = constant.type, _fields(constant)
-    negative, top = bool(constant.bits >> type.width - 1), (1 << type.exponent_bits) - 1
-    share = Fraction(fraction, 1 << type.fraction_bits)
-    if exponent == top:
-        return _Real(negative, None, share or None)
-    return _Real(negative, (share + (exponent > 0)) * Fraction(2) ** (max(exponent, 1) - top // 2))
+    negative, significand, exponent = unpack(constant.bits, constant.type)
+    if exponent is None:
+        return _Real(
+            negative, None, Fraction(significand, 1 << constant.type.fraction_bits) or None
+        )
+    return _Real(negative, significand * Fraction(2) ** exponent)
 
 
 def _encode(real: _Real, type: Type) -> ConstantFloat:
-    """Round to nearest, with ties to even."""
+    """Round to nearest, with ties to even. A NaN comes out quiet."""
     assert isinstance(type, FloatType)
-    top, one = (1 << type.exponent_bits) - 1, 1 << type.fraction_bits
-    bits = top * one
-    if real.payload is not None:
-        bits |= int(real.payload * one) | one >> 1
-    elif real.size == 0:
-        bits = 0
-    elif real.size is not None:
-        power = real.size.numerator.bit_length() - real.size.denominator.bit_length()
-        power = max(power - (real.size < Fraction(2) ** power), 1 - top // 2)
-        # The leading bit, and any carry from rounding, land in the exponent.
-        rounded = round(real.size * one / Fraction(2) ** power)
-        bits = min((power + top // 2 - 1) * one + rounded, bits)
-    if type is _EXTENDED:
-        exponent, fraction = divmod(bits, one)
-        bits = (2 * exponent + (exponent > 0)) * one + fraction
-    return ConstantFloat.from_bits(type, real.negative << type.width - 1 | bits)
+    if real.size is not None:
+        bits = from_ratio(real.negative, real.size.numerator, real.size.denominator, type)
+    elif real.payload is None:
+        bits = non_finite(real.negative, 0, type)
+    else:
+        fraction = int(real.payload * (1 << type.fraction_bits))
+        bits = non_finite(real.negative, fraction | quiet_bit(type), type)
+    return ConstantFloat.from_bits(type, bits)

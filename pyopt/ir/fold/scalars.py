@@ -35,6 +35,8 @@ LANEWISE_INTRINSICS = (
 
 
 class Operation(NamedTuple):
+    """What is done to each lane, with the function and layout that may bear on its result."""
+
     # An opcode, or an intrinsic without `llvm.`.
     name: str
     type: Type
@@ -74,7 +76,9 @@ def fold_scalars(operation: Operation, operands: Sequence[Constant]) -> Constant
         if name == "icmp":
             left, right = operands
             answer = pointers.compare(operation.predicate, left, right, operation.layout)
-            return None if answer is None else TRUE if answer else FALSE
+            if answer is None:
+                return None
+            return TRUE if answer else FALSE
         return zero(type) if name in ("ptrtoint", "ptrtoaddr") and operands[0].is_zero else None
     if not all(isinstance(operand, ConstantInt | ConstantFloat) for operand in operands):
         return None
