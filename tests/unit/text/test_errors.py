@@ -1,116 +1,13 @@
+"""Columns, limits and files that are not IR. The other errors are in `tests/lit/reader`."""
+
 import pytest
 import support
 
 import pyopt
 
-
-def body(*lines, header="void @f(i32 %a, ptr %p, i1 %c)"):
-    return "\n".join([f"define {header} {{", *lines, "}"])
-
-
-def one(line):
-    return body(line, "ret void")
-
-
-PERSONALITY = "void @f() personality ptr @f"
-# The text, the place of the error, and part of its message. LLVM rejects each of these too.
-MISTAKES = [
-    (one("%x = add i32 %a, %nope"), "2:18", "use of undefined value '%nope'"),
-    (one("call void @nope()"), "2:11", "use of undefined value '@nope'"),
-    (body("br label %nope"), "2:10", "use of undefined label '%nope'"),
-    (one("%x = alloca %T"), "2:13", "use of undefined type '%T'"),
-    (one("fence seq_cst, !note !7"), "2:22", "use of undefined metadata '!7'"),
-    ("!0 = !{}\n!1 = !{!0, !2}", "2:12", "use of undefined metadata '!2'"),
-    ("@g = global i8 0, comdat", "1:19", "use of undefined comdat '$g'"),
-    ("@g = global ptr blockaddress(@f, %no)\n" + one(""), "1:34", "undefined label '%no'"),
-    (one("%x = add i16 %a, 1"), "2:14", "'%a' has type 'i32', but is used as 'i16'"),
-    (one("store i8 0, ptr addrspace(1) @f"), "2:30", "'@f' has type 'ptr'"),
-    (one("%x = fadd i32 %a, %a"), "2:6", "needs floating-point operands"),
-    (one("%x = trunc i32 %a to i64"), "2:6", "cannot trunc 'i32' to 'i64'"),
-    (one("%x = bitcast ptr %p to i64"), "2:6", "cannot bitcast"),
-    (one("%x = add nsww i32 %a, 1"), "2:6", "has no flag 'nsww'; did you mean 'nsw'?"),
-    (one("%x = icmp olt i32 %a, 1"), "2:6", "has no predicate 'olt'"),
-    (one("%x = select i32 %a, i8 0, i8 1"), "2:6", "needs an i1 condition"),
-    (one("%x = extractvalue { i8 } undef, 1"), "2:6", "index 1 is outside"),
-    (one("%x = getelementptr { i8 }, ptr %p, i32 0, i32 %a"), "2:6", "i32 constant"),
-    (one("%x = load i8, ptr %p, align 3"), "2:6", "power of two"),
-    (one("%x = load atomic i8, ptr %p, align 1"), "2:6", "memory ordering"),
-    (one("%x = store i8 0, ptr %p"), "2:1", "no result to name"),
-    (one("call void (i8) %p()"), "2:1", "takes 1 arguments, not 0"),
-    (one("%x = loadx i8, ptr %p"), "2:6", "did you mean 'load'?"),
-    (one("store i8 0 ptr %p"), "2:12", "expected ','"),
-    (one("%x = add i32 %a,"), "3:1", "expected a value, found 'ret'"),
-    (one("%a = add i32 1, 1"), "2:1", "'%a' is defined twice"),
-    (body("%2 = add i32 1, 1", "%1 = add i32 1, 1"), "3:1", "numbered '%3' or higher"),
-    (body("%x = add i32 1, 1", "next:", "ret void"), "3:1", "without a terminator"),
-    (body("switch i32 %a, label %b [ i32 1, label %b i32 1, label %b ]"), "2:1", "two cases"),
-    ("define void @f() {\nret void", "1:1", "no closing '}'"),
-    ("ret void", "1:1", "belongs inside a function"),
-    ("@g = global i8 0\n@g = global i8 1", "2:1", "'@g' is defined twice"),
-    ("!0 = !{}\n!0 = !{}", "2:1", "'!0' is defined twice"),
-    ("@g = global float 0x3FB999999999999A", "1:19", "cannot hold this number exactly"),
-    ("@g = global [2 x i8] [i8 1]", "1:23", "has 2 elements, not 1"),
-    ('@g = global [1 x i8] c"x', "1:23", "no closing quote"),
-    ("@g = global i8", "1:1", "has an initializer unless"),
-    ("%t = type { [1 x %t] }", "1:1", "contains itself"),
-    ('target datalayout = "q"', "1:21", "layout"),
-    ("@g = global i99999999999 0", "1:13", "from 1 to 8388608 bits"),
-    # The verifier's rules.
-    (body("ret i32 0"), "2:1", "returns 'void', not 'i32'"),
-    (one("%x = add i32 %x, 1"), "2:1", "only a phi may use its own result"),
-    (one("%x = add i32 %y, 1\n%y = add i32 1, 1"), "2:1", "does not dominate"),
-    (
-        body("br i1 %c, label %b, label %j", "b: %x = add i8 1, 1", "br label %j", "j:")[:-1]
-        + "%y = add i8 %x, 1\nret void\n}",
-        "6:1",
-        "does not dominate",
-    ),
-    (
-        body("e: br i1 %c, label %b, label %j", "b: %x = add i8 1, 1", "br label %j", "j:")[:-1]
-        + "%y = phi i8 [ %x, %e ], [ %x, %b ]\nret void\n}",
-        "6:1",
-        "does not dominate",
-    ),
-    (body("e: br label %e"), "2:4", "entry block cannot be branched to"),
-    (body("e: br label %b", "b: %x = phi i8 [ 0, %e ]", "br label %b"), "3:4", "lacks an entry"),
-    (body("e: br label %b", "b: %x = phi i8 [ 0, %e ], [ 0, %b ]", "ret void"), "3:4", "too many"),
-    (
-        body("e: br i1 %c, label %b, label %b", "b: %x = phi i8 [ 0, %e ], [ 1, %e ]", "ret void"),
-        "3:4",
-        "two values for '%e'",
-    ),
-    (
-        body("e: br label %b", "b: fence seq_cst", "%x = phi i8 [ 0, %e ]", "ret void"),
-        "4:1",
-        "a phi must come before",
-    ),
-    (body("resume i8 0"), "2:1", "personality"),
-    (
-        body("invoke void @f() to label %b unwind label %b", "b: ret void", header=PERSONALITY),
-        "2:1",
-        "must start with a pad",
-    ),
-    (
-        body("br label %b", "b: landingpad i8 cleanup", "ret void", header=PERSONALITY),
-        "2:1",
-        "can only be unwound to",
-    ),
-    (
-        body(
-            "%x = invoke i8 @f() to label %a unwind label %b",
-            "a: ret void",
-            "b: landingpad i8 cleanup",
-            "resume i8 %x",
-            header=PERSONALITY,
-        ),
-        "5:1",
-        "does not dominate",
-    ),
-    ("declare internal void @f()", "1:1", "cannot have 'internal' linkage"),
-    ("@g = private hidden global i8 0", "1:1", "local linkage"),
-    ("@g = appending global i8 0", "1:1", "not an array"),
-    ("@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "1:1", "cycle of aliases"),
-    (body("ret void", header="void @llvm.mine()"), "1:1", "cannot have a body"),
+ERROR_FILES = [
+    *sorted(support.ROOT.glob("tests/lit/reader/*-errors.ll")),
+    support.ROOT / "tests/lit/verifier/ssa-and-linkage.ll",
 ]
 
 
@@ -120,14 +17,29 @@ def error_in(text):
     return caught.value.diagnostic
 
 
-@pytest.mark.parametrize(("text", "place", "message"), MISTAKES, ids=[m[2] for m in MISTAKES])
-def test_mistake(text, place, message):
-    diagnostic = error_in(text)
-    assert message in diagnostic.message
-    assert str(diagnostic.location) == f"in.ll:{place}"
-    assert diagnostic.location.source_line == text.split("\n")[diagnostic.location.line - 1]
-    with pytest.raises(RuntimeError):
-        support.llvm_module(text)
+@pytest.mark.parametrize("path", ERROR_FILES, ids=lambda path: path.stem)
+def test_llvm_rejects_what_the_lit_cases_reject(path):
+    for case in path.read_text().split("; -----\n"):
+        with pytest.raises(RuntimeError):
+            support.llvm_module(case)
+
+
+@pytest.mark.parametrize(
+    ("line", "token"),
+    [
+        ("%x = add i32 %a, %nope", "%nope"),
+        ("%x = add i16 1, %a", "%a"),
+        ("%x = alloca %T", "%T"),
+        ("fence seq_cst, !note !7", "!7"),
+        ("%x = trunc i32 %a to i64", "trunc"),
+        ("%x = loadx i8, ptr null", "loadx"),
+        ("store i8 0 ptr null", "ptr"),
+        ("store float 0x3FB999999999999A, ptr null", "0x"),
+    ],
+)
+def test_an_error_points_at_its_token(line, token):
+    location = error_in(f"define void @f(i32 %a) {{\n{line}\nret void\n}}").location
+    assert location == ("in.ll", 2, line.index(token) + 1, line)
 
 
 def nested(depth):

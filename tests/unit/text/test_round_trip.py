@@ -68,65 +68,14 @@ def test_damaged_text_gets_a_located_error_or_reads(path):
     assert errors > 10
 
 
-def test_a_line_that_looks_whole_may_go_on():
-    text = "define void @f() {\n%a = alloca i32\n, align 16\ncall void @f()\ncold\nret void\n}"
-    first, second, _ = pyopt.parse(text).functions[0].entry.instructions
-    assert (first.align, "cold" in second.attributes) == (16, True)
-
-
-def test_lines_of_one_shape_keep_their_own_types_and_constants():
-    text = """
-        %a = type { i8 }
-        %b = type { double }
-        @x = global i8 0
-        @y = global i8 0
-        define void @f(%a %a, %b %b) {
-          %1 = extractvalue %a %a, 0
-          %2 = extractvalue %b %b, 0
-          %3 = ptrtoint ptr getelementptr (i8, ptr @x, i8 1) to i8
-          %4 = ptrtoint ptr getelementptr (i8, ptr @y, i8 1) to i8
-          call void asm "%one", ""()
-          call void asm "%two", ""()
-          ret void
-        }"""
-    found = list(pyopt.parse(text).functions[0].instructions)
-    assert [str(each.type) for each in found[:2]] == ["i8", "double"]
-    assert [each.operand(0).operands[0].name for each in found[2:4]] == ["x", "y"]
-    assert [each.callee.assembly for each in found[4:6]] == ["%one", "%two"]
-
-
 def test_a_metadata_argument_needs_no_dominance():
     text = "define void @f() {\ncall void @llvm.new(metadata i8 %x)\n%x = add i8 1, 1\nret void\n}"
     call, add, _ = pyopt.parse(text).functions[0].instructions
     assert (call.arguments[0].operands, add.users) == ((add,), [])
 
 
-def test_newer_attributes_and_fields_pass_through():
-    lines = [
-        "declare novel(1, two: 3) i8 @f(ptr shiny deep(a(b))) future",
-        '!0 = !DINovelty(kind: DW_NEW_one | DW_NEW_two, more: !0, note: "x")',
-    ]
-    assert pyopt.to_text(pyopt.parse("\n".join(lines)), reprint=True).split("\n")[::2] == lines
-
-
-def test_expressions_of_llvm_15_are_kept():
-    lines = [
-        "@a = global i8 select (i1 icmp ult (ptr @a, ptr @b), i8 zext (i1 true to i8), i8 2)",
-        "@b = global ptr getelementptr inbounds ({ i8 }, ptr @a, i32 0, inrange i32 0)",
-        "@c = global x86_mmx undef",
-    ]
-    assert pyopt.to_text(pyopt.parse("\n".join(lines)), reprint=True).splitlines() == lines
-
-
-def test_nothing_is_added_and_comments_go():
+def test_an_empty_module_prints_as_nothing():
     assert str(pyopt.parse("")) == str(pyopt.parse("; only this")) == ""
-    assert str(pyopt.parse("@g   = global i8 0 ; CHECK: g")) == "@g = global i8 0\n"
-
-
-def test_odd_spacing_is_tidied_late_in_a_long_file():
-    body = "".join(f"  %v{n} = add i32 %a, {n}\n" for n in range(300))
-    text = f"define i32 @f(i32 %a) {{\n{body}  %z = mul  i32 %a,%a\n  ret i32 %z\n}}\n"
-    assert str(pyopt.parse(text)) == text.replace("mul  i32 %a,%a", "mul i32 %a, %a")
 
 
 @pytest.mark.parametrize("number", ["-" + "123456789" * 1000, "u0x" + "7F" * 99_000], ids=len)

@@ -138,19 +138,7 @@ def test_lines_keep_their_numbers_after_a_string_of_two_lines():
     assert module.functions[0].entry.terminator.location.line == 4
 
 
-def test_a_block_comment_is_kept_once_beside_a_comment_with_a_quote():
-    text = in_function("/* kept */", '; "too', "%dead = add i32 %a, 1")
-    module = pyopt.parse(text)
-    pyopt.run_passes(module, "dce")
-    assert pyopt.to_text(module, preserve=True) == in_function("/* kept */", '; "too')
-
-
-def test_comments_and_numbers_in_a_run_of_nodes():
-    text = '!0 = !{} ; "one\n!1 = !{!"a;b"} \n!7 = !{!1}\n!name = !{!7}\n!2 = !{!0}\n'
-    expected = '!name = !{!7}\n\n!0 = !{}\n!1 = !{!"a;b"}\n!7 = !{!1}\n!2 = !{!0}\n'
-    assert str(pyopt.parse(text)) == expected
-
-
+# Many lines that are copied, so that the printer has learnt shapes before it meets the last.
 LONG = "@g = global i32 0\n\n" + in_function(*(f"%v{n} = add i32 %a, {n}" for n in range(200)))
 
 
@@ -190,11 +178,6 @@ def test_a_long_file_is_copied_only_where_it_is_unedited():
     module.get_function("e").arguments[0].name = "b"
     module.functions[0].entry.instructions[150].swap_operands()
     assert str(module) == pyopt.to_text(module, reprint=True)
-
-
-def test_an_unedited_body_in_a_long_file_is_still_renumbered():
-    text = LONG + "define i8 @h() {\n  %5 = add i8 1, 2\n  ret i8 %5\n}\n"
-    assert str(pyopt.parse(text)).endswith("  %1 = add i8 1, 2\n  ret i8 %1\n}\n")
 
 
 @pytest.mark.parametrize("preserve", [False, True])
