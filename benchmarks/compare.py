@@ -41,7 +41,7 @@ def measure(command: Command) -> Cost:
 
 
 def best(commands: Sequence[Command], runs: int) -> list[Cost]:
-    """Taking turns spreads the machine's moods over all the commands."""
+    """Taking turns spreads any other load on the machine over all the commands."""
     rounds = [[measure(command) for command in commands] for _ in range(runs)]
     return [min(costs) for costs in zip(*rounds, strict=True)]
 
@@ -92,7 +92,12 @@ def sort_many(count: int) -> None:
     row(f"{count} small files with `-i`", *best(commands, 1))
 
 
-def optimize(path: Path, runs: int) -> None:
+def optimize(runs: int) -> None:
+    """The input is what clang gives its own optimizer. At -O0 it would forbid inlining."""
+    path, source = WORK / "cpp-unoptimized.ll", HERE / "programs" / "inventory.cpp"
+    subprocess.run(
+        [*CLANG, "-O1", "-Xclang", "-disable-llvm-passes", source, "-o", path], check=True
+    )
     module_passes = {"inline": "cgscc(inline)", "globaldce": "globaldce"}
     names = (step.partition("<")[0] for step in PIPELINES["default<O2>"].split(","))
     theirs = ",".join(module_passes.get(name, f"function({name})") for name in names)
@@ -100,7 +105,7 @@ def optimize(path: Path, runs: int) -> None:
         [*PYOPT, "-passes=default<O2>", path, "-o", WORK / "out.ll"],
         [*OPT, f"-passes={theirs}", path, "-o", WORK / "out.ll"],
     ]
-    row("`default<O2>` on C++ `-O0`", *best(commands, runs))
+    row("`default<O2>` on unoptimized C++", *best(commands, runs))
 
 
 @click.command(help=__doc__)
@@ -118,7 +123,7 @@ def main(runs: int) -> None:
     for name, path in modules():
         sort_one(f"{name}, {path.stat().st_size / 1e6:.1f} MB", path, runs)
     sort_many(300)
-    optimize(WORK / "cpp-O0.ll", max(1, runs // 2))
+    optimize(max(1, runs // 2))
 
 
 if __name__ == "__main__":
