@@ -94,4 +94,8 @@ def _split_index(index: Value, width: int) -> tuple[Value | None, int]:
         assert isinstance(index.type, IntType)
         if isinstance(addend, ConstantInt) and (index.type.width >= width or "nsw" in index.flags):
             return variable, addend.signed
+    if isinstance(index, Instruction) and index.opcode == "or" and "disjoint" in index.flags:
+        variable, addend = index.operands
+        if isinstance(addend, ConstantInt):
+            return variable, addend.signed
     return index, 0

@@ -23,6 +23,7 @@ from pyopt.ir import (
 )
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.overlapping_loads import Run, on_grid, overlapping_loads
 from pyopt.passes.loop_adjoints.routines import pool
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
@@ -42,6 +43,9 @@ class Adjoints:
         # Between blocks adjoints are in variables. These are the sums not yet added to them.
         self._sums: dict[Value, dict[Slot, Value]] = {}
         self.variables: dict[tuple[Value, Slot], Instruction] = {}
+        self._runs = overlapping_loads(sweep)
+        # The adjoints of the loads in runs, until the reverse sweep has passed all of a run.
+        self._waiting: dict[Instruction, Value] = {}
 
     def add(self, builder: Builder, value: Value, slot: Slot, adjoint: Value) -> None:
         """To any float or vector of floats in a value."""
@@ -102,6 +106,8 @@ class Adjoints:
         for part in self._activity.float_parts(instruction):
             if (adjoint := self.take(builder, instruction, part)) is not None:
                 self._hand_out(builder, instruction, part, adjoint)
+        if instruction in self._runs and self._runs[instruction].last is instruction:
+            self._reverse_run(builder, self._runs[instruction])
         if instruction in sweep.access_shadows:
             if instruction.opcode == "store":
                 self._reverse_store(builder, instruction)
@@ -121,10 +127,10 @@ class Adjoints:
         self, builder: Builder, instruction: Instruction, part: Slot, adjoint: Value
     ) -> None:
         moves = self._context.program.moves.get(instruction)
-        if instruction.opcode == "load":
-            address, align = self.sweep.address(builder, instruction, part)
-            old = self.sweep.in_shadow(builder.load(part.type, address, align=align))
-            self.sweep.in_shadow(builder.store(_sum(builder, old, adjoint), address, align=align))
+        if instruction in self._runs:
+            self._waiting[instruction] = adjoint
+        elif instruction.opcode == "load":
+            self._add_to_shadow(builder, instruction, part.offset, adjoint)
         elif instruction.opcode == "select":
             # Multiplying by a mask instead would let an infinity through.
             condition, nothing = self.sweep.condition(builder, instruction, part), zero(part.type)
@@ -147,6 +153,25 @@ class Adjoints:
                     ):
                         moved = extract_bytes(builder, adjoint, *piece)
                         self.add(builder, operand, Slot(at - target + source, piece.type), moved)
+
+    def _add_to_shadow(self, builder: Builder, load: Instruction, offset: int, term: Value) -> None:
+        sweep = self.sweep
+        address, align = sweep.address(builder, load, Slot(offset, term.type))
+        old = sweep.in_shadow(builder.load(term.type, address, align=align))
+        sweep.in_shadow(builder.store(_sum(builder, old, term), address, align=align))
+
+    def _reverse_run(self, builder: Builder, run: Run) -> None:
+        adjoints: dict[int, Value] = {}
+        for load, start in run.starts.items():
+            if load in self._waiting:
+                adjoints[start] = _sum(builder, adjoints.get(start), self._waiting.pop(load))
+        lowest, totals = next(iter(run.starts)), dict[int, Value]()
+        end = max(run.starts.values()) + lowest.type.element_count
+        for start, term in on_grid(builder, adjoints, end) if adjoints else ():
+            totals[start] = _sum(builder, totals.get(start), term)
+        size = self._layout.size(lowest.type.scalar)
+        for start, total in reversed(totals.items()):
+            self._add_to_shadow(builder, lowest, start * size, total)
 
     def _apply_rule(self, builder: Builder, instruction: Instruction, adjoint: Value) -> None:
         useful = self._activity.useful[instruction]
