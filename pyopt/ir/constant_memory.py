@@ -61,9 +61,10 @@ def base_and_offset(pointer: Value, layout: DataLayout) -> tuple[Value, int]:
     return pointer, wrap_signed(offset, layout.index_width(space))
 
 
-def load_constant(pointer: Value, type: Type, layout: DataLayout) -> Constant | None:
-    """What a load gives, if it reads a constant global whose initializer is final."""
-    offset = 0
+def load_constant(
+    pointer: Value, type: Type, layout: DataLayout, offset: int = 0
+) -> Constant | None:
+    """What a load `offset` bytes from `pointer` gives, if it reads a final, constant global."""
     for _ in range(_LONGEST_CHAIN):
         base, step = base_and_offset(pointer, layout)
         offset += step

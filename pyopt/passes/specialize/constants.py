@@ -1,9 +1,8 @@
-"""Which constants an argument can be bound to, and when two of them are the same."""
+"""Which parts of a constant a parameter can be bound to, and when two constants are the same."""
 
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from pyopt.ir import Constant, ConstantExpr, GlobalVariable, Poison, StructType, Undef
 from pyopt.ir.constant_memory import base_and_offset
@@ -14,14 +13,6 @@ from pyopt.ir.fold.aggregates import classes_in
 Path = tuple[int, ...]
 # Structs and arrays with more members than this are only ever known as a whole.
 MOST_FIELDS = 64
-
-
-class Binding(NamedTuple):
-    """A parameter, or a field of one, and the constant that a call passes for it."""
-
-    parameter: int
-    path: Path
-    constant: Constant
 
 
 def is_complete(constant: Constant) -> bool:

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.direct_calls import CallGraph, direct_calls
 from pyopt.analysis.frames import FrameBudget
-from pyopt.diagnostics import shorten
-from pyopt.ir import Constant, Function, Instruction, Module
+from pyopt.ir import Constant, Function, Instruction, Module, Value
 from pyopt.pass_api import report
 from pyopt.passes.dce import dce
 from pyopt.passes.instsimplify import instsimplify
@@ -17,56 +16,59 @@ from pyopt.passes.sccp import sccp
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.specialize.arrays import fix_arrays
 from pyopt.passes.specialize.clones import Clones, redirect
-from pyopt.passes.specialize.constants import Binding, is_complete
+from pyopt.passes.specialize.constants import is_complete
+from pyopt.passes.specialize.contexts import Context
 from pyopt.passes.specialize.legality import why_not_redirectable
-from pyopt.passes.specialize.profitability import Trials
-from pyopt.passes.specialize.propagation import ARRAY_SIZE, DIRECT_CALL, Outcome, Question, Sweep
-from pyopt.passes.specialize.recursion import changed_by_recursion, changed_in_cycle, is_recursive
+from pyopt.passes.specialize.propagation import Propagation
+from pyopt.passes.specialize.remarks import Remarks
+from pyopt.passes.specialize.selection import Selection, Selector
+from pyopt.passes.specialize.summaries import Summaries
+from pyopt.passes.specialize.tables import Tables
 from pyopt.transforms.local import erase_if_dead
+from pyopt.transforms.versioning import version_call, why_not_versionable
 
-# These gains come first, so that deciding branches cannot use up the caps.
-_MAJOR_GAINS = (DIRECT_CALL, ARRAY_SIZE)
-# A caller is looked at again when a clone turns out to return a constant, but not without end.
+# A caller is looked at again when a clone returns a constant or a call has been versioned, but not
+# without end.
 _MOST_VISITS = 16
+# A comparison, a branch, a call and a jump.
+_INSTRUCTIONS_PER_VERSION = 4
 
 
 class Specializer:
-    def __init__(self, module: Module, clones: Clones, always: bool) -> None:
-        self._clones, self._always, self._trials = clones, always, Trials()
-        self._frames = FrameBudget(module)
-        graph = CallGraph(module)
-        cycles = [component for component in graph.components if len(component) > 1]
-        self._changed_in_cycles = {each for cycle in cycles for each in changed_in_cycle(cycle)}
+    """One run of the pass."""
+
+    def __init__(self, module: Module, clones: Clones, always: bool, max_targets: int) -> None:
+        self._module, self._clones, self._max_targets = module, clones, max_targets
+        self._tables, self._frames, graph = Tables(module), FrameBudget(module), CallGraph(module)
+        self._summaries = Summaries(self._tables)
+        self._selector = Selector(graph, clones, self._frames, always)
+        self._remarks = Remarks(self._summaries, clones)
         self._pending = deque(reversed(graph.bottom_up))
         self._queued = set(self._pending)
         self._visits = Counter[Function]()
-        # Calls that wait until no major gain is left to have.
-        self._minor: deque[tuple[Instruction, Question]] = deque()
+        # For each caller, the calls that wait until no major gain is left to have.
+        self._minor: deque[tuple[Function, list[tuple[Instruction, Context]]]] = deque()
         self._unfolded: set[Function] = set()
         # The originals and clones that may lose their last call.
         self._replaceable: dict[Function, None] = {}
-        self._has_major_gain: set[Function] = set()
-        self._passed_over: dict[Instruction, str] = {}
 
     def run(self) -> None:
-        while self._pending or self._minor:
-            if self._pending:
-                function = self._pending.popleft()
-                self._queued.remove(function)
-                if not self._is_dead(function) and "optnone" not in function.attributes:
-                    self._visit(function)
-                continue
-            call, question = self._minor.popleft()
-            if (
-                call.parent
-                and call.callee is question.function
-                and not self._is_dead(call.function)
-            ):
-                self._consider(call, question, is_last_chance=True)
+        self._visit_pending()
+        while self._minor:
+            caller, calls = self._minor.popleft()
+            for call, context in () if self._is_dead(caller) else calls:
+                if _still_calls(call, context):
+                    self._consider(call, context, may_wait=False)
+                    self._visit_pending()
         self._erase_dead()
-        for call, message in self._passed_over.items():
-            if call.parent is not None:
-                report.remark(message, report.in_source(call), "missed", function=call.function)
+        self._remarks.report_missed(self._module)
+
+    def _visit_pending(self) -> None:
+        while self._pending:
+            function = self._pending.popleft()
+            self._queued.remove(function)
+            if not self._is_dead(function) and "optnone" not in function.attributes:
+                self._visit(function)
 
     def _enqueue(self, function: Function) -> None:
         if function not in self._queued and self._visits[function] < _MOST_VISITS:
@@ -74,151 +76,167 @@ class Specializer:
             # A clone goes first, so that what it calls is settled before the callees' own turn.
             self._pending.appendleft(function)
 
+    def _analyse(self, function: Function) -> Propagation:
+        return self._summaries.analyse(self._clones.assumptions(function))
+
     def _visit(self, function: Function) -> None:
         self._visits[function] += 1
-        if function in self._unfolded:
+        is_new_clone = function in self._unfolded
+        if is_new_clone:
             self._unfolded.remove(function)
             self._fold(function)
-            sweep = self._trials.sweep(function)
-            self._wake_callers(function)
-        else:
-            sweep = self._trials.sweep(function)
-        self._resolve(function, sweep)
-        for call, question in sweep.calls.items():
-            if call.parent is not None and question.bindings and call.callee is question.function:
-                self._consider(call, question, is_last_chance=False)
+        found = self._analyse(function)
+        if is_new_clone and any(known.constant for known in found.summary.result.values()):
+            for call in function.instruction_users:
+                if call.is_used:
+                    self._enqueue(call.function)
+        self._resolve_calls(found)
+        self._resolve_arrays(found)
+        waiting = [
+            (call, context)
+            for call, context in found.calls.contexts.items()
+            if context.bindings
+            and _still_calls(call, context)
+            and not self._consider(call, context, may_wait=True)
+        ]
+        if waiting:
+            self._minor.append((function, waiting))
 
     def _fold(self, clone: Function) -> None:
-        for value, (constant, _) in self._trials.sweep(clone).known.items():
-            if is_complete(constant):
+        values = self._analyse(clone).values
+        for value in values.table:
+            constant = values.whole(value).constant
+            if constant is not None and is_complete(constant):
                 value.replace_all_uses_with(constant)
         promote(clone, [slot for slot in clone.find("alloca") if not slot.operands], warn=False)
         for clean_up in (sccp, instsimplify, simplifycfg, dce):
             clean_up(clone)
         fix_arrays(clone, clone.find("alloca"), self._frames)
 
-    def _wake_callers(self, clone: Function) -> None:
-        outcome = self._trials.outcome(Question(clone, ()))
-        if outcome is not None and outcome.result:
-            for call in clone.instruction_users:
-                if call.is_used:
-                    self._enqueue(call.function)
+    # What needs no further clone
 
-    def _resolve(self, function: Function, sweep: Sweep) -> None:
-        """Make the calls direct, and the arrays fixed, that need no further binding for it."""
+    def _resolve_calls(self, found: Propagation) -> None:
+        """Make each indirect call direct whose targets are known."""
+        for call, targets in found.calls.targets.items():
+            is_signed = any(tag == "ptrauth" for tag, _ in call.details.bundles)
+            if not targets or is_signed or call.parent is None:
+                continue
+            pointer = call.callee
+            if len(targets) == 1:
+                call.callee = targets[0]
+            elif (reason := self._why_not_branch(call, targets, calls_them=True)) is not None:
+                self._remarks.stays_indirect(call, reason)
+                continue
+            else:
+                self._version(call, -1, targets)
+            erase_if_dead([pointer])
+            report.count("calls made direct")
+            self._remarks.made_direct(call, targets)
+
+    def _resolve_arrays(self, found: Propagation) -> None:
+        function = found.context.function
+        if self._selector.why_no_frame_room(function, found.summary) is not None:
+            return
         arrays = []
-        opcodes = ["call", "invoke"]
-        if self._why_no_frame_room(function, sweep.outcome) is None:
-            opcodes.append("alloca")
-        for user in function.find(*opcodes):
-            old = user.operand(-1) if user.parent and user.operands else None
-            if old is None or old not in sweep.known:
+        for alloca in function.find("alloca"):
+            count = alloca.operand(0) if alloca.parent and alloca.operands else None
+            if count is None or isinstance(count, Constant):
                 continue
-            constant = sweep.known[old].constant
-            if not is_complete(constant) or any(t == "ptrauth" for t, _ in user.details.bundles):
-                continue
-            user.set_operand(-1, constant)
-            erase_if_dead([old])
-            if user.opcode == "alloca":
-                arrays.append(user)
-            elif isinstance(constant, Function):
-                report.count("calls made direct")
-                message = f"the call of '{constant.name}' is now direct"
-                report.remark(message, report.in_source(user), function=function)
+            constant = found.values.whole(count).constant
+            if constant is not None and is_complete(constant):
+                alloca.set_operand(0, constant)
+                erase_if_dead([count])
+                arrays.append(alloca)
         fix_arrays(function, [each for each in arrays if each.parent], self._frames)
 
-    def _consider(self, call: Instruction, question: Question, is_last_chance: bool) -> None:
-        callee, bindings = question
-        obstacle = self._trials.obstacle(callee) or why_not_redirectable(call, callee)
-        outcome = None if obstacle else self._trials.outcome(question)
-        if outcome is None:
-            self._pass_over(call, obstacle or "it has been tried with too many constants")
-            return
-        gains = {"was asked for": -1} if self._always else dict(outcome.gains)
-        if (reason := self._why_no_frame_room(callee, outcome)) is not None:
-            # Any constant length would do harm: later passes make such an array part of the frame.
-            gains = _without_bindings(gains, outcome.array_mask)
-            if not _chosen(bindings, gains):
-                self._pass_over(call, reason)
-                return
-        major = {kind: mask for kind, mask in gains.items() if kind in _MAJOR_GAINS}
-        if not self._always and (major or callee in self._has_major_gain):
-            # A counter that each level changes would keep recursion from reusing the clone.
-            steady = self._steady_bindings(callee, bindings)
-            gains = {kind: mask if kind in major else mask & steady for kind, mask in gains.items()}
-        chosen = _chosen(bindings, gains)
-        if not chosen:
-            if callee not in self._clones:
-                self._pass_over(
-                    call, "its constant arguments decide no call, size, branch or index"
+    def _why_not_branch(
+        self, call: Instruction, constants: Sequence[Constant], calls_them: bool
+    ) -> str | None:
+        if len(constants) > self._max_targets:
+            return f"it has {len(constants)} targets, and max-targets={self._max_targets}"
+        if calls_them and not all(_has_convention_of(call, each) for each in constants):
+            return "one of its targets has another calling convention"
+        growth = _INSTRUCTIONS_PER_VERSION * len(constants)
+        return why_not_versionable(call) or self._clones.why_no_growth(growth)
+
+    def _version(self, call: Instruction, index: int, constants: Sequence[Constant]) -> None:
+        self._clones.grow(_INSTRUCTIONS_PER_VERSION * len(constants))
+        version_call(call, index, constants)
+        report.count("calls versioned")
+        self._enqueue(call.function)
+
+    # Cloning
+
+    def _consider(self, call: Instruction, context: Context, may_wait: bool) -> bool:
+        """Specialize a call if that is worth it. False if it waits, as its gains are minor."""
+        callee = context.function
+        obstacle = self._summaries.obstacle(callee) or why_not_redirectable(call, callee)
+        summary = None if obstacle else self._summaries.summary(context)
+        selection = None if summary is None else self._selector.select(context, summary)
+        if selection is not None:
+            if may_wait and not selection.is_major:
+                return False
+            if not self._branch_on_argument(call, selection.context):
+                self._specialize(call, selection)
+        elif any(each.constant is not None for each in context.bindings):
+            if summary is None:
+                self._remarks.passed_over(
+                    call, obstacle or "it has been tried with too many constants"
                 )
-        elif not major and not is_last_chance:
-            self._minor.append((call, question))
-        else:
-            is_tight = self._clones.why_no_room(callee, share=0.5) is not None
-            if major and is_tight and self._clones.find(callee, chosen) is None:
-                chosen, gains = _chosen(bindings, major), major
-            self._specialize(call, callee, chosen, [kind for kind in gains if gains[kind]])
+            elif (reason := self._selector.why_no_frame_room(callee, summary)) is not None:
+                self._remarks.passed_over(call, reason)
+            elif callee not in self._clones:
+                self._remarks.gains_nothing(call)
+        return True
 
-    def _why_no_frame_room(self, function: Function, outcome: Outcome) -> str | None:
-        if not outcome.array_bytes:
-            return None
-        return self._frames.why_no_room(function, outcome.array_bytes, is_variable=True)
+    def _branch_on_argument(self, call: Instruction, context: Context) -> bool:
+        """Make one call for each table that an argument may be, so that each gets its own clone.
 
-    def _steady_bindings(self, function: Function, bindings: Sequence[Binding]) -> int:
-        """The mask of the parameters that recursion hands on unchanged."""
-        original, _, parameters = self._clones.lineage(function)
-        return sum(
-            1 << bit
-            for bit, each in enumerate(bindings)
-            if each.parameter not in function.cached(changed_by_recursion)
-            and (original, parameters[each.parameter]) not in self._changed_in_cycles
-        )
+        Otherwise one clone assumes the set, and branches at each of its indirect calls.
+        """
+        choices = [each for each in context.bindings if len(each.known.constants) > 1]
+        if len(choices) != 1 or choices[0].path or self._visits[call.function] >= _MOST_VISITS:
+            return False
+        constants = choices[0].known.constants
+        if not all(map(self._tables.is_inside, constants)) or self._clones.find(context):
+            return False
+        if self._clones.why_no_room(context.function, len(constants)):
+            return False
+        if self._why_not_branch(call, constants, calls_them=False):
+            return False
+        self._remarks.versioned(call, choices[0])
+        self._version(call, choices[0].parameter, constants)
+        return True
 
-    def _specialize(
-        self, call: Instruction, callee: Function, bindings: list[Binding], gains: list[str]
-    ) -> None:
-        clone = self._clones.find(callee, bindings)
+    def _specialize(self, call: Instruction, selection: Selection) -> None:
+        callee = selection.context.function
+        clone = self._clones.find(selection.context)
         if clone is callee:
             return
-        if clone is None:
-            if (reason := self._clones.why_no_room(callee)) is not None:
-                self._pass_over(call, reason)
-                return
-            clone = self._clones.make(callee, bindings)
+        if clone is not None:
+            self._remarks.reused(call, clone)
+        elif (reason := self._clones.why_no_room(callee)) is not None:
+            self._remarks.passed_over(call, reason)
+            return
+        else:
+            clone = self._clones.make(selection.context)
             self._frames.inherit(clone, callee)
+            self._selector.note_clone(clone, selection)
             self._unfolded.add(clone)
             self._replaceable.update({callee: None, clone: None})
-            if callee in self._has_major_gain or any(kind in _MAJOR_GAINS for kind in gains):
-                self._has_major_gain.add(clone)
             report.count("functions cloned")
-            if report.wants_remarks():
-                message = (
-                    f"'{callee.name}' cloned as '{clone.name}' for {_spell(callee, bindings)},"
-                    f" which {' and '.join(gains)}"
-                )
-                report.remark(message, report.in_source(call), function=call.function)
-        elif report.wants_remarks():
-            message = f"this call of '{callee.name}' reuses '{clone.name}'"
-            report.remark(message, report.in_source(call), function=call.function)
-        call = redirect(call, clone, bindings)
+            self._remarks.cloned(call, clone, selection)
+        redirect(call, clone, selection.context.bindings)
         report.count("calls redirected")
         if clone in self._unfolded:
             self._enqueue(clone)
 
-    def _pass_over(self, call: Instruction, reason: str) -> None:
-        """Reported at the end, since the call may yet be specialized, or erased."""
-        if report.wants_remarks("missed"):
-            self._passed_over[call] = f"'{call.callee.name}' not specialized: {reason}"
+    # Erasing what has been replaced
 
     def _is_dead(self, function: Function) -> bool:
         if function not in self._replaceable or not function.has_local_linkage or function.comdat:
             return False
-        if not function.is_used:
-            return True
-        return function.cached(is_recursive) and all(
-            isinstance(user, Instruction) and user.function is function for user in function.users
-        )
+        return all(_is_in(user, function) for user in function.users)
 
     def _erase_dead(self) -> None:
         candidates = deque(self._replaceable)
@@ -233,20 +251,13 @@ class Specializer:
                 queued.update(callees)
 
 
-def _without_bindings(gains: dict[str, int], mask: int) -> dict[str, int]:
-    """What is left of the gains when the bindings in `mask` are not made."""
-    return {kind: needed & ~mask for kind, needed in gains.items() if needed & ~mask}
+def _still_calls(call: Instruction, context: Context) -> bool:
+    return call.parent is not None and call.callee is context.function
 
 
-def _chosen(bindings: Sequence[Binding], gains: dict[str, int]) -> list[Binding]:
-    masks = gains.values()
-    return [each for bit, each in enumerate(bindings) if any(m >> bit & 1 for m in masks)]
+def _is_in(user: Value, function: Function) -> bool:
+    return isinstance(user, Instruction) and user.function is function
 
 
-def _spell(function: Function, bindings: Sequence[Binding]) -> str:
-    def spell(parameter: int, path: tuple[int, ...], constant: Constant) -> str:
-        fields = "".join(f".{index}" for index in path)
-        value = f"@{constant.name}" if constant.name else shorten(constant)
-        return f"{function.arguments[parameter].label}{fields} = {value}"
-
-    return ", ".join(spell(*binding) for binding in bindings)
+def _has_convention_of(call: Instruction, target: Constant) -> bool:
+    return not isinstance(target, Function) or target.calling_convention == call.calling_convention

@@ -1,327 +1,314 @@
-"""One pass over a body that finds what some bindings would make constant. Nothing is edited.
+"""Conditional constant propagation through one body, in one context. Nothing is edited.
 
-Each fact carries a mask with one bit for each binding that it depends on, so that only the
-bindings that gain something need be made.
+Blocks are visited in reverse post-order, and only along the edges that can be taken. A loop header
+is first assumed to get nothing new along its back edges. If a back edge then proves that wrong, the
+assumption is weakened and the body is visited again, so the results of the last pass hold on every
+trip. Numbers that a loop computes are given up at once, and most bodies need only one pass.
+
+Each result carries a mask of the bindings that it depends on. That way a clone need bind only the
+arguments that gain something.
 """
 
 from __future__ import annotations
 
-from collections.abc import Generator
-from typing import NamedTuple
+from collections.abc import Callable, Generator, Hashable
+from functools import reduce
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.executable import target_for
-from pyopt.ir import (
-    Block,
-    Constant,
-    ConstantFloat,
-    ConstantInt,
-    Function,
-    GlobalAlias,
-    GlobalVariable,
-    Instruction,
-    StructType,
-    Value,
-)
-from pyopt.ir.constant_memory import base_and_offset
-from pyopt.ir.data_layout import data_layout
-from pyopt.ir.fold import fold
-from pyopt.ir.fold.aggregates import MOVES, move
+from pyopt.analysis.object_pointers import ObjectPointer
+from pyopt.analysis.objects import object_size
+from pyopt.ir import Block, Constant, ConstantInt, Function, Instruction
+from pyopt.ir.intrinsics import ASSUME_LIKE, LIFETIME_MARKERS, MEM_INTRINSICS
+from pyopt.passes.specialize.accesses import Accesses
 from pyopt.passes.specialize.arrays import array_bytes
-from pyopt.passes.specialize.constants import (
-    MOST_FIELDS,
-    Binding,
-    Path,
-    complete_parts,
-    is_complete,
+from pyopt.passes.specialize.calls import Calls, Questions
+from pyopt.passes.specialize.contexts import ARRAY_SIZE, BRANCH, Context, MemoryOnReturn, Summary
+from pyopt.passes.specialize.evaluation import Evaluator, Values, is_null_invalid
+from pyopt.passes.specialize.known import (
+    ANYTHING,
+    PASSES_FOR_CONSTANTS,
+    Fields,
+    Known,
+    join_fields,
+    renamed,
+    widen,
 )
-from pyopt.passes.specialize.legality import is_bindable, why_not_redirectable
-from pyopt.passes.specialize.store_forwarding import spilled_values
+from pyopt.passes.specialize.memory import Memory
+from pyopt.passes.specialize.tables import Tables
 
-DIRECT_CALL, ARRAY_SIZE = "makes a call direct", "fixes an array's size"
-BRANCH, TABLE_INDEX = "decides a branch", "decides a table index"
-_FIELD_MOVES = ("insertvalue", "extractvalue")
-
-
-class Fact(NamedTuple):
-    constant: Constant
-    mask: int
+# After this many passes, nothing is assumed of loops and no object is tracked.
+_MOST_PASSES = PASSES_FOR_CONSTANTS + 4
 
 
-# What is known of a value: all of it under the empty path, or else some of its fields.
-Facts = dict[Path, Fact]
+class Propagation:
+    """The analysis of one context. `run` fills in the summary, `values` and `calls`."""
 
+    def __init__(
+        self,
+        context: Context,
+        summary: Summary,
+        tables: Tables,
+        is_active: Callable[[Function], bool],
+    ) -> None:
+        self.context, self.summary = context, summary
+        self._function, self._tables, self._is_active = context.function, tables, is_active
+        # What earlier passes have seen come round the back edges, to each header and its phis.
+        self._carried_memory: dict[Block, Memory] = {}
+        self._carried_values: dict[Instruction, Fields] = {}
 
-class Outcome:
-    """What binding some parameters of a function would give."""
+    def run(self) -> Questions:
+        function = self._function
+        can_track = self._tables.can_decide_calls and function.cached(_has_plain_control_flow)
+        for passes in range(_MOST_PASSES + 1):
+            self._is_optimistic = can_track and passes < _MOST_PASSES
+            self._passes = passes + 1
+            yield from self._visit_body()
+            if self._is_stable:
+                break
+        self._summarize()
 
-    def __init__(self) -> None:
-        # For each kind of gain, the bindings that it needs.
-        self.gains: dict[str, int] = {}
-        self.result: Facts = {}
-        # The bytes of the function's own arrays that get a fixed size, and the bindings that do it.
-        self.array_bytes = self.array_mask = 0
-
-
-class Question(NamedTuple):
-    function: Function
-    bindings: tuple[Binding, ...]
-
-
-class Sweep:
-    def __init__(self, question: Question, outcome: Outcome) -> None:
-        self._function, self._bindings, self.outcome = *question, outcome
-        # Constants may have undef or poison members, as the steps of an `insertvalue` chain do.
-        self.known: dict[Value, Fact] = {}
-        # What each reachable call of a definition passes.
-        self.calls: dict[Instruction, Question] = {}
-        self._fields: dict[Value, Facts] = {}
-        self._spilled = question.function.cached(spilled_values)
-        self._taken: dict[Block, Block] = {}
-        self._reached: set[Block] = set()
-        self._done: set[Block] = set()
+    def _visit_body(self) -> Questions:
+        function, summary = self._function, self.summary
+        summary.gains, summary.array_bytes, summary.array_mask = {}, 0, 0
+        self.values = Values()
+        self._evaluator = Evaluator(self.values, self._tables, summary)
+        self._accesses = Accesses(function, self.values, self._tables)
+        self.calls = Calls(self.values, self._accesses, self._tables, summary, self._is_active)
+        # For a load or call, and an object that it is given, where that has escaped earlier.
+        self.escapes: dict[tuple[Instruction, Hashable], Instruction] = {}
+        self._is_stable = True
+        # The memory at the start of each block that an edge has reached, and those edges.
+        self._memories = {function.entry: self._enter()}
+        self._edges: set[tuple[Block, Block]] = set()
+        self._visited: set[Block] = set()
+        self._returns: list[tuple[Fields, Memory]] = []
         # The bindings that have decided a branch, and so which value a phi or the result has.
         self._control = 0
+        for block in function.cached(_side_entries, flow_only=True):
+            self._memories[block] = Memory.untracked()
+        for block in control_flow(function).reverse_postorder:
+            if block in self._memories:
+                yield from self._visit_block(block)
+            self._visited.add(block)
 
-    def run(self) -> Generator[Question, Outcome, None]:
-        """Yields a question about each callee, and is sent the answer."""
-        function = self._function
-        bound: dict[int, Facts] = {}
-        for bit, (parameter, path, constant) in enumerate(self._bindings):
-            bound.setdefault(parameter, {})[path] = Fact(constant, 1 << bit)
-        for parameter, facts in bound.items():
-            self._learn(function.arguments[parameter], facts)
-        order = control_flow(function).reverse_postorder
-        self._reached.update(function.cached(_entered_from_behind, flow_only=True))
-        results = []
-        for block in order:
-            if block in self._reached:
-                for instruction in block.instructions:
-                    if instruction.opcode.is_call and not instruction.intrinsic:
-                        yield from self._call(instruction)
-                    elif not instruction.opcode.is_terminator:
-                        self._compute(instruction)
-                last = block.terminator
-                if last.opcode == "ret" and last.operands:
-                    results.append(self._facts(last.operand(0)))
-                self._leave(block, last)
-            self._done.add(block)
-        self.outcome.result = self._merge(results)
+    def _enter(self) -> Memory:
+        function, bindings, objects = self.context
+        memory = Memory() if self._is_optimistic else Memory.untracked()
+        table_mask = self.context.mask_of(self.context.objects_with_tables())
+        for number, contents in enumerate(objects if self._is_optimistic else ()):
+            memory.objects[number] = contents.mapped(lambda known: known.needing(table_mask))
+        for bit, (parameter, path, options) in enumerate(bindings):
+            known = memory.tracked(Known(options, 1 << bit))
+            argument = function.arguments[parameter]
+            self.values.learn(argument, {**self.values.table.get(argument, {}), path: known})
+        for argument in function.arguments:
+            if "byval" in argument.attributes and argument not in self.values.table:
+                self.values.learn(argument, {(): memory.allocate(argument, object_size(argument))})
+        return memory
 
-    def _fact(self, value: Value) -> Fact | None:
-        return Fact(value, 0) if isinstance(value, Constant) else self.known.get(value)
+    def _visit_block(self, block: Block) -> Questions:
+        if block in self._carried_memory and self._is_optimistic:
+            self._memories[block].absorb(self._carried_memory[block])
+        memory = self._memories[block].copy()
+        unwinding = memory
+        for instruction in block.instructions:
+            opcode = instruction.opcode
+            if opcode == "invoke":
+                unwinding = yield from self._invoke(instruction, memory)
+            elif opcode.is_call:
+                yield from self._call(instruction, memory)
+            elif opcode == "phi":
+                self._phi(instruction)
+            elif opcode == "load":
+                self._note_escapes(instruction, memory)
+                if not self._evaluator.fold(instruction):
+                    self._accesses.load(instruction, memory)
+            elif opcode == "store":
+                self._accesses.store(instruction, memory)
+            elif opcode == "alloca":
+                self._alloca(instruction, memory)
+            elif opcode == "ret":
+                result = self.values.fields(instruction.operand(0)) if instruction.operands else {}
+                self._returns.append((result, memory))
+            elif opcode.is_terminator:
+                memory.escape(self.values.pointers(instruction.operands), instruction)
+            else:
+                self._evaluator.evaluate(instruction, memory)
+        self._leave(block.terminator, memory, unwinding)
 
-    def _facts(self, value: Value, split: bool = False) -> Facts:
-        fact = self._fact(value)
-        if fact is None:
-            return self._fields.get(value, {})
-        parts = complete_parts(fact.constant, split)
-        return {path: Fact(part, fact.mask) for path, part in parts.items()}
-
-    def _learn(self, value: Value, facts: Facts) -> None:
-        if () in facts:
-            self.known[value] = facts[()]
-        elif facts:
-            self._fields[value] = facts
-
-    def _gain(self, kind: str, mask: int) -> None:
-        if mask:
-            self.outcome.gains[kind] = self.outcome.gains.get(kind, 0) | mask
-
-    def _compute(self, instruction: Instruction) -> None:
-        opcode = instruction.opcode
-        if opcode == "phi":
-            self._phi(instruction)
+    def _call(self, call: Instruction, memory: Memory) -> Questions:
+        name = call.intrinsic
+        if name in LIFETIME_MARKERS or name in ASSUME_LIKE:
+            # What a slot held before its lifetime began will do for its uninitialized contents.
             return
-        operands = instruction.operands
-        if opcode == "store":
+        if not name:
+            self._note_escapes(call, memory)
+            yield from self.calls.visit(call, memory)
+        elif name in MEM_INTRINSICS:
+            self._accesses.mem_intrinsic(call, memory)
+        elif name == "llvm.load.relative":
+            self._accesses.load_relative(call)
+            self.calls.step_over(call, memory)
+        elif not self._evaluator.fold(call):
+            self.calls.step_over(call, memory)
+
+    def _note_escapes(self, user: Instruction, memory: Memory) -> None:
+        for pointer in self.values.pointers(user.operands) if memory.escapes else ():
+            if pointer.object in memory.escapes:
+                self.escapes[user, pointer.object] = memory.escapes[pointer.object]
+
+    def _invoke(self, invoke: Instruction, memory: Memory) -> Generator[Context, Summary, Memory]:
+        """Gives the memory after an exception, which may come at any point of the callee."""
+        unwinding, changes = memory.copy(), len(memory.changes)
+        yield from self._call(invoke, memory)
+        if any(name in unwinding.objects for name in memory.changes[changes:]):
+            unwinding.escape(self.values.pointers(invoke.operands), invoke)
+        return unwinding
+
+    def _alloca(self, alloca: Instruction, memory: Memory) -> None:
+        count = self.values.whole(alloca.operand(0)) if alloca.operands else ANYTHING
+        if count.constant is not None and not isinstance(alloca.operand(0), Constant):
+            self.summary.gain(ARRAY_SIZE, count.mask)
+            self.summary.array_bytes += array_bytes(alloca, count.constant) or 0
+            self.summary.array_mask |= count.mask
+        if memory.is_full or alloca.flags:
             return
-        if opcode == "load" and instruction in self._spilled:
-            self._learn(instruction, self._facts(self._spilled[instruction]))
-        elif opcode == "alloca":
-            if operands and operands[0] in self.known:
-                self._fix_array(instruction, self.known[operands[0]])
-        elif opcode == "select" and (condition := self._decided(operands[0])) is not None:
-            self._gain(BRANCH, condition.mask)
-            chosen = self._facts(operands[2 if condition.constant.is_zero else 1])
-            self._learn(instruction, _depending(chosen, condition.mask))
-        else:
-            if opcode == "getelementptr":
-                self._index(operands)
-            if not self._fold(instruction, operands) and opcode in _FIELD_MOVES:
-                self._move_fields(instruction)
-
-    def _fix_array(self, alloca: Instruction, count: Fact) -> None:
-        self._gain(ARRAY_SIZE, count.mask)
-        self.outcome.array_bytes += array_bytes(alloca, count.constant) or 0
-        self.outcome.array_mask |= count.mask
-
-    def _fold(self, instruction: Instruction, operands: tuple[Value, ...]) -> bool:
-        constants, mask = [], 0
-        for operand in operands:
-            if operand in self.known:
-                operand, own = self.known[operand]
-                mask |= own
-            if not isinstance(operand, Constant):
-                return False
-            constants.append(operand)
-        if instruction.opcode in MOVES:
-            # Unlike `fold`, this carries the undef members that later steps overwrite.
-            result = move(instruction.opcode, instruction.type, instruction.indices, constants)
-        elif instruction.intrinsic == "llvm.is.constant":
-            # It is true in a clone, but may be false in the body that is called if none is made.
-            return False
-        else:
-            result = fold(instruction, constants) if all(map(is_complete, constants)) else None
-        # The machine may pick another NaN than the folder does, and only some uses get ours.
-        if result is None or (instruction.opcode.is_float and _is_nan(result)):
-            return False
-        self.known[instruction] = Fact(result, mask)
-        return True
-
-    def _move_fields(self, step: Instruction) -> None:
-        path, depth = step.indices, len(step.indices)
-        fields = self._facts(step.operand(0), split=True)
-        if step.opcode == "extractvalue":
-            inside = {at[depth:]: fact for at, fact in fields.items() if at[:depth] == path}
-            for at, fact in fields.items():
-                if len(at) < depth and path[: len(at)] == at:
-                    inside = _member(fact, path[len(at) :])
-            self._learn(step, inside)
-            return
-        fields = {at: f for at, f in fields.items() if at[:depth] != path[: len(at)]}
-        type = step.type
-        for index in path:
-            if not isinstance(type, StructType) or type.element_count > MOST_FIELDS:
-                break
-            type = type.element_type(index)
-        else:
-            fields.update({path + at: f for at, f in self._facts(step.operand(1)).items()})
-        self._learn(step, fields)
-
-    def _index(self, operands: tuple[Value, ...]) -> None:
-        mask = 0
-        for index in operands[1:]:
-            if index in self.known:
-                mask |= self.known[index].mask
-        table = self._fact(operands[0]) if mask else None
-        if table is not None:
-            base, _ = base_and_offset(table.constant, data_layout(self._function.module))
-            if isinstance(base, GlobalVariable) and base.is_constant and base.has_final_initializer:
-                self._gain(TABLE_INDEX, mask | table.mask)
+        size = object_size(alloca)
+        if size is None or size >= self._tables.layout.store_size(alloca.type):
+            self.values.learn(alloca, {(): memory.allocate(alloca, size)})
 
     def _phi(self, phi: Instruction) -> None:
-        inputs = []
+        inputs, is_carried = [], False
         for value, source in phi.incoming:
-            # Nothing is known yet of an edge that comes from further on.
-            is_live = source not in self._done or (
-                source in self._reached and self._taken.get(source, phi.block) is phi.block
-            )
-            if is_live and value is not phi:
-                inputs.append(self._facts(value))
-                if not inputs[-1]:
-                    return
-        self._learn(phi, self._merge(inputs))
-
-    def _merge(self, inputs: list[Facts]) -> Facts:
-        merged = _depending(inputs[0], self._control) if inputs else {}
-        for facts in inputs[1:]:
-            merged = {
-                path: Fact(fact.constant, fact.mask | facts[path].mask)
-                for path, fact in merged.items()
-                if path in facts and facts[path].constant is fact.constant
-            }
-        return merged
-
-    def _decided(self, condition: Value) -> Fact | None:
-        fact = self._fact(condition)
-        return fact if fact is not None and isinstance(fact.constant, ConstantInt) else None
-
-    def _leave(self, block: Block, last: Instruction) -> None:
-        successors = control_flow(self._function).successors[block]
-        is_choice = last.opcode in ("br", "switch") and len(successors) > 1
-        condition = self._decided(last.operand(0)) if is_choice else None
-        if condition is None:
-            self._reached.update(successors)
+            if source not in self._visited:
+                is_carried = is_carried or value is not phi
+            elif (source, phi.block) in self._edges:
+                inputs.append(self.values.fields(value))
+        if not inputs or (is_carried and not self._is_optimistic):
             return
-        assert isinstance(condition.constant, ConstantInt)
-        target = self._taken[block] = target_for(last, condition.constant)
-        self._reached.add(target)
-        self._control |= condition.mask
-        self._gain(BRANCH, condition.mask)
+        fields = reduce(join_fields, inputs)
+        if is_carried:
+            fields = {path: known for path, known in fields.items() if self._may_be_assumed(known)}
+            fields = join_fields(fields, self._carried_values.get(phi, fields))
+        self.values.learn(phi, {at: known.needing(self._control) for at, known in fields.items()})
 
-    def _call(self, call: Instruction) -> Generator[Question, Outcome, None]:
-        target = self._fact(call.callee)
-        if target is None or not isinstance(target.constant, Function | GlobalAlias):
+    def _may_be_assumed(self, known: Known) -> bool:
+        """A counter would only be proved wrong, after its first value had been tried in callees."""
+        return bool(known.pointers) or any(map(self._tables.leads_to_code, known.constants))
+
+    # Edges
+
+    def _leave(self, terminator: Instruction, memory: Memory, unwinding: Memory) -> None:
+        successors = terminator.successors
+        if terminator.opcode == "invoke":
+            self._take_edge(terminator, successors[0], memory)
+            self._take_edge(terminator, successors[1], unwinding)
             return
-        self._gain(DIRECT_CALL, target.mask)
-        callee = target.constant
-        if not isinstance(callee, Function) or callee.is_declaration:
-            return
-        bindings, masks = [], []
-        if call.function_type is callee.function_type:
-            for index, argument in enumerate(call.arguments[: len(callee.arguments)]):
-                facts = self._facts(argument)
-                if facts and is_bindable(call, callee, index):
-                    for path, (constant, mask) in sorted(facts.items()):
-                        bindings.append(Binding(index, path, constant))
-                        masks.append(mask | target.mask)
-        self.calls[call] = question = Question(callee, tuple(bindings))
-        if why_not_redirectable(call, callee) or not (any(masks) or call.is_used):
-            return
-        answer = yield question
-        for kind, needed in list(answer.gains.items()):
-            self._gain(kind, _select(masks, needed))
-        if call.has_attribute("returns_twice"):
-            # Its second result comes from elsewhere.
-            return
-        result = {
-            path: Fact(constant, target.mask | _select(masks, needed))
-            for path, (constant, needed) in answer.result.items()
-        }
-        self._learn(call, result)
+        if terminator.opcode in ("br", "switch") and len(successors) > 1:
+            condition = self.values.whole(terminator.operand(0))
+            if isinstance(condition.constant, ConstantInt):
+                successors = [target_for(terminator, condition.constant)]
+                self._control |= condition.mask
+                self.summary.gain(BRANCH, condition.mask)
+        failed = self._failed_allocation(terminator)
+        for successor in dict.fromkeys(successors):
+            state = memory.copy()
+            if failed is not None and failed[0] is successor:
+                state.objects.pop(failed[1], None)
+            self._take_edge(terminator, successor, state)
+
+    def _failed_allocation(self, branch: Instruction) -> tuple[Block, Hashable] | None:
+        """After `if (p == NULL)`: the side on which an object does not exist, and that object."""
+        test = branch.operand(0) if branch.opcode == "br" else None
+        if not isinstance(test, Instruction) or test.opcode != "icmp":
+            return None
+        pointer, other = test.operands
+        if not isinstance(other, Constant) or not other.is_zero:
+            return None
+        options = self.values.whole(pointer).options
+        if_true, if_false = branch.successors
+        if len(options) > 1 or if_true is if_false or test.predicate not in ("eq", "ne"):
+            return None
+        place = options[0]
+        if not isinstance(place, ObjectPointer) or place != ObjectPointer(place.object):
+            return None
+        if not is_null_invalid(self._function, pointer.type):
+            return None
+        return if_true if test.predicate == "eq" else if_false, place.object
+
+    def _take_edge(self, terminator: Instruction, target: Block, memory: Memory) -> None:
+        """`memory` is given away."""
+        source = terminator.block
+        self._edges.add((source, target))
+        if target is source or target in self._visited:
+            if self._is_optimistic:
+                self._check_back_edge(terminator, target, memory)
+        elif target in self._memories:
+            self._memories[target].absorb(memory)
+        else:
+            self._memories[target] = memory
+
+    def _check_back_edge(self, latch: Instruction, header: Block, memory: Memory) -> None:
+        assumed = self._memories[header]
+        carried = {phi: phi.incoming_value(latch.block) for phi in header.phis}
+        memory.forget_newer(assumed, self.values.pointers(list(carried.values())), latch)
+        joined = assumed.copy()
+        joined.absorb(memory)
+        if joined.objects != assumed.objects:
+            joined.widen_changes(assumed, self._passes)
+            self._carried_memory.setdefault(header, joined).absorb(joined.copy())
+            self._is_stable = False
+        for phi, value in carried.items():
+            incoming = {at: memory.tracked(k) for at, k in self.values.fields(value).items()}
+            before = self.values.fields(phi)
+            after = join_fields(before, incoming)
+            if value is not phi and not _has_same_options(before, after):
+                widened = {path: widen(known, self._passes) for path, known in after.items()}
+                earlier = self._carried_values.get(phi, widened)
+                self._carried_values[phi] = join_fields(earlier, widened)
+                self._is_stable = False
+
+    def _summarize(self) -> None:
+        results = [result for result, _ in self._returns]
+        result = reduce(join_fields, results) if results else {}
+        start = self._memories[self._function.entry]
+        memory = self._returns[0][1] if self._returns else start
+        for _, other in self._returns[1:]:
+            memory.absorb(other)
+        passed = range(len(self.context.objects))
+        roots = [*map(ObjectPointer, passed), *(p for k in result.values() for p in k.pointers)]
+        reached = memory.number(roots) if self._is_optimistic else None
+        kept: dict[Hashable, Hashable] = {name: name for name in reached or ()}
+        result = {at: renamed(k, kept, k.mask | self._control) for at, k in result.items()}
+        self.summary.result = {at: known for at, known in result.items() if known != ANYTHING}
+        self.summary.memory = None
+        if reached is not None:
+            objects = {name: memory.objects[name].mapped(memory.tracked) for name in reached}
+            changes_context = any(name in passed for name in set(memory.changes))
+            self.summary.memory = MemoryOnReturn(objects, changes_context)
 
 
-def _select(masks: list[int], needed: int) -> int:
-    """Translate a callee's mask into the caller's."""
-    joined = 0
-    for bit, mask in enumerate(masks):
-        if needed >> bit & 1:
-            joined |= mask
-    return joined
+def _has_same_options(first: Fields, second: Fields) -> bool:
+    return {at: k.options for at, k in first.items()} == {at: k.options for at, k in second.items()}
 
 
-def _depending(facts: Facts, mask: int) -> Facts:
-    return {path: Fact(fact.constant, fact.mask | mask) for path, fact in facts.items()}
-
-
-def _member(fact: Fact, path: Path) -> Facts:
-    member: Constant | None = fact.constant
-    for index in path:
-        member = member and member.element(index)
-    return {(): Fact(member, fact.mask)} if member else {}
-
-
-def _is_nan(constant: Constant) -> bool:
-    """Vectors and wide formats count as NaNs, unseen."""
-    if not constant.type.scalar.is_float:
+def _has_plain_control_flow(function: Function) -> bool:
+    """Whether every cycle is a loop with one header: none is irreducible or made by `setjmp`."""
+    if function.cached(_side_entries, flow_only=True):
         return False
-    is_double = isinstance(constant, ConstantFloat) and constant.type.width <= 64
-    return not is_double or constant.value != constant.value  # type: ignore[attr-defined]
+    return not any(call.has_attribute("returns_twice") for call in function.find("call", "invoke"))
 
 
-def _entered_from_behind(function: Function) -> list[Block]:
-    """The entry, and the blocks of irreducible loops that a later block may be first to reach."""
+def _side_entries(function: Function) -> list[Block]:
+    """The blocks of irreducible loops that a later block may be the first to reach."""
     flow = control_flow(function)
     position = {block: index for index, block in enumerate(flow.reverse_postorder)}
-    backward = [
-        (source, target)
+    return [
+        target
         for source in flow.reverse_postorder
         for target in flow.successors[source]
         if position[target] <= position[source]
+        and not dominator_tree(function).dominates(target, source)
     ]
-    side_doors = [
-        to for source, to in backward if not dominator_tree(function).dominates(to, source)
-    ]
-    return [function.entry, *side_doors]

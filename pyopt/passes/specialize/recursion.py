@@ -6,10 +6,6 @@ from pyopt.analysis.direct_calls import direct_calls
 from pyopt.ir import Argument, Function
 
 
-def is_recursive(function: Function) -> bool:
-    return any(callee is function for _, callee in direct_calls(function))
-
-
 def changed_by_recursion(function: Function) -> set[int]:
     """The parameters that some call of a function by itself does not hand on."""
     return {

@@ -1,4 +1,8 @@
-"""Unoptimized code keeps parameters, and the fields of small structs, in slots written once."""
+"""Store-to-load forwarding for stack slots that are written once.
+
+Unoptimized code keeps parameters, and the fields of small structs, in such slots. This finds them
+without looking at control flow, so it also serves for numbers, which `memory.py` does not track.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,7 @@ from pyopt.ir import Function, Instruction, Value
 from pyopt.ir.data_layout import data_layout
 
 
-def spilled_values(function: Function) -> dict[Instruction, Value]:
+def forwarded_loads(function: Function) -> dict[Instruction, Value]:
     """For each load of bytes that only one store ever writes, the value of that store.
 
     If the load comes first it reads uninitialized memory, for which that value will do as well.

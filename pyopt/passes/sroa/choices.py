@@ -77,7 +77,7 @@ class _Web:
             self.slots.append(member)
             return neighbours
         self._places[member] = {}
-        self._derived += [pointer for pointer, _ in derived]
+        self._derived += [each for each, _ in derived if isinstance(each, Instruction)]
         self._accesses += [(member, use) for use in uses if not _is_choice(use.user)]
         for pointer in _alternatives(member):
             base, offset = base_and_offset(pointer, self._layout)

@@ -1,4 +1,4 @@
-; RUN: pyopt -passes=specialize %s | filecheck %s
+; RUN: pyopt -passes="specialize<max-targets=0>" %s | filecheck %s
 
 ; With its first way in closed, a block of this loop is still reached from the other one, so the
 ; result is not known.

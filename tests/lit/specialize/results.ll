@@ -1,4 +1,4 @@
-; RUN: pyopt -passes='specialize<max-clones=0>' %s | filecheck %s
+; RUN: pyopt -passes='specialize<max-clones=0;max-targets=0>' %s | filecheck %s
 
 declare void @first()
 declare void @second()
