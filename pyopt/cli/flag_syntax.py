@@ -130,9 +130,11 @@ def _name_and_value(
 
 
 def _unknown_flag(name: str, known: Iterable[str]) -> PyoptError:
+    from pyopt.llvm.options import DEFAULT_OPTIONS
+    from pyopt.llvm.toolchain import Toolchain
     from pyopt.pipeline.registry import pass_names
 
-    if name in pass_names():
+    if name in pass_names() or name in Toolchain(DEFAULT_OPTIONS).catalog.levels:
         hint = f"; to run that pass, write '-passes={name}'"
     else:
         other = f"; -help lists the flags, and one of LLVM's is written -Xopt=-{shorten(name)}"

@@ -33,19 +33,32 @@ def locate_line(module: Module, text: str, line: int) -> Location | None:
 
 
 def locate_quoted(module: Module, text: str, quoted: list[str]) -> Location | None:
-    """The place of the first quoted value that only one statement of the module can be."""
-    lines: dict[str, list[int]] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        lines.setdefault(_essence(line), []).append(number)
-    for quote in filter(str.strip, quoted):
-        numbers = lines.get(_essence(quote), [])
-        if len(numbers) == 1 and (place := locate_line(module, text, numbers[0])):
+    """The place of the first of the values that LLVM has quoted which can be found."""
+    lines = text.split("\n")
+    indices: dict[str, list[int]] = {}
+    for index, line in enumerate(lines):
+        indices.setdefault(_essence(line), []).append(index)
+    matches = [indices.get(_essence(quote), []) for quote in quoted if quote.strip()]
+    for found in matches:
+        if len(found) == 1 and (place := locate_line(module, text, _user_of(lines, found[0]) + 1)):
             return place
     for quote in quoted:
         named = _GLOBAL.fullmatch(quote.strip())
         if named and (value := module.get_global(named[1].strip('"'))):
             return value.location
+    # A statement that is at fault by itself is so wherever it is repeated.
+    if len(matches) == 1 and len({lines[index] for index in matches[0]}) == 1:
+        return locate_line(module, text, matches[0][0] + 1)
     return None
+
+
+def _user_of(lines: list[str], index: int) -> int:
+    """For the definition of a metadata node, the first line that names the node."""
+    node = re.match(r"!\d+", lines[index])
+    if node is None:
+        return index
+    mention = re.compile(rf"{node[0]}\b")
+    return next(each for each, line in enumerate(lines) if mention.search(line))
 
 
 def _essence(line: str) -> str:

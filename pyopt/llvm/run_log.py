@@ -12,6 +12,8 @@ _LOGGED = re.compile(r"(Running|Skipping) pass: (.+?) on (.*?)(?: \(\d+ \w+\))?"
 _OPTNONE = " due to optnone attribute"
 # The last of a row's times is by the wall clock.
 _TIME_ROW = re.compile(r"^.* (\d+\.\d+) \( *[\d.]+%\) +(?:\d+ +)*(\S.*?)(?: #\d+)?$", re.MULTILINE)
+# LLVM 15 has the analyses in the same table as the passes.
+_ANALYSIS = re.compile(r"Analysis|AAManager|AA$")
 # These are the program's own doing, not the pipeline's.
 _HOUSEKEEPING = ("VerifierPass", "PrintModulePass", "Total")
 
@@ -70,6 +72,6 @@ class RunLog:
         rows = {row[0].rpartition("%)")[2]: row for row in _TIME_ROW.finditer(table + "  Total")}
         seconds: dict[str, float] = defaultdict(float)
         for row in rows.values():
-            if row[2] not in _HOUSEKEEPING:
+            if row[2] not in _HOUSEKEEPING and not _ANALYSIS.search(row[2]):
                 seconds[self._name(row[2])] += float(row[1])
         return seconds

@@ -29,6 +29,7 @@ _STDIN_AS_SOURCE = re.compile(r'\Asource_filename = "<(?:stdin|string)>"\n')
 _USE_LIST_ORDER = re.compile(r"\n?\n; uselistorder directives|\n *uselistorder(?:_bb)? .*")
 # LLVM cannot always read back the order that it gives for a constant.
 _CONSTANT_ORDER = re.compile(r"\n *uselistorder (?!.* %[^ ]+, \{ [\d, ]+ \}$).*", re.MULTILINE)
+_NO_TARGET = re.compile(r"WARNING: failed to create target machine for ('.*?')")
 _WARNING = re.compile(r"(?:\S*opt\S*: )?warning: (.*)")
 # These compute or drop an analysis, which lasts only as long as the process.
 _ANALYSIS_REQUESTS = ("require", "invalidate", "recompute-globalsaa")
@@ -124,8 +125,11 @@ class Toolchain:
             stdout, stderr = self._call(flags, request.steps, module, text)
             time_report, remarks_text = _contents(times), _contents(remarks)
         printed, new_text = _split_output(_decoded(stdout), module)
-        log = RunLog(stderr, lambda name: self.catalog.name_of_class(name))
-        warnings, other_lines = _split_warnings(log.other_lines, module, text)
+        # Without a limit, any such lines are ones that the user's own flags have asked for.
+        is_logged = request.run_limit is not None
+        log = RunLog(stderr if is_logged else "", lambda name: self.catalog.name_of_class(name))
+        messages = log.other_lines if is_logged else stderr.splitlines()
+        warnings, other_lines = _split_warnings(messages, module, text)
         output = printed + "".join(f"{line}\n" for line in other_lines)
         seconds = log.seconds_by_pass(time_report)
         return Result(
@@ -216,7 +220,11 @@ def _split_warnings(
     others: list[str] = []
     for line in lines:
         warning = _WARNING.fullmatch(line)
-        if warning is None:
+        if no_target := _NO_TARGET.search(line):
+            # This is usual for GPU code, and the passes still run, so -Werror is not to fail on it.
+            message = f"LLVM has no back end for {no_target[1]}, so its passes know no costs"
+            warnings.append(Diagnostic("note", message, Location(module.name)))
+        elif warning is None:
             others.append(line)
         elif "ignoring invalid debug info" in line and others:
             # The lines so far are the verifier's reasons.

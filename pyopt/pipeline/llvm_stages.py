@@ -37,6 +37,7 @@ class LLVMRunner:
         self._module, self._observers = module, observers
         self._toolchain, self._flags = Toolchain(options), verifier_flags
         self._input_flags = options.input_flags
+        self._warned: set[str] = set()
         self._readers = [each for each in observers if each.reads_ir]
         # The module's text as of a revision, and whether LLVM would read and print it unchanged.
         self._text, self._revision, self._is_normal = "", -1, False
@@ -183,6 +184,9 @@ class LLVMRunner:
                     observer.remark(remark)
 
     def _warn(self, warnings: list[Diagnostic]) -> None:
-        for observer in self._observers:
-            for warning in warnings:
-                observer.diagnostic(warning)
+        """Each process would repeat what the first has said about the module."""
+        for warning in warnings:
+            if warning.message not in self._warned:
+                self._warned.add(warning.message)
+                for observer in self._observers:
+                    observer.diagnostic(warning)

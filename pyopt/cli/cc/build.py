@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable
+from typing import BinaryIO
 
 from pyopt.cli.cc.plan import Command, Plan
 
@@ -41,17 +42,22 @@ def _compile(command: Command, transform: Transform, folder: str) -> int:
     status = run(command.to_ir(before).words)
     if status:
         return status
-    status = run(command.from_ir(after).words) if transform(command.source, before, after) else 1
-    if status:
-        _remove(command.value_of("-dependency-file"))
+    status = 1
+    try:
+        if transform(command.source, before, after):
+            with open(after, "rb") as ir:
+                status = run(command.from_ir().words, ir)
+    finally:
+        if status:
+            _remove(command.value_of("-dependency-file"))
     return status
 
 
-def run(words: list[str]) -> int:
+def run(words: list[str], stdin: BinaryIO | None = None) -> int:
     """Run a program on this process's streams. Returns its status as a shell would give it."""
     sys.stderr.flush()
     # make's job server passes descriptors down to the linker.
-    with subprocess.Popen(words, close_fds=False) as process:
+    with subprocess.Popen(words, stdin=stdin, close_fds=False) as process:
         try:
             status = process.wait()
         except KeyboardInterrupt:

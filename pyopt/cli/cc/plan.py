@@ -51,12 +51,15 @@ class Command(NamedTuple):
         untouched = ["-emit-llvm", "-disable-llvm-passes", "-disable-O0-optnone"]
         return Command([*words, *untouched, "-o", path, *self.words[-3:]])
 
-    def from_ir(self, path: str) -> Command:
-        """The second half: LLVM's passes and code generation, as the user's flags ask."""
+    def from_ir(self) -> Command:
+        """The second half: LLVM's passes and code generation, as the user's flags ask.
+
+        It reads the IR from stdin, since the name of a temporary file could end up in the object.
+        """
         # LLVM's reader of text needs the names of values.
         words = _without(self.words[:-3], "-discard-value-names", "-v")
         words = _without_valued(words, "-dependency-file", "-serialize-diagnostic-file")
-        return Command([*words, "-x", "ir", path])
+        return Command([*words, "-x", "ir", "-"])
 
 
 class Plan(NamedTuple):
@@ -83,7 +86,8 @@ def make_plan(command_line: list[str], temporary_folder: str) -> Plan:
         capture_output=True,
         env={**os.environ, "TMPDIR": temporary_folder},
     )
-    answer = os.fsdecode(done.stderr)
+    # With -frecord-command-line, the commands quote the driver's own.
+    answer = os.fsdecode(done.stderr).replace(f" {' '.join(flags)} ", " ")
     commands = [Command(_unquoted(line[0])) for line in _COMMAND.finditer(answer)]
     messages = _COMMAND.sub("", answer).splitlines(keepends=True)
     version = _VERSION.search(answer)

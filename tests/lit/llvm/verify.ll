@@ -23,3 +23,14 @@ define void @unreadable() {
   call no_such_attribute void @unreadable()
   ret void
 }
+
+; -----
+
+; LLVM quotes only the node, so the error goes to the instruction that has it.
+define i8 @quoted_metadata(ptr %p) {
+  ; expected-error @+1 {{Unfinished range}}
+  %x = load i8, ptr %p, !range !7
+  ret i8 %x
+}
+
+!7 = !{i8 0}

@@ -80,6 +80,16 @@ def test_without_passes_the_object_is_clangs(cc, folder):
     assert (folder / "main.o").read_bytes() == expected
 
 
+def test_objects_are_reproducible(cc, folder):
+    (folder / "data.c").write_text("int table[4];")
+    objects = set()
+    for _ in range(2):
+        assert cc("-fsanitize=address", "-frecord-command-line", "-c", "data.c").returncode == 0
+        objects.add((folder / "data.o").read_bytes())
+    assert len(objects) == 1
+    assert b"-###" not in objects.pop()
+
+
 def test_other_work_goes_through_untouched(cc, folder):
     (folder / "empty.s").write_text("")
     shutil.copy("answer.c", "conftest.c")

@@ -39,6 +39,7 @@ def test_response_files(cli, folder):
     ("words", "message"),
     [
         ("-pases=dce", "did you mean '-passes'?"),
+        ("-instcombine", "write '-passes=instcombine'"),
         ("-dce", "write '-passes=dce'"),
         ("-unroll-count=2", "is written -Xopt=-unroll-count"),
         ("-o", "'-o' needs a value"),
