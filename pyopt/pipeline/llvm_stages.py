@@ -9,6 +9,7 @@ whole, and if that gives other code, this code is the result and the observers a
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Sequence
 from time import perf_counter
@@ -91,6 +92,8 @@ class LLVMRunner:
         intrinsics = {each: each.revision for each in self._module.functions if each.intrinsic}
         self._tell_before(step)
         self._tell_after(step, self._apply([step]))
+        # The old bodies are cyclic garbage, and the command has paused the collector.
+        gc.collect()
         # LLVM's reader will undo what a pass has done to the attributes of an intrinsic.
         if any(each.revision != revision for each, revision in intrinsics.items()):
             self._is_normal = False

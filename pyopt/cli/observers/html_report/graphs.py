@@ -81,7 +81,9 @@ def _edges_from(block: Block) -> list[tuple[Block, str]]:
 
 def _in_dot(graph: Graph) -> str:
     lines = [
-        "digraph { nodesep=0.3; ranksep=0.25; edge [fontsize=9, arrowsize=0.6];",
+        # The limits stop the search for a good layout early, which saves most of the time.
+        "digraph { nslimit=3; mclimit=0.2;",
+        "nodesep=0.3; ranksep=0.25; edge [fontsize=9, arrowsize=0.6];",
         f'node [shape=box, fixedsize=true, label="", height={_BOX_HEIGHT / _POINTS_PER_INCH:.3f}];',
     ]
     for number, length in enumerate(graph.label_lengths):
