@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
+from typing import Any
 
 from pyopt.ir.attributes import AttributeGroup
 from pyopt.ir.debug_records import RECORD_ARGUMENTS, DebugRecord
@@ -50,7 +51,8 @@ class ModulePrinter(StatementPrinter):
 
     A statement may be copied if it has not been edited, if it is not `stale` (it mentions no value
     whose number has changed), and if its shape is *verbatim*: an earlier statement of that shape
-    came out of the printer exactly as it was written.
+    came out of the printer exactly as it was written. A composed shape is verbatim once all of its
+    parts have been seen to be.
     """
 
     def __init__(self, module: Module, reprint: bool = False) -> None:
@@ -190,23 +192,27 @@ class ModulePrinter(StatementPrinter):
                         if shape in verbatim and record not in stale:
                             add(statements[record._statement])  # type: ignore[index]
                         else:
-                            add(self._print_and_compare(record, shape, self.indent(record)))
+                            add(self._copy_or_print(record, shape, self.indent(record)))
                 shape = instruction._origin
                 if shape in verbatim and instruction not in stale:
                     add(statements[instruction._statement])  # type: ignore[index]
                 else:
-                    add(self._print_and_compare(instruction, shape, "  "))
+                    add(self._copy_or_print(instruction, shape, "  "))
 
-    def _print_and_compare(
-        self, item: Instruction | DebugRecord | GlobalValue, shape: object, indent: str = ""
+    def _copy_or_print(
+        self, item: Instruction | DebugRecord | GlobalValue, shape: Any, indent: str = ""
     ) -> str:
-        """Print a statement, and learn whether its shape is verbatim. An edited one has none."""
-        printed = indent + self.printed(item)
-        if shape is not None and self.may_copy and item not in self.stale:
-            assert self.source is not None and item._statement is not None
-            if printed == self.source.statements[item._statement]:
-                self._verbatim_shapes.add(shape)
-        return printed
+        """A statement whose shape is not yet known to be verbatim. An edited one has no shape."""
+        if shape is None or not self.may_copy or item in self.stale:
+            return indent + self.printed(item)
+        assert self.source is not None and item._statement is not None
+        written, parts = self.source.statements[item._statement], shape.spelling_parts()
+        if not self._verbatim_shapes.issuperset(parts):
+            printed = indent + self.printed(item)
+            if printed != written:
+                return printed
+        self._verbatim_shapes.update(parts, [shape])
+        return written
 
     def printed(self, item: Instruction | DebugRecord | GlobalValue) -> str:
         if isinstance(item, Instruction):
@@ -224,7 +230,7 @@ class ModulePrinter(StatementPrinter):
         shape = self.source.header_shapes.get(value)
         if shape in self._verbatim_shapes:
             return self.source.statements[value._statement]
-        return self._print_and_compare(value, shape)
+        return self._copy_or_print(value, shape)
 
 
 def header_lines(module: Module, field: str) -> list[str]:

@@ -15,7 +15,7 @@ import re
 
 from pyopt.ir.attributes import NO_ATTRIBUTES, AttributeSet
 from pyopt.ir.constants import ConstantInt
-from pyopt.ir.types import FunctionType, Type
+from pyopt.ir.types import I1, FunctionType, Type
 from pyopt.text.reader.frames import REFUSALS, Parts, has_arguments
 from pyopt.text.reader.shapes import HOLE, Shapes
 from pyopt.text.reader.templates import Template, trimmed
@@ -62,6 +62,8 @@ class Composer:
         kinds = enumerate(rest.split(", !")[1:], bare.width)
         template.attachments = [(kind.partition(" ")[0], hole) for hole, kind in kinds]
         template.fixed = bare.fixed
+        if rest[-1] == HOLE:
+            template.parts = bare.spelling_parts()
         return template
 
     def _with_integers(self, pieces: list[str], names: list[str]) -> Template | None:
@@ -94,12 +96,15 @@ def _bind_integers(general: Template, sources: list[int | str], width: int) -> T
         return None
     template = general.variant(width)
     template.operands, template.holes, template.fixed = general.operands.copy(), [], []
+    template.parts = general.spelling_parts()
     for position, hole, type in general.holes:
         source = sources[hole]
         if isinstance(source, int):
             template.holes.append((position, source, type))
         else:
-            template.operands[position] = ConstantInt(type, int(source))
+            number = template.operands[position] = ConstantInt(type, int(source))
+            if type is I1 or str(number.signed) != source:
+                template.parts = ()  # It is printed as `true`, or as `-1` where it says `255`.
     for hole in general.fixed:
         source = sources[hole]
         if not isinstance(source, int):
@@ -118,6 +123,7 @@ def _call(parts: Parts[Template], width: int) -> Template | None:
     template = frame.variant(width)
     template.operands, template.holes, template.symbolic = [], [], []
     operands, holes, symbolic = template.operands, template.holes, template.symbolic
+    template.parts = frame.spelling_parts()
     types: list[Type] = []
     sets: list[AttributeSet] = []
     for argument, shift in parts.arguments:
@@ -131,6 +137,7 @@ def _call(parts: Parts[Template], width: int) -> Template | None:
         types.append(argument.operands[0].type)
         sets += argument.details.parameter_attributes or (NO_ATTRIBUTES,)
         symbolic += argument.symbolic
+        template.parts += argument.spelling_parts()
     for position, hole, type in frame.holes:
         holes.append((position + count, parts.frame_hole(hole), type))
     operands += frame.operands

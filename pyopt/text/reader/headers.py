@@ -156,6 +156,7 @@ class FunctionTemplate(Shaped):
         assert isinstance(header.value_type, FunctionType)
         self.header, self.signature, self.details = header, header.value_type, header.details
         self.argument_holes, self.attachments = header.argument_holes, header.attachments
+        self.parts = ()
 
 
 class FunctionTemplates(Shapes[FunctionTemplate]):
@@ -197,11 +198,14 @@ def _composed(parts: Parts[FunctionTemplate], width: int) -> FunctionTemplate | 
         return None
     template = FunctionTemplate(header)
     template.width, template.fixed, template.argument_holes = width, parts.fixed, []
+    template.parts = (parts.frame,)
     types: list[Type] = []
     sets: list[AttributeSet] = []
     for parameter, shift in parts.arguments:
         if len(parameter.argument_holes) != 1:
             return None
+        # A definition prints the names of its parameters, and a declaration does not.
+        template.parts += ((header.kind, parameter),)
         types += parameter.signature.parameters
         sets += parameter.details.parameter_attributes
         hole = parameter.argument_holes[0]

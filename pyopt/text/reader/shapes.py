@@ -46,10 +46,16 @@ def split_names(text: str) -> tuple[str, list[str]]:
 class Shaped:
     """The base class of templates: what the statements of one shape have in common."""
 
-    __slots__ = ("fixed", "width")
+    __slots__ = ("fixed", "parts", "width")
     # How many holes there are, and which of them are fixed.
     width: int
     fixed: list[int]
+    # If this was composed, and its text joins the parts just as the printer would, the parsed
+    # templates that it consists of. It then prints as written exactly if all of those do.
+    parts: tuple[object, ...]
+
+    def spelling_parts(self) -> tuple[object, ...]:
+        return self.parts or (self,)
 
 
 class Holes:

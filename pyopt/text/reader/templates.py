@@ -58,7 +58,7 @@ class Template(Shaped):
         self.is_special = False
         # Whether it is a call whose signature follows from its arguments.
         self.implies_signature = False
-        self.width, self.fixed = 0, _NONE
+        self.width, self.fixed, self.parts = 0, _NONE, ()
 
     def variant(self, width: int) -> Template:
         """The same instruction without its attachments, for a shape with `width` holes."""

@@ -42,10 +42,11 @@ from pyopt.ir.values import Value
 from pyopt.text.float_literals import read_classic, read_modern
 from pyopt.text.literals import read_bytes, read_name, read_string, spell_name
 from pyopt.text.reader.metadata import NodeTable
+from pyopt.text.reader.shapes import parse_shape, split_names
 from pyopt.text.reader.templates import UNNAMED, LocalName
 from pyopt.text.reader.types import TypeReader, first_token
 from pyopt.text.source import ReadError, Source
-from pyopt.text.syntax.parser import Tree, parse_statement
+from pyopt.text.syntax.parser import Tree
 
 _FILLED_CONSTANTS: dict[str, Callable[[Type], Value]] = {
     "undef": Undef,
@@ -272,7 +273,7 @@ class ValueReader(TypeReader):
     def _load_node(self, node: MDNode) -> None:
         assert node._number is not None
         self.statement = self.nodes.statements[node._number]
-        self.tokens, tree = parse_statement(self.source.statements[self.statement])
+        self.tokens, tree = parse_shape(*split_names(self.source.statements[self.statement]))[0]
         try:
             self._fill(node, tree[-1], distinct=len(tree) > 3)
         except ReadError as error:

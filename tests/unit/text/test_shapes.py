@@ -50,7 +50,9 @@ def test_a_changed_copy_of_a_line_reads_the_same_both_ways(path):
         copy = re.sub(r"^(  %|define [^@]*@|declare [^@]*@|@)[\w.]+", r"\1copied", copy)
         text = "\n".join([*lines[: at + 1], copy, *lines[at + 1 :]])
         assert reprinted(text) == reprinted(text, by_grammar=True), copy
-        valid += "\n" in reprinted(text)
+        if "\n" in reprinted(text):
+            assert str(pyopt.parse(text)) == reprinted(text), copy
+            valid += 1
     assert valid
 
 
@@ -168,6 +170,29 @@ LONG = "@g = global i32 0\n\n" + in_function(*(f"%v{n} = add i32 %a, {n}" for n 
 )
 def test_the_end_of_a_long_file_prints_as_it_would_from_the_objects(late):
     assert str(pyopt.parse(LONG + late)) == reprinted(LONG + late)
+
+
+@pytest.mark.parametrize(
+    ("usual", "unusual"),
+    [
+        ("add i8 1, 2", "add i8 1, 255"),
+        ("add i8 1, 2", "add i8 01, -0"),
+        ("add i1 %c, %c", "add i1 %c, -1"),
+        ("fence seq_cst, !a !0", "fence seq_cst, !b !0 ; comment"),
+        ("call void @f(i32 1, ptr %p)", "call void @f(i32  1, ptr %p)"),
+        ("call void @f(i32 1, ptr %p)", "call void @f(i32 4294967295, ptr %p)"),
+        ("call void @f(i32 1, ptr %p)", "call ccc void @f(i32 1, ptr %p)"),
+    ],
+)
+def test_a_line_is_not_copied_for_resembling_one_that_was(usual, unusual):
+    lines = [f"%{n} = {line}" if "add" in line else line for n, line in ((1, usual), (2, unusual))]
+    text = in_function("%c = freeze i1 true", *lines) + "\n!0 = !{}\n"
+    assert str(pyopt.parse(text)) == reprinted(text) != text
+
+
+def test_a_declaration_drops_the_names_that_a_definition_keeps():
+    text = in_function() + "\ndeclare void @g(i8)\n\ndeclare void @h(i32 %a, ptr %p)\n"
+    assert str(pyopt.parse(text)).endswith("declare void @h(i32, ptr)\n")
 
 
 def test_a_long_file_is_copied_only_where_it_is_unedited():
