@@ -20,10 +20,11 @@ T = TypeVar("T")
 _MOST_RESPONSE_FILES = 100
 
 
-class Flag(click.Option, Generic[T]):
+class Flag(Generic[T]):
     """A flag, declared as an attribute of a class. `print_after` stands for `-print-after`.
 
-    On an instance of that class, the attribute is the flag's value, or else its default.
+    On an instance of that class, the attribute is the flag's value, or else its default. A flag
+    with an `implied` value may stand alone, and takes another value only after `=`.
     """
 
     def __init__(
@@ -31,22 +32,26 @@ class Flag(click.Option, Generic[T]):
         help: str,
         default: T,
         *,
+        metavar: str = "",
         alias: str = "",
         implied: str | None = None,
         **click_settings: Any,
     ) -> None:
-        # A flag with an implied value may stand alone, and takes another value only after `=`.
-        self.implied, self.fallback = implied, default
-        self._aliases = [alias] if alias else []
-        self._click_settings = {"help": help, **click_settings}
+        self.help, self.default, self.metavar, self.implied = help, default, metavar, implied
+        self._alias, self._click_settings = alias, click_settings
 
-    def __set_name__(self, owner: type, attribute: str) -> None:
-        self.spellings = [attribute.replace("_", "-"), *self._aliases]
-        declarations = [attribute, *(f"--{name}" for name in self.spellings)]
-        super().__init__(declarations, **self._click_settings)
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+        self.spellings = [name.replace("_", "-")]
+        if self._alias:
+            self.spellings.append(self._alias)
 
     def __get__(self, instance: object, owner: type) -> T:
-        return self.fallback
+        return self.default
+
+    def as_option(self) -> click.Option:
+        declarations = [self.name, *(f"--{spelling}" for spelling in self.spellings)]
+        return click.Option(declarations, **self._click_settings)
 
 
 def switch(help: str, *, alias: str = "") -> Flag[bool]:
@@ -79,12 +84,15 @@ def parse_flags(
     by_name = {name: flag for flag in flags for name in flag.spellings}
     words, given = _in_click_form(arguments, by_name, interspersed)
     # click takes time over each flag that it knows, so it is shown only those that were given.
-    command = click.Command("pyopt", params=list(given), add_help_option=False)
+    command = click.Command(
+        "pyopt", params=[flag.as_option() for flag in given], add_help_option=False
+    )
     try:
         context = command.make_context("pyopt", words, allow_extra_args=True)
     except click.BadParameter as error:
-        assert isinstance(error.param, Flag)
-        raise PyoptError(f"bad value for '-{error.param.spellings[0]}': {error.message}") from None
+        assert error.param is not None
+        spelling = error.param.opts[0].removeprefix("-")
+        raise PyoptError(f"bad value for '{spelling}': {error.message}") from None
     return context.params, context.args
 
 

@@ -29,14 +29,14 @@ def usage() -> str:
     page.write_text("Run passes on LLVM IR. Flags take one dash or two; @FILE reads more of them.")
     for title, flags in SECTIONS.items():
         with page.section(title):
-            rows = [(_spelling(flag).ljust(28), flag.help or "") for flag in flags]
+            rows = [(_spelling(flag).ljust(28), flag.help) for flag in flags]
             page.write_dl(rows, col_max=34)
     return page.getvalue()
 
 
 def _spelling(flag: Flag[Any]) -> str:
     names = ", ".join(f"-{name}" for name in reversed(flag.spellings))
-    if flag.metavar is None:
+    if not flag.metavar:
         return names
     return f"{names}={flag.metavar}" if flag.implied is None else f"{names}[={flag.metavar}]"
 
