@@ -32,13 +32,15 @@ def loop_adjoints(
     wrt: str | None = None,
     forward: bool = False,
     recompute: bool = False,
+    checkpoint: bool = False,
 ) -> None:
     """Replace calls of `__enzyme_autodiff` and `__enzyme_fwddiff` by derivatives.
 
     `func=NAME` also adds `NAME.grad`, or with `forward` `NAME.fwd`; `wrt=` lists the parameters
-    to differentiate by, by name or number. `recompute` trades time for a shorter tape.
+    to differentiate by, by name or number. `recompute` trades time for a shorter tape, and
+    `checkpoint` runs long loops twice, in memory that grows with the square root of their trips.
     """
-    with Driver(module, recompute) as driver:
+    with Driver(module, recompute=recompute, checkpoint=checkpoint) as driver:
         driver.lower_all_requests()
         if func is not None:
             driver.add_named_derivative(func, wrt, forward)

@@ -10,7 +10,6 @@ from pyopt.passes.instsimplify import instsimplify
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.legality import LegalityCheck
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import MissingShadowCheck
-from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
 from pyopt.passes.loop_adjoints.codegen import signatures
 from pyopt.passes.loop_adjoints.codegen.context import Context
@@ -19,8 +18,7 @@ from pyopt.passes.loop_adjoints.codegen.tangents import Tangents
 from pyopt.passes.loop_adjoints.prepare.canonical import canonicalize, restore_invoke
 from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation
 from pyopt.passes.loop_adjoints.program import Goal, Program
-from pyopt.passes.loop_adjoints.reverse.postponed_frees import postponable_frees
-from pyopt.passes.loop_adjoints.reverse.sweeps import Sweeps, pass_only_what_is_needed
+from pyopt.passes.loop_adjoints.reverse.gradient import Gradient
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.mem2reg import promote
 from pyopt.passes.simplifycfg import simplifycfg
@@ -39,7 +37,7 @@ class Derivative:
         is_nested: bool,
         recompute: bool,
     ) -> None:
-        self._goal, self._originals, self._recompute = goal, preparation.functions, recompute
+        self._goal, self._originals = goal, preparation.functions
         self._unwindings = {function: canonicalize(function) for function in self._originals}
         self._program = program = Program(self._originals, goal, layout)
         if not program.bodies[program.root].returns:
@@ -59,12 +57,18 @@ class Derivative:
             name = self._originals[function].name
             context.halves[function] = signatures.declare(context, function, name)
         self.halves = context.halves[program.root]
-        variables = self._add_tangents() if goal.is_forward else self._add_adjoints()
+        gradient = None
+        if goal.is_forward:
+            self._add_tangents()
+        else:
+            invoked = {each.call for found in self._unwindings.values() for each in found}
+            gradient = Gradient(context, self._originals, invoked, recompute=recompute)
         for call, derived in context.calls.items():
             if derived.value is None:
                 call.erase()
             else:
                 call.replace_with(derived.value)
+        variables = gradient.finish() if gradient is not None else {}
         for function in context.halves:
             self._move_into_half(function, variables.get(function, []))
         for function, unwindings in self._unwindings.items():
@@ -111,8 +115,7 @@ class Derivative:
             found += fresh
         return found
 
-    def _add_tangents(self) -> dict[Function, list[Instruction]]:
-        """Forward mode. It adds no variables."""
+    def _add_tangents(self) -> None:
         contexts = self._context.lanes()
         for function in self._context.halves:
             lanes = [Tangents(context, function) for context in contexts]
@@ -124,7 +127,6 @@ class Derivative:
             builder = Builder(leaving)
             builder.ret(pack(builder, self._tangent_results(lanes, builder)))
             leaving.erase()
-        return {}
 
     def _tangent_results(self, lanes: list[Tangents], builder: Builder) -> list[Value]:
         goal, value = self._goal, lanes[0].body.results
@@ -132,23 +134,6 @@ class Derivative:
             return value + signatures.result_shadows(lanes, builder)
         tangents = signatures.result_shadows(lanes, builder) if goal.has_active_result else []
         return value + tangents if goal.returns_primal else tangents
-
-    def _add_adjoints(self) -> dict[Function, list[Instruction]]:
-        """Reverse mode. Gives each function's variables, which are to become registers."""
-        context, program = self._context, self._program
-        invoked = {each.call for each in self._unwindings[program.root]}
-        context.postponed_frees.update(dict.fromkeys(postponable_frees(program, invoked)))
-        overwrites, lanes = Overwrites(self._activity, context.postponed_frees), context.lanes()
-        functions = [
-            Sweeps(lanes, function, overwrites, recompute=self._recompute)
-            for function in context.halves
-        ]
-        pass_only_what_is_needed(functions)
-        for sweeps in functions:
-            sweeps.connect(self._originals[sweeps.function])
-        for sweeps in functions:
-            sweeps.finish()
-        return {sweeps.function: sweeps.variables for sweeps in functions}
 
     def _move_into_half(self, function: Function, variables: list[Instruction]) -> None:
         """Move the code into the function that has the derivative's signature."""

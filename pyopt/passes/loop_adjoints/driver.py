@@ -33,8 +33,8 @@ _DEEPEST = 16
 class Driver:
     """A context manager, which removes its scaffolding on the way out."""
 
-    def __init__(self, module: Module, recompute: bool) -> None:
-        self._module, self._recompute = module, recompute
+    def __init__(self, module: Module, *, recompute: bool, checkpoint: bool) -> None:
+        self._module, self._recompute, self._checkpoint = module, recompute, checkpoint
         self._existing = set(module.globals)
         self._derivatives: dict[Goal, Halves] = {}
         self._requests: dict[Function, list[Instruction]] = {}
@@ -72,7 +72,7 @@ class Driver:
 
     @cached_property
     def _runtime(self) -> Runtime:
-        return Runtime(self._module, ByteLayout(self._module))
+        return Runtime(self._module, ByteLayout(self._module), has_checkpoints=self._checkpoint)
 
     def lower_all_requests(self) -> None:
         for variable in self._module.variables:

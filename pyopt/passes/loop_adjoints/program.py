@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from pyopt.analysis.cfg import control_flow
+from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.scc import components, nodes_in_cycles
 from pyopt.ir import Block, Function, Instruction, Type, Value, stack
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
@@ -69,10 +70,23 @@ class ReturningBody:
         # In reverse post-order.
         self.blocks = dict.fromkeys(block for block in flow.reverse_postorder if block in live)
         self.instructions = [each for block in self.blocks for each in block.instructions]
+        # Those that only lead to an exception, or to the program's end.
+        self.other_blocks = [block for block in flow.reverse_postorder if block not in live]
 
     def predecessors(self, block: Block) -> list[Block]:
         """One entry an edge."""
         return [source for source in self._flow.predecessors[block] if source in self.blocks]
+
+    @cached_property
+    def is_reducible(self) -> bool:
+        """Whether each cycle is a loop, with one way in."""
+        tree = dominator_tree(self.function)
+        rank = {block: index for index, block in enumerate(self.blocks)}
+        return all(
+            rank[source] < rank[block] or tree.dominates(block, source)
+            for block in self.blocks
+            for source in self.predecessors(block)
+        )
 
     @cached_property
     def stack_restores(self) -> list[Instruction]:
@@ -138,6 +152,13 @@ class Program:
                 yield parameter, self._whole(given)
             for result in body.results:
                 yield instruction, self._whole(result)
+
+    def written_pointer(self, instruction: Instruction) -> Value | None:
+        """Where a store, an atomic update, a `memcpy` or a `memset` writes."""
+        if instruction.opcode in ("store", "atomicrmw", "cmpxchg"):
+            return instruction.pointer
+        is_block_write = self.roles.get(instruction) in (Role.COPY, Role.FILL)
+        return instruction.operand(0) if is_block_write else None
 
     def calls(self, role: Role) -> list[Instruction]:
         return [call for call, each in self.roles.items() if each is role]

@@ -46,8 +46,8 @@ _RARE = (1, 2000)
 class Runtime:
     """What the derivatives of one module share, so that each helper is built only once."""
 
-    def __init__(self, module: Module, layout: ByteLayout) -> None:
-        self.module, self.word = module, layout.word
+    def __init__(self, module: Module, layout: ByteLayout, *, has_checkpoints: bool) -> None:
+        self.module, self.word, self.has_checkpoints = module, layout.word, has_checkpoints
         self.word_bytes = layout.size(layout.word)
         self.helpers: dict[object, Function] = {}
         # The variable of `routines/chunks.py`, once it is needed.

@@ -51,6 +51,8 @@ class ShadowBuilder:
         self._scratch: dict[tuple[Function, Type], Value] = {}
         # The shadows that each access works on: that of its target, then that of its source.
         self.access_shadows: dict[Instruction, list[ShadowPointer | None]] = {}
+        # The forward sweep's stores to the shadow of each store.
+        self.shadow_stores: dict[Instruction, list[Instruction]] = {}
         # The load that each load of a shadow goes with.
         self.loaded_with: dict[Instruction, Instruction] = {}
 
@@ -306,7 +308,9 @@ class ShadowBuilder:
     def write(self, builder: Builder, store: Instruction, part: Slot, value: Value) -> None:
         """Put a value in the shadow of part of a store."""
         address, align = self.address(builder, store, part)
-        self.in_shadow(builder.store(value, address, align=align))
+        written = self.in_shadow(builder.store(value, address, align=align))
+        if builder.block is store.block:
+            self.shadow_stores.setdefault(store, []).append(written)
 
     def _store(self, builder: Builder, store: Instruction) -> None:
         for part in self.stored_pointers(store):

@@ -94,7 +94,7 @@ class Augmented(ShadowBuilder):
         if len(headers) != 1 or not all(map(self._is_pooled, regions)):
             return
         # The reverse sweep may load pointers again from the shadow of a postponed `free`.
-        if call in context.postponed_frees and any(map(self._is_written_forward, regions)):
+        if call in context.postponed_frees and any(map(self.is_written_forward, regions)):
             return
         shadow = self.shadow_pointer(builder, pointer)
         assert shadow is not None
@@ -103,16 +103,20 @@ class Augmented(ShadowBuilder):
         block = self.runtime.offset(builder, shadow.pointer, -_HEADER if headers.pop() else 0)
         self._give_back(builder, builder.select(is_skipped, zero(PTR), block), regions)
 
-    def _give_back_with_frame(self, builder: Builder, alloca: Instruction, block: Value) -> None:
-        """Stack memory dies at the return, or at the `stackrestore` of a scope around it."""
+    def scope_ends(self, alloca: Instruction) -> list[Instruction]:
+        """The calls of `stackrestore` that are sure to end the life of an alloca."""
         tree, ends = dominator_tree(self.function), []
-        if self.context.halves[self.function].reverse is not None:
-            ends += self.body.returns
         for restore in self.body.stack_restores if not stack.is_static_alloca(alloca) else ():
             save = restore.operand(0)
             is_save = isinstance(save, Instruction) and save.intrinsic == "llvm.stacksave"
             if is_save and tree.dominates(save, alloca) and tree.dominates(alloca, restore):
                 ends.append(restore)
+        return ends
+
+    def _give_back_with_frame(self, builder: Builder, alloca: Instruction, block: Value) -> None:
+        """Stack memory dies at the return, or at the end of a scope around it."""
+        has_halves = self.context.halves[self.function].reverse is not None
+        ends = self.scope_ends(alloca) + (self.body.returns if has_halves else [])
         latest = new_slot(self.function, PTR, zero(PTR))
         self.variables.append(latest)
         builder.store(block, latest)
@@ -123,11 +127,11 @@ class Augmented(ShadowBuilder):
             builder.store(zero(PTR), latest)
 
     def _give_back(self, builder: Builder, block: Value, regions: list[Region]) -> None:
-        is_dirty = any(map(self._is_written_forward, regions))
+        is_dirty = any(map(self.is_written_forward, regions))
         give_back = pool.clear_and_give_back if is_dirty else pool.give_back
         give_back(self.runtime, builder, self._tape.state, block)
 
-    def _is_written_forward(self, region: Region) -> bool:
+    def is_written_forward(self, region: Region) -> bool:
         """Whether the forward sweep may put anything but zeros in the shadow."""
         facts = self.context.types.about(region).facts
         return region in self.context.resized or any(fact.type.is_pointer for fact in facts)

@@ -70,7 +70,8 @@ class Caching:
     def variables(self) -> list[Instruction]:
         return [slot for pair in self._variables.values() for slot in pair]
 
-    def run(self) -> None:
+    def plan(self) -> None:
+        """Decide where each value is kept."""
         uses: dict[Value, dict[Block, None]] = defaultdict(dict)
         for block, mirror in self._reverse_cfg.mirrors.items():
             for instruction in mirror.instructions:
@@ -85,6 +86,8 @@ class Caching:
         for block, frame in self._frames.items():
             self._sizes[block] = self._lay_out(frame)
         self._choose_reserved()
+
+    def emit(self) -> None:
         self._assign_variables()
         for block in self._reverse_cfg.mirrors:
             self._push(block)
@@ -158,7 +161,7 @@ class Caching:
                 self.writing.add(loop)
             elif self.bytes_per_trip(loop):
                 self.writing.add(loop)
-                if counter.last is not None and self._reverse_cfg.is_reducible:
+                if counter.last is not None and self._body.is_reducible:
                     self.reserved[loop] = None
 
     def _reserve_for_loops(self) -> None:

@@ -8,10 +8,12 @@ each value that a mirror uses, a greedy choice saves either the value or the inp
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from pyopt.ir import Argument, Block, Builder, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
+from pyopt.passes.loop_adjoints.reverse.retention import Retention
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.rules.library import Role
 
@@ -34,6 +36,13 @@ _CHEAP = (
 )
 
 
+class Reloads(NamedTuple):
+    """The two analyses that may allow a load to be repeated."""
+
+    overwrites: Overwrites
+    retention: Retention
+
+
 class Rematerialization:
     """Makes the choice for one function, and puts the repeated instructions in its mirrors."""
 
@@ -41,7 +50,7 @@ class Rematerialization:
         self,
         lanes: Sequence[Augmented],
         reverse_cfg: ReverseCFG,
-        overwrites: Overwrites,
+        reloads: Reloads,
         passed: Mapping[Value, Argument],
         *,
         always: bool,
@@ -51,7 +60,7 @@ class Rematerialization:
         `passed` has the forward sweep's parameters that the reverse half takes as well.
         """
         self._context, self._reverse_cfg = reverse_cfg.context, reverse_cfg
-        self._overwrites, self._passed, self._always = overwrites, passed, always
+        self._reloads, self._passed, self._always = reloads, passed, always
         self._body, self._forest = reverse_cfg.body, reverse_cfg.forest
         self._loaded_with = {
             shadow: load for sweep in lanes for shadow, load in sweep.loaded_with.items()
@@ -151,7 +160,11 @@ class Rematerialization:
         opcode, program = instruction.opcode, self._context.program
         if opcode == "load":
             load = self._loaded_with.get(instruction, instruction)
-            return load in program.times and self._overwrites.can_reload(load)
+            if load not in program.times:
+                return False
+            # Only the primal is retained. Its shadow goes back to the pool.
+            is_retained = load is instruction and self._reloads.retention.can_reload(load)
+            return is_retained or self._reloads.overwrites.can_reload(load)
         if opcode in ("fcmp", "fptosi", "fptoui"):
             # LLVM may round a repeated product differently, and a branch must go the same way.
             computed = (each for each in instruction.operands if isinstance(each, Instruction))
@@ -195,7 +208,9 @@ class Rematerialization:
         copy = instruction.copy(operands)
         copy.metadata.clear()
         if instruction.opcode == "load":
-            self._overwrites.note_reload(self._loaded_with.get(instruction, instruction))
+            load = self._loaded_with.get(instruction, instruction)
+            overwrites, retention = self._reloads
+            (overwrites if overwrites.can_reload(load) else retention).note_reload(load)
             if instruction not in self._loaded_with:
                 self._context.accesses.append((copy, "primal"))
         return builder.insert(copy)

@@ -30,6 +30,13 @@ class Seed(NamedTuple):
     adjoint: Value
 
 
+class LoopEdges(NamedTuple):
+    """The blocks on the two ways out of the mirror of a loop's header."""
+
+    to_preheader: Block
+    to_latch: Block
+
+
 class ReverseCFG:
     """Builds the mirrors in `function`. That of the entry is left without a terminator."""
 
@@ -39,12 +46,6 @@ class ReverseCFG:
         self.body = body = lanes[0].sweep.body
         self.forest, self._tree = loops(body.function), dominator_tree(body.function)
         self._exits = lone_exits(body, self.forest)
-        rank = {block: index for index, block in enumerate(body.blocks)}
-        self.is_reducible = all(
-            rank[source] < rank[block] or self._tree.dominates(block, source)
-            for block in body.blocks
-            for source in body.predecessors(block)
-        )
         self.mirrors = {
             block: function.add_block(block.name and f"{block.name}.reverse")
             for block in reversed(body.blocks)
@@ -52,6 +53,8 @@ class ReverseCFG:
         # For a loop with nothing to differentiate, the block before it or before its idle nest.
         self.idle: dict[Loop | None, Block] = {}
         self.counters: dict[Loop, TripCounter] = {}
+        self.loop_edges: dict[Loop, LoopEdges] = {}
+        self._idle_counters: dict[Loop, TripCounter] = {}
         # The reverse sweep's copy of each counter's index.
         self.indices: dict[Value, Instruction] = {}
         # The phis that record where control came from.
@@ -143,13 +146,22 @@ class ReverseCFG:
                 assert loop.preheader is not None
                 self.idle[loop] = self.idle.get(loop.parent, loop.preheader)
 
-    def _count(self, loop: Loop) -> None:
-        counter = self.counters[loop] = TripCounter(loop, self.context.runtime, self.context.layout)
-        index = self.indices[counter.index] = new_slot(
-            self.function, counter.index.type, zero(counter.index.type)
-        )
+    def counter(self, loop: Loop) -> TripCounter:
+        """The counter of any loop. An idle one gets it only now."""
+        if loop not in self.counters and loop not in self._idle_counters:
+            self._idle_counters[loop] = self._new_counter(loop)
+        return self.counters.get(loop) or self._idle_counters[loop]
+
+    def _new_counter(self, loop: Loop) -> TripCounter:
+        counter = TripCounter(loop, self.context.runtime, self.context.layout)
         if loop in self._exits:
             counter.count_trips(*self._exits[loop], self._tree)
+        return counter
+
+    def _count(self, loop: Loop) -> None:
+        counter = self.counters[loop] = self._new_counter(loop)
+        type = counter.index.type
+        index = self.indices[counter.index] = new_slot(self.function, type, zero(type))
         if counter.last is not None and counter.exit is not None:
             Builder(self.mirrors[counter.exit]).store(counter.last, index)
 
@@ -162,8 +174,11 @@ class ReverseCFG:
         if len(targets) == 1:
             builder.br(targets[0])
         elif counter is not None:
+            ways = self.loop_edges[counter.loop] = LoopEdges(
+                edges[counter.preheader], edges[counter.latch]
+            )
             is_first = builder.icmp("eq", counter.index, zero(counter.index.type))
-            builder.cond_br(is_first, edges[counter.preheader], edges[counter.latch])
+            builder.cond_br(is_first, *ways)
         elif decision := self._deciding_branch(block, sources):
             builder.cond_br(decision[0], edges[decision[1]], edges[decision[2]])
         else:
@@ -188,15 +203,14 @@ class ReverseCFG:
             incoming = seed.value.incoming_value(source)
             if activity.active(incoming):
                 given.append(seed._replace(value=incoming))
-        is_back_edge = counter is not None and source is counter.latch
-        if not given and not is_back_edge:
+        if not given and counter is None:
             return target
         builder = Builder(self.function.add_block(after=self.mirrors[block]))
         for lane, value, part, adjoint in given:
             lane.add(builder, value, part, adjoint)
         for lane in self._lanes:
             lane.flush(builder)
-        if counter is not None and is_back_edge:
+        if counter is not None and source is counter.latch:
             variable = self.indices[counter.index]
             index = builder.load(counter.index.type, variable)
             builder.store(builder.sub(index, 1, flags="nuw nsw"), variable)

@@ -10,7 +10,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pyopt.ir import PTR, Argument, Builder, Function, Instruction, Poison, Value, stack, zero
-from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.codegen import signatures
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.codegen.runtime import only_if, pack
@@ -20,9 +19,10 @@ from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
 from pyopt.passes.loop_adjoints.reverse.caching import Caching
 from pyopt.passes.loop_adjoints.reverse.postponed_frees import postpone
 from pyopt.passes.loop_adjoints.reverse.remarks import describe_loops
-from pyopt.passes.loop_adjoints.reverse.rematerialization import Rematerialization
+from pyopt.passes.loop_adjoints.reverse.rematerialization import Reloads, Rematerialization
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG, Seed
 from pyopt.passes.loop_adjoints.reverse.tape import STATE_TYPE, Tape
+from pyopt.passes.loop_adjoints.routines import pool, segments
 from pyopt.passes.loop_adjoints.routines.definition import Code
 from pyopt.passes.loop_adjoints.routines.stack import State
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
@@ -30,24 +30,24 @@ from pyopt.transforms.aggregates import extract_bytes
 
 
 class Sweeps:
-    """Construction adds the shadows and the adjoint code. `connect` and `finish` do the rest."""
+    """Construction adds the shadows and the adjoint code. The other steps follow in order."""
 
     def __init__(
         self,
         lanes: Sequence[Context],
         function: Function,
-        overwrites: Overwrites,
+        reloads: Reloads,
         *,
         recompute: bool,
     ) -> None:
         self._context = context = lanes[0]
-        self._goal, self._overwrites = context.program.goal, overwrites
+        self._goal, self._reloads = context.program.goal, reloads
         self.function, self._halves = function, context.halves[function]
         self._is_root = function is context.program.root
         self._leaving = context.program.bodies[function].returns[0]
         builder = Builder(function.entry.instructions[0])
-        self._forward_tape = self._open_forward_tape(builder)
-        self.lanes = [Augmented(each, function, self._forward_tape) for each in lanes]
+        self.forward_tape = self._open_forward_tape(builder)
+        self.lanes = [Augmented(each, function, self.forward_tape) for each in lanes]
         for sweep in self.lanes:
             signatures.define_parameters(sweep, builder)
             sweep.build()
@@ -60,8 +60,13 @@ class Sweeps:
         self._gradients = self._take_gradients(end)
         self._end = end.unreachable()
         self.rematerialization = Rematerialization(
-            self.lanes, self.reverse_cfg, overwrites, self.passed(), always=recompute
+            self.lanes, self.reverse_cfg, reloads, self.passed(), always=recompute
         )
+        tapes = self.forward_tape, self._reverse_tape
+        self.caching = Caching(self.reverse_cfg, self.rematerialization, tapes)
+        self.has_checkpoints = False
+        # The calls of `free` that are postponed even if the reverse sweep loads nothing there.
+        self.must_postpone: set[Instruction] = set()
         # The stack slots that are to become registers.
         self.variables: list[Instruction] = []
 
@@ -97,7 +102,7 @@ class Sweeps:
     def _open_reverse_tape(self) -> Tape:
         context, half = self._context, self._halves.reverse
         if half is None:
-            return self._forward_tape
+            return self.forward_tape
         code = Code(context.runtime, half.add_block())
         if not self._is_root:
             tape = Tape(context, half, half.arguments[-1])
@@ -155,22 +160,23 @@ class Sweeps:
 
     # The tape
 
-    def connect(self, original: Function) -> None:
-        """Let the reverse sweep compute again, or find on the tape, all that it uses."""
+    def plan_tape(self) -> None:
+        """Decide what the reverse sweep computes again, and where it finds the rest."""
         self.rematerialization.run()
-        tapes = self._forward_tape, self._reverse_tape
-        caching = Caching(self.reverse_cfg, self.rematerialization, tapes)
-        caching.run()
-        describe_loops(caching, self.reverse_cfg, original)
-        self.variables += [*caching.variables, *self.reverse_cfg.indices.values()]
-        self.variables += [tape.top_variable for tape in tapes]
+        self.caching.plan()
+
+    def emit_tape(self, original: Function) -> None:
+        self.caching.emit()
+        describe_loops(self.caching, self.reverse_cfg, original)
+        self.variables += [*self.caching.variables, *self.reverse_cfg.indices.values()]
+        self.variables += [self.forward_tape.top_variable, self._reverse_tape.top_variable]
         for sweep, adjoints in zip(self.lanes, self._adjoints, strict=True):
             self.variables += [*sweep.variables, *adjoints.variables.values()]
 
     # The end of each sweep
 
     def finish(self) -> None:
-        """Add the returns, once all functions are connected."""
+        """Add the returns, once all functions have their tapes."""
         end, leaving, half = Builder(self._end.block), self._leaving, self._halves.reverse
         self._end.erase()
         first_mirror = self.reverse_cfg.mirrors[leaving.block]
@@ -183,13 +189,17 @@ class Sweeps:
             self._end_forward_half(Code(self._context.runtime, leaving))
         leaving.erase()
         _hoist_allocas(self.function)
-        self._forward_tape.finish()
+        self.forward_tape.finish()
         self._reverse_tape.finish()
 
     def _end_gradient(self, end: Builder) -> None:
-        self._forward_tape.release(end)
+        if self.has_checkpoints:
+            segments.restore(self._context.runtime, end, self.forward_tape.state)
+        if self._reloads.retention.retained:
+            pool.free_retained(self._context.runtime, end, self.forward_tape.state)
+        self.forward_tape.release(end)
         for call in self._context.postponed_frees:
-            if self._overwrites.is_reloaded(call.operand(0)):
+            if call in self.must_postpone or self._reloads.overwrites.is_reloaded(call.operand(0)):
                 self.variables += postpone(call, end)
         value = self._leaving.operands if self._goal.returns_primal else ()
         end.ret(pack(end, [*value, *self._gradients]))
@@ -205,7 +215,7 @@ class Sweeps:
         end.ret(pack(end, self._gradients))
 
     def _end_forward_half(self, code: Code) -> None:
-        tape, value = self._forward_tape, self._leaving.operands
+        tape, value = self.forward_tape, self._leaving.operands
         lanes = self.lanes
         if not self._is_root:
             code.ret(pack(code, [*value, *signatures.result_shadows(lanes, code), tape.top(code)]))

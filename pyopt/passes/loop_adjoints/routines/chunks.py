@@ -25,7 +25,7 @@ from pyopt.passes.loop_adjoints.routines.definition import Code, Field, routine
 _SMALLEST = 1 << 20
 _MOST_CACHED = 64 << 20
 # A chunk has room for this many requests like the one that it is made for, within a limit.
-_REQUESTS, _MOST_SPARE = 8, 16 << 20
+_REQUESTS, _MOST_SPARE = 8, 2 << 20
 _HEADER = 64
 _DESTRUCTORS, _DEFAULT_PRIORITY = "llvm.global_dtors", 65535
 

@@ -31,9 +31,9 @@ class State:
     WORKERS, SIBLING = Field(8), Field(9)
     # The state of the thread that started this one, and the count of its team's ordered events.
     LEADER, EVENTS = Field(10), Field(11, is_pointer=False)
-    # The latest checkpoint, and the log that takes what is about to be overwritten.
-    CHECKPOINT, LOG = Field(12), Field(13)
-    WORDS = 14
+    # The latest checkpoint, the log that takes what is overwritten, and the bytes in all logs.
+    CHECKPOINT, LOG, LOGGED = Field(12), Field(13), Field(14, is_pointer=False)
+    WORDS = 15
 
 
 def enter(code: Code, state: Value, chunk: Value) -> Value:
