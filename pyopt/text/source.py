@@ -108,8 +108,8 @@ class Source:
 
         return read_module(self.text, self.name, self._lines_before + 1)
 
-    def node_count(self) -> int:
-        return len(self.nodes.statements)
+    def statement_count(self) -> int:
+        return len(self.statements)
 
     def outline(self, node: MDNode) -> NodeOutline | None:
         return self.nodes.outline(node)

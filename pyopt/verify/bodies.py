@@ -11,7 +11,7 @@ from collections import Counter
 from typing import Any
 
 from pyopt.analysis.cfg import control_flow
-from pyopt.analysis.dominators import DominatorTree, dominator_tree
+from pyopt.analysis.dominators import dominator_tree
 from pyopt.diagnostics import Diagnostic, IRError, shorten
 from pyopt.ir.block import Block
 from pyopt.ir.constants import Constant, ConstantExpr
@@ -27,35 +27,53 @@ from pyopt.verify.errors import invalid, quoted_name
 from pyopt.verify.globals import belongs_to, check_use_of_reserved, is_reserved
 
 _PHI = OPCODES["phi"]
+_SHORT_RUN = 8
 # A use as (value, user), or a phi or pad as (None, instruction).
 UsesToVerify = list[tuple[Any, Any]]
 
 
 def check_body(function: Function) -> None:
     uses = function._uses_to_verify if function.revision == 0 else _check_edits(function)
-    for user in function.entry._users:
+    for user in function.blocks._list()[0]._users:
         if isinstance(user, ConstantExpr):
             raise invalid("the address of the entry block cannot be taken", function)
         if isinstance(user, Instruction) and user.opcode.is_terminator and user.parent:
             raise invalid("the entry block cannot be branched to", user)
-    _check_uses(function, uses)
-    function._uses_to_verify = []
+    if uses:
+        _check_uses(function, uses)
+        function._uses_to_verify = []
 
 
 def _check_uses(function: Function, uses: UsesToVerify) -> None:
     tree = None
-    predecessors: dict[Block, list[Block]] = {}
     for value, user in uses:
-        if value is None and user.opcode is not _PHI:
-            continue
-        if tree is None:
-            tree, predecessors = dominator_tree(function), control_flow(function).predecessors
         if value is None:
-            _check_phi(user, predecessors[user.parent], tree)
-        elif (
-            user._is_instruction and user.opcode is not _PHI and not tree.is_available(value, user)
-        ):
-            _reject_use(value, user)
+            if user.opcode is _PHI:
+                _check_phi(function, user)
+        elif value.__class__ is Instruction and user._is_instruction and user.opcode is not _PHI:
+            if tree is None:
+                if _follows_directly(value, user.parent):
+                    continue
+                tree = dominator_tree(function)
+            if not tree.is_available(value, user):
+                _reject_use(value, user)
+
+
+def _follows_directly(value: Instruction, block: Block) -> bool:
+    """Whether `block` ends a short run of blocks with one edge into each, which `value` precedes.
+
+    That settles most uses in unoptimized code, and spares those functions a dominator tree.
+    """
+    for _ in range(_SHORT_RUN):
+        if len(block._users) != 1 or block is value.parent:
+            return False
+        (edge,) = block._users
+        if not isinstance(edge, Instruction) or not edge.opcode.is_terminator or not edge.parent:
+            return False
+        if edge.parent is value.parent:
+            return edge is not value or block is value.successors[0]
+        block = edge.parent
+    return False
 
 
 def _check_edits(function: Function) -> UsesToVerify:
@@ -125,18 +143,20 @@ def _check_reference(function: Function, operand: Value, where: Instruction) -> 
         raise invalid("an operand was erased or is in another module", where)
 
 
-def _check_phi(phi: Instruction, predecessors: list[Block], tree: DominatorTree) -> None:
+def _check_phi(function: Function, phi: Instruction) -> None:
     if phi.previous is not None and phi.previous.opcode is not _PHI:
         raise invalid("a phi must come before all other instructions of its block", phi)
     operands: list[Any] = phi._operands
+    predecessors = control_flow(function).predecessors[phi.block]
     listed, sources = operands[1::2], set(predecessors)
     if not len(listed) == len(predecessors) == len(sources) or sources != set(listed):
         _check_edges(phi, Counter(predecessors))
     for value, source in zip(operands[::2], listed, strict=True):
         if value.__class__ is not Instruction:
             continue
-        is_defined_in_source = value.parent is source and value.next is not None
-        if not is_defined_in_source and not tree.is_available_on_edge(value, source, phi.block):
+        if value.parent is source and value.next is not None:
+            continue
+        if not dominator_tree(function).is_available_on_edge(value, source, phi.block):
             _reject_use(value, phi)
 
 

@@ -27,6 +27,7 @@ from pyopt.ir.types import (
     VectorType,
 )
 from pyopt.verify.errors import invalid, placed, require
+from pyopt.verify.exceptions import rule_for
 from pyopt.verify.queries import (
     has_size,
     holds_amx,
@@ -52,19 +53,23 @@ class InstructionChecker:
         self._verifier = verifier
         # An edited instruction has no origin, so its shape is checked each time.
         self._rules_by_origin: dict[object, list[Rule]] = {}
+        self._origins_without_rules: set[object] = set()
 
     def check_function(self, function: Function) -> None:
-        rules_by_origin = self._rules_by_origin
-        for block in function.blocks._list():
-            for instruction in block.instructions._list():
-                try:
-                    rules = rules_by_origin.get(instruction._origin)
-                    if rules is None:
-                        rules = self._check_shape(instruction)
-                    for rule in rules:
-                        rule(instruction)
-                except PyoptError as error:
-                    raise placed(error, instruction) from None
+        without_rules = self._origins_without_rules
+        instructions = [
+            instruction
+            for block in function.blocks._list()
+            for instruction in block.instructions._list()
+            if instruction._origin not in without_rules
+        ]
+        for instruction in instructions:
+            try:
+                rules = self._rules_by_origin.get(instruction._origin)
+                for rule in self._check_shape(instruction) if rules is None else rules:
+                    rule(instruction)
+            except PyoptError as error:
+                raise placed(error, instruction) from None
 
     def _check_shape(self, instruction: Instruction) -> list[Rule]:
         opcode, verifier = instruction.opcode, self._verifier
@@ -75,29 +80,26 @@ class InstructionChecker:
             _SHAPE_RULES[opcode](instruction)
         elif opcode == "ret":
             rules.append(_check_return)
-        if InlineAsm in map(type, instruction._operands):
-            _check_inline_asm_is_callee(instruction)
+        for operand in instruction._operands[:-1] if opcode.is_call else instruction._operands:
+            if operand.__class__ is InlineAsm:
+                raise invalid("inline assembly can only be called")
         if "swifterror" in instruction._details.flags:
             from pyopt.verify.calls.stack_arguments import check_swifterror_slot
 
             rules.append(check_swifterror_slot)
         if opcode.is_pad or opcode in _UNWINDING:
-            from pyopt.verify.exceptions import rule_for
-
             rules.append(rule_for(opcode))
+        is_trusted = verifier.trusts_input and instruction._origin is not None
         for kind, _ in instruction._attachments:
             if kind == "dbg":
                 verifier.has_debug_info = True
             else:
-                rules += verifier.attachments.check_place(instruction, kind)
+                rules += verifier.attachments.check_place(instruction, kind, is_trusted)
         if instruction._origin is not None:
             self._rules_by_origin[instruction._origin] = rules
+            if not rules:
+                self._origins_without_rules.add(instruction._origin)
         return rules
-
-
-def _check_inline_asm_is_callee(instruction: Instruction) -> None:
-    others = instruction._operands[:-1] if instruction.opcode.is_call else instruction._operands
-    require(InlineAsm not in map(type, others), "inline assembly can only be called")
 
 
 def _check_return(ret: Instruction) -> None:
@@ -163,7 +165,10 @@ def _check_atomic_type(access: Instruction, type: Type, allows_vector: bool) -> 
     if not (isinstance(scalar, IntType | ByteType | FloatType | PointerType)):
         raise invalid(f"this '{access.opcode}' cannot access '{shorten(type)}' atomically")
     if type.scalar.is_pointer:
-        bits = data_layout(access.function.module).size_in_bits(type)
+        layout = data_layout(access.function.module)
+        if not layout.has_fixed_size(type):
+            return
+        bits = layout.size_in_bits(type)
     else:
         bits = scalar_width(type) * max(type.element_count, 1)
     if bits < 8 or not is_power_of_two(bits):

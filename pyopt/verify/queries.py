@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
 from typing import TypeGuard
 
 from pyopt.ir.constants import Constant, ConstantExpr, ConstantInt
 from pyopt.ir.data_layout import data_layout
+from pyopt.ir.details import Details, GlobalDetails
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
 from pyopt.ir.types import (
@@ -28,46 +27,36 @@ AMX = SpecialType("x86_amx")
 # The target types of these families have a size, and some may stand in variables. LLVM gives any
 # other name no properties.
 _TARGET_FAMILIES = ("aarch64.", "amdgcn.", "dx.", "llvm.", "nvvm.", "riscv.", "spirv.")
-
-
-def contains(type: Type, is_wanted: Callable[[Type], bool]) -> bool:
-    """Whether `type`, or any type that it holds by value, is wanted."""
-    pending, seen = [type], {type}
-    while pending:
-        current = pending.pop()
-        if is_wanted(current):
-            return True
-        for member in member_types(current):
-            if member not in seen:
-                seen.add(member)
-                pending.append(member)
-    return False
+# The types that are known to hold nothing but numbers, pointers and vectors of a fixed length.
+_plain: set[Type] = set()
 
 
 def is_scalable(type: Type) -> bool:
     """Whether the size of `type` depends on `vscale`."""
-    return _summarize(type)[0]
+    return any(map(_is_scalable_leaf, _unusual_parts(type)))
 
 
 def has_size(type: Type) -> bool:
     """Whether a value of `type` can be in memory."""
-    return _summarize(type)[1]
+    return type.is_sized and (type in _plain or not any(map(_has_no_layout, _unusual_parts(type))))
 
 
 def holds_amx(type: Type) -> bool:
-    return _summarize(type)[2]
+    return AMX in _unusual_parts(type)
 
 
-@functools.lru_cache(maxsize=4096)
-def _summarize(type: Type) -> tuple[bool, bool, bool]:
-    if not contains(type, _is_unusual):
-        return False, type.is_sized, False
-    is_sized = type.is_sized and not contains(type, _has_no_layout)
-    return contains(type, _is_scalable_leaf), is_sized, contains(type, lambda each: each is AMX)
-
-
-def _is_unusual(type: Type) -> bool:
-    return isinstance(type, TargetType | SpecialType) or _is_scalable_leaf(type)
+def _unusual_parts(type: Type) -> set[Type]:
+    """The types that `type` holds by value, itself included, but for those known to be plain."""
+    parts, pending = set(), [type]
+    while pending:
+        part = pending.pop()
+        if part not in _plain and part not in parts:
+            parts.add(part)
+            pending += member_types(part)
+    if any(isinstance(part, TargetType | SpecialType) or _is_scalable_leaf(part) for part in parts):
+        return parts
+    _plain.update(parts)
+    return set()
 
 
 def _is_scalable_leaf(type: Type) -> bool:
@@ -83,7 +72,7 @@ def _has_no_layout(type: Type) -> bool:
         return False
     # A struct may hold scalable vectors only if it holds nothing else, and all are of one type.
     is_uniform = len(set(type.elements)) == 1 and isinstance(type.elements[0], VectorType)
-    return not is_uniform and contains(type, _is_scalable_leaf)
+    return not is_uniform and is_scalable(type)
 
 
 def scalar_width(type: Type) -> int:
@@ -93,12 +82,10 @@ def scalar_width(type: Type) -> int:
 
 
 def index_width(pointer: Type, module: Module) -> int | None:
-    """The bits in the address of a pointer. None if only the target's triple could tell."""
-    if module.triple and not module.data_layout:
-        return None
-    scalar = pointer.scalar
+    """The bits in the address of a pointer, or None if the target's layout is not known."""
+    layout, scalar = data_layout(module), pointer.scalar
     assert isinstance(scalar, PointerType)
-    return data_layout(module).index_width(scalar.address_space)
+    return layout.index_width(scalar.address_space) if layout.is_known else None
 
 
 def have_same_lanes(first: Type, second: Type) -> bool:
@@ -135,6 +122,13 @@ def strip_casts(pointer: Value, *, offsets: bool = False) -> Value:
 
 def _is_zero(value: Value) -> bool:
     return isinstance(value, Constant) and value.is_zero
+
+
+def has_attributes(details: Details | GlobalDetails) -> bool:
+    """Whether a call or a function has an attribute in any position."""
+    if details.attributes._written or details.return_attributes._written:
+        return True
+    return any(each._written for each in details.parameter_attributes)
 
 
 def bundle_operands(call: Instruction, tag: str) -> tuple[Value, ...] | None:

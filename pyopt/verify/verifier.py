@@ -7,7 +7,6 @@ instructions share is checked once. Each group of rules is imported when a modul
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,7 @@ from pyopt.diagnostics import Diagnostic, PyoptError
 from pyopt.ir import Function, GlobalValue, Module
 from pyopt.verify.bodies import check_body
 from pyopt.verify.errors import BrokenDebugInfo, placed
-from pyopt.verify.globals import check_global
+from pyopt.verify.globals import GlobalChecker
 from pyopt.verify.instructions import InstructionChecker
 
 if TYPE_CHECKING:
@@ -24,6 +23,9 @@ if TYPE_CHECKING:
     from pyopt.verify.debug_info import DebugInfoChecker
     from pyopt.verify.metadata.attachments import AttachmentChecker
 
+# Nodes are most of a module's text, and building them all would cost more than the rest of a run.
+# A file longer than this was written by a compiler, so its own metadata is taken on trust.
+MOST_LINES_CHECKED_IN_FULL = 5000
 _DROPPED = Diagnostic("note", "LLVM will drop all the debug info of this module")
 
 
@@ -33,13 +35,17 @@ class Verifier:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.warnings: list[Diagnostic] = []
-        self.is_thorough = False
+        source = module._source
+        self.trusts_input = bool(source and source.statement_count() > MOST_LINES_CHECKED_IN_FULL)
         # Set by whichever rule first meets a `!dbg` attachment.
         self.has_debug_info = False
         # LLVM drops the debug info of a broken input, so no pass can make it worse.
         self._came_with_broken_debug_info = False
         # Keywords that the input has and the attribute table lacks.
         self.foreign_attributes: set[str] = set()
+        # The intrinsics, and the functions that have a parameter such as `swifterror`.
+        self.callees_with_rules: dict[Function, None] = {}
+        self._globals = GlobalChecker(self)
         self._instructions = InstructionChecker(self)
         self._edited_nodes: list[object] = []
 
@@ -72,7 +78,7 @@ class Verifier:
     def debug_info(self) -> DebugInfoChecker:
         from pyopt.verify.debug_info import DebugInfoChecker
 
-        return DebugInfoChecker(self.module, self.is_thorough)
+        return DebugInfoChecker(self.module, self.trusts_input)
 
     @cached_property
     def of_input(self) -> Verifier:
@@ -89,39 +95,54 @@ class Verifier:
 
     def verify_module(self, thorough: bool) -> None:
         module = self.module
-        if self._have_nodes_changed() or (thorough and not self.is_thorough):
-            self.is_thorough |= thorough
+        if self._have_nodes_changed() or (thorough and self.trusts_input):
+            self.trusts_input = self.trusts_input and not thorough
             self._start_afresh()
         if module.named_metadata:
             from pyopt.verify.metadata.named import check_named_metadata, lists_debug_info
 
             check_named_metadata(module)
             self.has_debug_info |= lists_debug_info(module)
+        stale = []
         for value in module.globals:
-            if isinstance(value, Function):
-                self.verify_function(value)
-            else:
+            if not isinstance(value, Function):
                 self._check_global(value)
+            elif value._verified_revision != value.revision:
+                self._check_global(value)
+                stale.append(value)
+        # Few callees have rules, so in a module as it was read they are applied from that side.
+        is_as_read = module.revision == 0
+        for function in stale:
+            self._check_code(function, checks_callees=not is_as_read)
+        if is_as_read and stale:
+            for callee in self.callees_with_rules:
+                self.calls.check_calls_of(callee)
+        for function in stale:
+            function._verified_revision = function.revision
         if self.has_debug_info:
-            self._check_debug_info(self.debug_info.check_module)
+            self._check_debug_info(None)
 
     def verify_function(self, function: Function) -> None:
-        if function._verified_revision == function.revision:
-            return
-        self._check_global(function)
-        if not function.is_declaration:
+        if function._verified_revision != function.revision:
+            self._check_global(function)
+            self._check_code(function, checks_callees=True)
+            function._verified_revision = function.revision
+
+    def _check_code(self, function: Function, checks_callees: bool) -> None:
+        if function.blocks.first is not None:
             check_body(function)
             self._instructions.check_function(function)
-        if function._is_edited and function._users:
+            if checks_callees:
+                self.calls.check_calls_in(function)
+        if function._is_edited and function in self.callees_with_rules:
             # A new header can break calls that have not changed.
             self.calls.check_calls_of(function)
         if self.has_debug_info:
-            self._check_debug_info(lambda: self.debug_info.check_function(function))
-        function._verified_revision = function.revision
+            self._check_debug_info(function)
 
     def _check_global(self, value: GlobalValue) -> None:
         try:
-            check_global(value, self)
+            self._globals.check(value)
             for kind, node in value._attachments:
                 if kind == "dbg":
                     self.has_debug_info = True
@@ -130,11 +151,15 @@ class Verifier:
         except PyoptError as error:
             raise placed(error, value) from None
 
-    def _check_debug_info(self, check: Callable[[], None]) -> None:
+    def _check_debug_info(self, function: Function | None) -> None:
+        """Check a function's debug info, or with None the module's own."""
         if self._came_with_broken_debug_info:
             return
         try:
-            check()
+            if function is None:
+                self.debug_info.check_module()
+            else:
+                self.debug_info.check_function(function)
         except BrokenDebugInfo as error:
             if self.module.revision == 0:
                 _, message, location, notes = error.diagnostic

@@ -8,6 +8,7 @@ rules involve the rest of the signature.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from itertools import repeat
 from types import NoneType
 from typing import TYPE_CHECKING
 
@@ -61,14 +62,16 @@ class AttributeChecker:
         # For a set, its place and its type: the attributes that have rules in `signatures`.
         self._checked: dict[tuple[object, Place, Type | None], frozenset[str]] = {}
 
-    def check_function(self, function: Function, is_intrinsic: bool) -> None:
+    def check_function(self, function: Function, is_intrinsic: bool) -> frozenset[str]:
+        """Returns the names of the function's attributes that have rules in `signatures`."""
         signature = function.value_type
         if is_intrinsic and not function._is_edited:
             # LLVM puts the intrinsic's own attributes in place of those that are written.
-            return
+            return _NONE
         found = self._check_all(function._details, signature, signature.parameters, function)
         if found:
             signatures.check_function(function, found, is_intrinsic)
+        return found
 
     def check_call(self, call: Instruction) -> frozenset[str]:
         """Returns the names of the call's attributes that depend on its callee or arguments."""
@@ -85,12 +88,22 @@ class AttributeChecker:
         types: Sequence[Type],
         owner: Function | Instruction,
     ) -> frozenset[str]:
-        found = self._check_set(details.attributes, "function", None, owner)
-        found |= self._check_set(details.return_attributes, "result", signature.result, owner)
-        for attributes, type in zip(details.parameter_attributes, types, strict=False):
-            found |= self._check_set(attributes, "parameter", type, owner)
-        for attributes in details.parameter_attributes[len(types) :]:
-            require(not attributes, "there are attributes for a parameter that does not exist")
+        sets, checked, found = details.parameter_attributes, self._checked, _NONE
+        if len(sets) > len(types) and any(sets[len(types) :]):
+            raise invalid("there are attributes for a parameter that does not exist")
+        positions: list[tuple[AttributeSet, Place, Type | None]] = [
+            (details.attributes, "function", None),
+            (details.return_attributes, "result", signature.result),
+        ]
+        positions += zip(sets, repeat("parameter"), types)
+        for attributes, place, type in positions:
+            if attributes._written:
+                key = attributes._written, place, type
+                names = checked.get(key)
+                if names is None:
+                    names = checked[key] = self._check_set(attributes, place, type, owner)
+                if names:
+                    found |= names
         if found:
             signatures.check_signature(details, signature, types, found)
         return found
@@ -102,23 +115,19 @@ class AttributeChecker:
         type: Type | None,
         owner: Function | Instruction,
     ) -> frozenset[str]:
-        if not attributes._written:
-            return _NONE
-        key = attributes._written, place, type
-        found = self._checked.get(key)
-        if found is None:
-            keywords = {each.name for each in attributes if not each.is_string}
-            for attribute in attributes:
-                if attribute.is_string:
-                    values.check_string(attribute, place, attributes)
-                elif attribute.name in KEYWORD_RULES:
-                    _check_keyword(attribute, place, type)
-                    values.check_keyword(attribute, type, self._verifier.module)
-                else:
-                    self._check_unknown(attribute.name, owner)
+        keywords = set()
+        for attribute in attributes:
+            if attribute.is_string:
+                values.check_string(attribute, place, attributes)
+            elif attribute.name in KEYWORD_RULES:
+                keywords.add(attribute.name)
+                _check_keyword(attribute, place, type)
+                values.check_keyword(attribute, type, self._verifier.module)
+            else:
+                self._check_unknown(attribute.name, owner)
+        if len(attributes) > 1 or place == "function":
             _check_exclusions(attributes, keywords, place)
-            found = self._checked[key] = signatures.KEYWORDS.intersection(keywords)
-        return found
+        return signatures.KEYWORDS.intersection(keywords)
 
     def _check_unknown(self, name: str, owner: Function | Instruction) -> None:
         """A keyword of the input may be from a newer LLVM. One that a pass brought is a mistake."""

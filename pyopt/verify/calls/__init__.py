@@ -9,14 +9,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import PyoptError
-from pyopt.ir import Function, InlineAsm, Instruction, Value
+from pyopt.ir import Function, InlineAsm, Instruction
 from pyopt.ir.types import LABEL, METADATA, TOKEN
 from pyopt.verify.errors import invalid, placed, require
 from pyopt.verify.globals.functions import INTRINSIC_TYPES
-from pyopt.verify.queries import AMX, strip_casts
+from pyopt.verify.queries import AMX, has_attributes, strip_casts
 
 if TYPE_CHECKING:
     from pyopt.verify.instructions import Rule
+    from pyopt.verify.intrinsics import IntrinsicChecker
     from pyopt.verify.verifier import Verifier
 
 _NEED_THE_CALLEE = frozenset(["immarg", "elementtype", "speculatable"])
@@ -30,21 +31,21 @@ _UNCALLABLE = (
 
 
 class CallChecker:
-    """Lists the rules of each shape of call, and of each callee."""
+    """Lists the rules of each shape of call, and applies those of the callee."""
 
     def __init__(self, verifier: Verifier) -> None:
-        self._verifier, self._module = verifier, verifier.module
-        # This holds for one revision of the module, since any edit may have changed a callee.
-        self._rules_by_callee: dict[Value, list[Rule]] = {}
-        self._revision = self._module.revision
+        self._verifier = verifier
+        self._intrinsics: dict[Function, IntrinsicChecker] = {}
 
     def check_shape(self, call: Instruction) -> list[Rule]:
         """Check what all calls of this shape share. Returns the rules that each must pass too."""
         details, signature = call._details, call.function_type
-        found = self._verifier.attributes.check_call(call)
+        found = (
+            self._verifier.attributes.check_call(call) if has_attributes(details) else frozenset()
+        )
         if details.calling_convention in _UNCALLABLE:
             raise invalid(f"the convention '{details.calling_convention}' is not for calls")
-        rules: list[Rule] = [self._check_callee]
+        rules: list[Rule] = []
         if isinstance(call._operands[-1], InlineAsm):
             from pyopt.verify.calls.inline_asm import check_inline_asm
 
@@ -71,40 +72,37 @@ class CallChecker:
             rules.append(check_musttail)
         return rules
 
-    def check_calls_of(self, function: Function) -> None:
-        """Check the calls of a function whose header was edited."""
-        if not self._rules_of(function):
-            return
-        for call in function.instruction_users:
-            if call.opcode.is_call and call._operands[-1] is function and call._owner():
-                try:
-                    self._check_callee(call)
-                except PyoptError as error:
-                    raise placed(error, call) from None
+    def check_calls_of(self, callee: Function) -> None:
+        """Apply the rules of one callee to all its calls."""
+        self._intrinsics.pop(callee, None)
+        for call in callee.instruction_users:
+            if call.opcode.is_call and call._operands[-1] is callee and call._owner():
+                self._check_call(call, callee)
 
-    def _check_callee(self, call: Instruction) -> None:
-        if self._revision != self._module.revision:
-            self._rules_by_callee, self._revision = {}, self._module.revision
-        callee = call._operands[-1]
-        rules = self._rules_by_callee.get(callee)
-        if rules is None:
-            rules = self._rules_by_callee[callee] = self._rules_of(callee)
-        for rule in rules:
-            rule(call)
+    def check_calls_in(self, caller: Function) -> None:
+        """Apply to each call in one function the rules of its callee."""
+        with_rules = self._verifier.callees_with_rules
+        for call in caller.find("call", "invoke", "callbr"):
+            callee = call._operands[-1]
+            if isinstance(callee, Function) and (callee in with_rules or callee.intrinsic):
+                self._check_call(call, callee)
 
-    def _rules_of(self, callee: Value) -> list[Rule]:
-        if not isinstance(callee, Function):
-            return []
-        if callee.name.startswith("llvm."):
-            from pyopt.verify.intrinsics import IntrinsicChecker
+    def _check_call(self, call: Instruction, callee: Function) -> None:
+        checker = self._intrinsics.get(callee)
+        try:
+            if checker is not None and checker.full_name is callee._name:
+                checker.check(call)
+            elif callee.intrinsic:
+                from pyopt.verify.intrinsics import IntrinsicChecker
 
-            return [IntrinsicChecker(callee).check]
-        for attributes in callee._details.parameter_attributes:
-            if "swifterror" in attributes or "preallocated" in attributes:
+                checker = self._intrinsics[callee] = IntrinsicChecker(callee)
+                checker.check(call)
+            else:
                 from pyopt.verify.calls.stack_arguments import check_stack_arguments
 
-                return [check_stack_arguments]
-        return []
+                check_stack_arguments(call)
+        except PyoptError as error:
+            raise placed(error, call) from None
 
 
 def _calls_intrinsic(call: Instruction) -> bool:

@@ -4,10 +4,8 @@ The invariant is that each location in a function leads to that function's own s
 of `inlinedAt` and then `scope`. If anything here is broken, LLVM drops all the debug info of the
 module, with no more than a warning.
 
-Debug nodes are two thirds of a `-g` module, and building them all costs more than the rest of a
-run. So only the locations of instructions are followed in every module, through outlines. The
-records and the contents of nodes are checked where a pass made or edited them, and all through a
-module that is small or is verified thoroughly.
+When the input is trusted, only what a pass has made or edited is checked, along with the kind of
+each function's subprogram. A location is followed through outlines, so few nodes are built.
 """
 
 from __future__ import annotations
@@ -17,7 +15,7 @@ from pyopt.ir import ConstantInt, Function, Instruction, MDNode, Module
 from pyopt.ir.debug_records import RECORD_ARGUMENTS, DebugRecord
 from pyopt.verify.debug_info.nodes import NodeChecker
 from pyopt.verify.debug_info.records import check_record
-from pyopt.verify.debug_info.scopes import Scopes, kind_of
+from pyopt.verify.debug_info.scopes import LEXICAL_BLOCKS, Scopes, kind_of
 from pyopt.verify.errors import (
     BrokenDebugInfo,
     Where,
@@ -27,22 +25,21 @@ from pyopt.verify.errors import (
     quoted_name,
 )
 
-# Building this many nodes takes about as long as pyopt's start-up.
-MOST_NODES_CHECKED_IN_FULL = 2000
 _VERSION = 3
+_SCOPE_LINKS = ("DILocation", "DILocalVariable", "DILabel", *LEXICAL_BLOCKS)
 _DEBUG_CALLS = tuple(f"llvm.dbg.{kind}" for kind in RECORD_ARGUMENTS)
 
 
 class DebugInfoChecker:
     """Raises BrokenDebugInfo at the first fault, and remembers what it has found valid."""
 
-    def __init__(self, module: Module, is_thorough: bool) -> None:
-        self._module = module
-        is_small = not module._source or module._source.node_count() <= MOST_NODES_CHECKED_IN_FULL
-        self._checks_input = is_thorough or is_small
+    def __init__(self, module: Module, trusts_input: bool) -> None:
+        self._module, self._checks_input = module, not trusts_input
         self._scopes = Scopes(module)
         self._nodes = NodeChecker(module, self._scopes, self._checks_input)
         self._functions_by_subprogram: dict[MDNode, Function] = {}
+        self._first_subprograms: dict[Function, MDNode | None] = {}
+        self._has_edited_scopes = any(node.kind in _SCOPE_LINKS for node in module._edited_nodes)
         # The last instruction, and the last record, that was seen with each `DIAssignID`.
         self._assignments: dict[MDNode, Instruction] = {}
         self._assign_records: dict[MDNode, DebugRecord] = {}
@@ -113,9 +110,11 @@ class DebugInfoChecker:
             for call in function.instruction_users:
                 if call.opcode.is_call and call.debug_loc is None and call._owner():
                     self._check_call_without_location(call)
-        self._check_locations(function, subprogram)
-        if self._checks_input or function.revision:
-            self._check_contents(function)
+        # A new subprogram must also fit the locations that have not changed.
+        is_new = self._first_subprograms.setdefault(function, subprogram) is not subprogram
+        checks_all = self._checks_input or is_new or self._has_edited_scopes
+        if checks_all or function.revision:
+            self._check_body(function, subprogram, checks_all)
 
     def _check_subprogram(self, function: Function) -> MDNode | None:
         attached = [node for kind, node in function._attachments if kind == "dbg"]
@@ -140,19 +139,29 @@ class DebugInfoChecker:
         self._nodes.check(subprogram, function)
         return subprogram
 
-    def _check_locations(self, function: Function, subprogram: MDNode | None) -> None:
-        seen: set[MDNode] = set()
+    def _check_body(self, function: Function, subprogram: MDNode | None, checks_all: bool) -> None:
+        parameters: dict[object, MDNode] = {}
         for block in function.blocks._list():
             for instruction in block.instructions._list():
-                for kind, location in instruction._attachments:
-                    if kind == "dbg":
-                        if location not in seen:
-                            seen.add(location)
-                            self._check_location(location, subprogram, instruction)
-                        break
-                else:
-                    if instruction.opcode.is_call:
-                        self._check_call_without_location(instruction)
+                if checks_all or instruction._origin is None:
+                    self._check_instruction(instruction, subprogram)
+                for record in instruction._records or ():
+                    if checks_all or record._origin is None:
+                        self._check_record(record, parameters)
+
+    def _check_instruction(self, instruction: Instruction, subprogram: MDNode | None) -> None:
+        if instruction.opcode.is_call and instruction.debug_loc is None:
+            self._check_call_without_location(instruction)
+        for kind, node in instruction._attachments:
+            if kind == "dbg":
+                self._check_location(node, subprogram, instruction)
+            elif kind == "DIAssignID":
+                self._check_assignment(instruction, node)
+            elif kind == "llvm.loop" and subprogram is not None:
+                for item in node.elements:
+                    if isinstance(item, MDNode) and self._scopes.outline(item)[0] == "DILocation":
+                        self._check_location(item, subprogram, instruction)
+            self._nodes.check(node, instruction)
 
     def _check_location(
         self, location: MDNode, subprogram: MDNode | None, user: Instruction
@@ -179,26 +188,6 @@ class DebugInfoChecker:
         if is_inlinable and call.function.subprogram is not None:
             message = "a call between two functions with debug info needs a '!dbg' location"
             raise broken_debug_info(message, call)
-
-    def _check_contents(self, function: Function) -> None:
-        parameters: dict[object, MDNode] = {}
-        for block in function.blocks._list():
-            for instruction in block.instructions._list():
-                if instruction._attachments and (self._checks_input or instruction._origin is None):
-                    self._check_attachments(instruction)
-                for record in instruction._records or ():
-                    if self._checks_input or record._origin is None:
-                        self._check_record(record, parameters)
-
-    def _check_attachments(self, instruction: Instruction) -> None:
-        for kind, node in instruction._attachments:
-            self._nodes.check(node, instruction)
-            if kind == "DIAssignID":
-                self._check_assignment(instruction, node)
-            elif kind == "llvm.loop" and instruction.function.subprogram is not None:
-                for item in node.elements:
-                    if isinstance(item, MDNode) and self._scopes.outline(item)[0] == "DILocation":
-                        self._check_location(item, instruction.function.subprogram, instruction)
 
     def _check_record(self, record: DebugRecord, parameters: dict[object, MDNode]) -> None:
         try:

@@ -44,7 +44,9 @@ def check_unwind_edge(terminator: Instruction) -> None:
     target = unwind_target(terminator)
     if target is None:
         return
-    pad = target.first_non_phi
+    pad = target.instructions.first
+    while pad is not None and pad.opcode == "phi":
+        pad = pad.next
     if pad is None or not pad.opcode.is_pad:
         raise invalid(f"{quoted_name(target)} is unwound to, so it must start with a pad")
 
@@ -91,17 +93,14 @@ def _check_resume(resume: Instruction) -> None:
 
 
 def _check_exception_type(instruction: Instruction, type: Type) -> None:
-    wanted = instruction.function.cached(_exception_type)
-    if type is not wanted:
-        raise invalid(f"this function's exceptions are '{shorten(wanted)}', not '{shorten(type)}'")
+    types = instruction.function.cached(_exception_types)
+    types.append(type)
+    if type is not types[0]:
+        raise invalid(
+            f"this function's exceptions are '{shorten(types[0])}', not '{shorten(type)}'"
+        )
 
 
-def _exception_type(function: Function) -> Type | None:
-    """The type of the first landing pad or resumed value, which all the others must share."""
-    for block in function.blocks._list():
-        for instruction in block.instructions._list():
-            if instruction.opcode == "landingpad":
-                return instruction.type
-            if instruction.opcode == "resume":
-                return instruction._operands[0].type
-    return None
+def _exception_types(function: Function) -> list[Type]:
+    """Gathers the types of a function's landing pads and resumed values, as they are checked."""
+    return []

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyopt.ir import Constant, Function, GlobalValue, GlobalVariable, Instruction, Value
+from pyopt.ir.details import GlobalDetails
+from pyopt.ir.types import Type
 from pyopt.ir.values import User
 from pyopt.verify.errors import invalid, quoted_name, require
 from pyopt.verify.globals.functions import check_header
@@ -18,32 +20,50 @@ _ONLY_DECLARED = ("external", "extern_weak")
 _NOT_COFF = ("-elf", "-macho")
 
 
-def check_global(value: GlobalValue, verifier: Verifier) -> None:
-    _check_linkage(value)
-    if value._details.dll_storage:
-        _check_dll_storage(value)
-    if value._comdat is not None:
-        _check_comdat(value)
-    if verifier.module.revision:
-        for operand in value._operands:
-            require(
-                belongs_to(operand, value._module),
-                "this mentions a global or block that was erased or is in another module",
-            )
-    if is_reserved(value):
-        for user in value._users:
-            check_use_of_reserved(value, user)
-    if isinstance(value, Function):
-        check_header(value, verifier)
-    else:
+class GlobalChecker:
+    """Checks globals, and remembers the function headers that many functions share."""
+
+    def __init__(self, verifier: Verifier) -> None:
+        self._verifier = verifier
+        # By identity, since it takes long to hash all the attributes.
+        self._valid_headers: dict[int, tuple[GlobalDetails, Type, bool]] = {}
+
+    def check(self, value: GlobalValue) -> None:
+        if value._operands and self._verifier.module.revision:
+            for operand in value._operands:
+                message = "this mentions a global or block that was erased or is in another module"
+                require(belongs_to(operand, value._module), message)
+        if value._comdat is not None:
+            _check_comdat(value)
+        if not isinstance(value, Function):
+            self._check_variable_or_alias(value)
+        elif value.name.startswith("llvm."):
+            self._verifier.callees_with_rules[value] = None
+            _check_uses_of_reserved(value)
+            _check_linkage(value)
+            check_header(value, self._verifier)
+        else:
+            details = value._details
+            header = details, value.value_type, value.blocks.first is None
+            if self._valid_headers.get(id(details)) != header:
+                _check_linkage(value)
+                if check_header(value, self._verifier):
+                    self._valid_headers[id(details)] = header
+
+    def _check_variable_or_alias(self, value: GlobalValue) -> None:
         from pyopt.verify.globals.variables import check_variable_or_alias
 
+        if value.name in SPECIAL_VARIABLES:
+            _check_uses_of_reserved(value)
+        _check_linkage(value)
         check_variable_or_alias(value)
 
 
 def _check_linkage(value: GlobalValue) -> None:
     details = value._details
     linkage = details.linkage
+    if details.dll_storage:
+        _check_dll_storage(value)
     if linkage == "external":
         return
     if value.is_declaration and linkage not in _ONLY_DECLARED:
@@ -67,8 +87,9 @@ def _check_dll_storage(value: GlobalValue) -> None:
 
 
 def _check_comdat(value: GlobalValue) -> None:
-    require(not is_defined_elsewhere(value), "a global defined elsewhere cannot be in a comdat")
-    if value.linkage == "private" and value.name in value.module.comdats:
+    if is_defined_elsewhere(value):
+        raise invalid("a global that is defined elsewhere cannot be in a comdat")
+    if value._details.linkage == "private" and value.name in value.module.comdats:
         triple = value.module.triple or ""
         is_windows = any(system in triple for system in ("windows", "win32", "mingw", "cygwin"))
         is_coff = triple.endswith("-coff") or (is_windows and not triple.endswith(_NOT_COFF))
@@ -82,27 +103,31 @@ def is_defined_elsewhere(value: GlobalValue) -> bool:
 
 def is_reserved(value: Value) -> bool:
     """Whether this is an intrinsic, or a variable such as `llvm.used`. Neither has an address."""
-    if not isinstance(value, GlobalValue) or not value.name.startswith("llvm."):
+    name = value._name if isinstance(value, GlobalValue) else None
+    if not isinstance(name, str) or name[:5] != "llvm.":
         return False
-    return isinstance(value, Function) or value.name in SPECIAL_VARIABLES
+    return isinstance(value, Function) or name in SPECIAL_VARIABLES
+
+
+def _check_uses_of_reserved(value: GlobalValue) -> None:
+    for user in value._users:
+        check_use_of_reserved(value, user)
 
 
 def check_use_of_reserved(value: Value, user: User) -> None:
-    assert isinstance(value, GlobalValue)
-    if user._is_weak:
-        return
-    where = user if isinstance(user, Instruction | GlobalValue) else value
-    if not isinstance(value, Function):
-        raise invalid(f"{quoted_name(value)} is for LLVM alone, and cannot be used", where)
-    if isinstance(user, Instruction) and user.opcode.is_call:
+    if isinstance(user, Instruction) and user.opcode.is_call and isinstance(value, Function):
         if value not in user._operands[:-1]:
             return
         # This bundle names the function that the back end is to call next.
         if ("clang.arc.attachedcall", (value,)) in user.bundles:
             return
-    raise invalid(
-        f"the intrinsic {quoted_name(value)} has no address, so it can only be called", where
-    )
+    if user._is_weak:
+        return
+    assert isinstance(value, GlobalValue)
+    name, where = quoted_name(value), user if isinstance(user, Instruction | GlobalValue) else value
+    if isinstance(value, Function):
+        raise invalid(f"the intrinsic {name} has no address, so it can only be called", where)
+    raise invalid(f"{name} is for LLVM alone, and cannot be used", where)
 
 
 def belongs_to(constant: Value, module: object) -> bool:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from pyopt.ir import Function, PointerType
 from pyopt.ir.types import I1, LABEL, METADATA, TOKEN, VOID
 from pyopt.verify.errors import invalid, quoted_name, require
-from pyopt.verify.queries import AMX
+from pyopt.verify.queries import AMX, has_attributes
 
 if TYPE_CHECKING:
     from pyopt.verify.verifier import Verifier
 
 # Only an intrinsic takes or returns these.
 INTRINSIC_TYPES = frozenset([METADATA, TOKEN, AMX])
+_NO_PARAMETERS = INTRINSIC_TYPES | {LABEL}
 
 _CHAINS = ("amdgpu_cs_chain", "amdgpu_cs_chain_preserve")
 _KERNELS = ("amdgpu_kernel", "spir_kernel", *_CHAINS)
@@ -24,7 +25,8 @@ _NO_VARARGS = (
 )
 
 
-def check_header(function: Function, verifier: Verifier) -> None:
+def check_header(function: Function, verifier: Verifier) -> bool:
+    """Returns whether the verdict holds for any function with this header, whatever its body."""
     details, signature = function._details, function.value_type
     if "personality" in details.roles:
         require(not function.is_declaration, "a declaration cannot have a personality")
@@ -33,16 +35,18 @@ def check_header(function: Function, verifier: Verifier) -> None:
         require(function.is_declaration, "an intrinsic cannot have a body")
     elif signature.result in INTRINSIC_TYPES:
         raise invalid(f"only an intrinsic can return '{signature.result}'")
-    else:
-        for type in signature.parameters:
-            if type in INTRINSIC_TYPES:
-                raise invalid(f"only an intrinsic can take '{type}'")
-            require(type is not LABEL, "a function cannot take 'label'")
-    has_attributes = details.attributes._written or details.return_attributes._written
-    if has_attributes or any(each._written for each in details.parameter_attributes):
-        verifier.attributes.check_function(function, is_intrinsic)
+    elif not _NO_PARAMETERS.isdisjoint(signature.parameters):
+        type = next(each for each in signature.parameters if each in _NO_PARAMETERS)
+        raise invalid(f"only an intrinsic can take '{type}'")
     if details.calling_convention:
         _check_convention(function, details.calling_convention)
+    if not has_attributes(details):
+        return True
+    found = verifier.attributes.check_function(function, is_intrinsic)
+    if "swifterror" in found or "preallocated" in found:
+        verifier.callees_with_rules[function] = None
+        return False
+    return "naked" not in found
 
 
 def _check_convention(function: Function, convention: str) -> None:

@@ -30,6 +30,7 @@ class IntrinsicChecker:
 
     def __init__(self, function: Function) -> None:
         self._function, self._name = function, function.intrinsic
+        self.full_name = function.name
         self._rule = rule_for(self._name)
         # The last signature that was found to be right, and its `immarg` parameters.
         self._type: FunctionType | None = None

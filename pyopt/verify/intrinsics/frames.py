@@ -59,7 +59,7 @@ def _check_va_start(call: Instruction) -> None:
 def _check_dynamic_area_offset(call: Instruction) -> None:
     module = call.function.module
     demand(call, call.type.is_integer, "an integer result")
-    if module.data_layout or not module.triple:
+    if data_layout(module).is_known:
         width = data_layout(module).pointer_width(module._address_space("A"))
         demand(call, scalar_width(call.type) == width, "a result as wide as a pointer to the stack")
 

@@ -35,7 +35,7 @@ class AttachmentChecker:
         self._content_rules = {**CONTENT_RULES, "tbaa": TBAAChecker().check_tag}
         self._valid: set[tuple[str, MDNode]] = set()
 
-    def check_place(self, instruction: Instruction, kind: str) -> list[Rule]:
+    def check_place(self, instruction: Instruction, kind: str, is_trusted: bool) -> list[Rule]:
         """Check that this shape may have this kind. Returns the rules for the attached nodes."""
         places, opcode = describe_kind(kind).places, instruction.opcode
         if places and opcode not in places and "function" not in places:
@@ -45,7 +45,7 @@ class AttachmentChecker:
             raise invalid(f"'!{kind}' needs a pointer, not '{shorten(type)}'")
         if kind == "fpmath" and not _is_floating(type):
             raise invalid(f"'!fpmath' needs a floating-point result, not '{shorten(type)}'")
-        if kind in self._content_rules or kind in _INSTRUCTION_RULES:
+        if not is_trusted and (kind in self._content_rules or kind in _INSTRUCTION_RULES):
             return [self._check_nodes]
         return []
 
