@@ -255,7 +255,8 @@ class ConstantAggregate(Constant):
         if len(given) != type.element_count:
             raise IRError(f"'{shorten(type)}' has {type.element_count} elements, not {len(given)}")
         for index, element in enumerate(given):
-            if expect(element, Value, "an element").type is not type.element_type(index):
+            if not isinstance(element, Value) or element.type is not type.element_type(index):
+                expect(element, Value, "an element")
                 wanted, found = shorten(type.element_type(index)), shorten(element.type)
                 raise IRError(f"element {index} must have type '{wanted}', not '{found}'")
         return cls._intern(type, given)

@@ -188,6 +188,9 @@ class ArrayType(Type):
     is_aggregate = True
 
     def __new__(cls, element: Type, count: int) -> Self:
+        known: Self | None = _interned.get((cls, element, count))
+        if known is not None:
+            return known
         _check_member(element, "an array")
         if not 0 <= count < 1 << 64:
             raise IRError("an array's length must fit in 64 bits")
@@ -217,6 +220,9 @@ class StructType(Type):
 
     def __new__(cls, elements: Iterable[Type], packed: bool = False) -> Self:
         members = tuple(elements)
+        known: Self | None = _interned.get((cls, None, members, packed, False))
+        if known is not None:
+            return known
         for member in members:
             _check_member(member, "a struct")
         return cls._intern(_name=None, elements=members, packed=packed, is_opaque=False)

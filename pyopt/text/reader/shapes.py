@@ -29,8 +29,8 @@ _NUMBER, _WORD, _STRING = "[0-9]{1,10}+", "[-a-zA-Z0-9_$.]++", '"[^"]*+"'
 _NAME = re.compile(
     f"(%{_NUMBER}|!{_NUMBER}|%{_WORD}|@{_NUMBER}|@{_WORD}|%{_STRING}|@{_STRING}|{_STRING})"
 )
-# The text between two names repeats far more often than a whole shape does.
-_tokenize_between = functools.lru_cache(maxsize=20_000)(tokenize)
+# Only a token with one of these characters can have a space in it, as `, !dbg` and `$name =` do.
+_MAY_SPAN_WORDS = re.compile('[!$^"%@]')
 _USED = {"%": "LOCAL", "@": "GLOBAL", "!": "METADATA_ID", '"': "STRING"}
 
 
@@ -153,9 +153,27 @@ def parse_shape(shape: str, names: list[str]) -> tuple[Statement, Holes]:
     return parse_tokens(tokens, kinds), holes
 
 
+def _tokenize_by_word(text: str) -> tuple[list[str], list[str]]:
+    """The same as `tokenize`, but faster, since most words have been seen before."""
+    if _MAY_SPAN_WORDS.search(text):
+        return tokenize(text)
+    tokens, kinds = [], []
+    for word_tokens, word_kinds in map(_tokenize_word, text.split(" ")):
+        tokens += word_tokens
+        kinds += word_kinds
+    return tokens, kinds
+
+
+_tokenize_word = functools.lru_cache(maxsize=20_000)(tokenize)
+# The text between two names repeats far more often than a whole shape does.
+_tokenize_between = functools.lru_cache(maxsize=20_000)(_tokenize_by_word)
+
+
 def _add_tokens(text: str, tokens: list[str], kinds: list[str]) -> None:
     """Add the tokens between two holes. An `=` joins the name before it, as in the lexer."""
-    more_tokens, more_kinds = _tokenize_between(text) if len(text) < 200 else tokenize(text)
+    more_tokens, more_kinds = (
+        _tokenize_between(text) if len(text) < 200 else _tokenize_by_word(text)
+    )
     if tokens and more_tokens and more_tokens[0] == "=" and kinds[-1] != "STRING":
         tokens[-1] += " ="
         kinds[-1] += "_DEFINITION"

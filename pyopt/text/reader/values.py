@@ -53,6 +53,7 @@ _FILLED_CONSTANTS: dict[str, Callable[[Type], Value]] = {
     "poison": Poison,
     "zeroinitializer": zero,
 }
+_AGGREGATES = frozenset(("array", "vector", "struct", "packed_struct"))
 _ASM_FLAGS = ("sideeffect", "alignstack", "inteldialect", "unwind")
 
 
@@ -141,6 +142,10 @@ class ValueReader(TypeReader):
         if kind == "global":
             found: Value = self.names[tokens[tree[1]]]
             return found
+        if kind in _AGGREGATES:
+            if not _spelt_as(type, kind):
+                return None
+            return ConstantAggregate(type, list(map(self.typed_constant, tree[1:])))
         if kind == "null":
             return ConstantZero(type) if type.is_pointer else None
         if kind == "boolean":
@@ -153,10 +158,6 @@ class ValueReader(TypeReader):
             if not isinstance(type, ArrayType):
                 return None
             return ConstantString(read_bytes(tokens[tree[1]]), type.element)
-        if kind in ("array", "vector", "struct", "packed_struct"):
-            if not _spelt_as(type, kind):
-                return None
-            return ConstantAggregate(type, list(map(self.typed_constant, tree[1:])))
         if kind == "expression":
             return self.expression(tree)
         if kind == "none":
