@@ -31,6 +31,8 @@ from pyopt.passes.loop_adjoints.rules.library import Role, size_factors
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Move, Slot, carried_type
 from pyopt.transforms.aggregates import extract_bytes
 
+_DEEPEST_INDEXING = 8
+
 
 class ShadowPointer(NamedTuple):
     """The shadow of a pointer that is about to be used."""
@@ -228,9 +230,15 @@ class ShadowBuilder:
         if not self.activity.has_shadow(pointer):
             return None
         shadow = self.shadow_of(builder, pointer, Slot(0, pointer.type))
-        return ShadowPointer(
-            shadow, builder.icmp("eq", shadow, pointer) if self.activity.is_mixed(pointer) else None
-        )
+        if not self.activity.is_mixed(pointer):
+            return ShadowPointer(shadow, None)
+        # A test of the array rather than of the element is the same on all trips of a loop.
+        base = pointer
+        for _ in range(_DEEPEST_INDEXING):
+            if isinstance(base, Instruction) and base.opcode == "getelementptr":
+                base = base.pointer
+        base_shadow = self.shadow_of(builder, base, Slot(0, base.type))
+        return ShadowPointer(shadow, builder.icmp("eq", base_shadow, base))
 
     def _note_shadows(self, builder: Builder, access: Instruction, *pointers: Value) -> None:
         shadows = self.access_shadows[access] = [
