@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from pyopt.diagnostics import IRError
@@ -13,7 +13,7 @@ from pyopt.ir.instructions import ERASED, Instruction
 from pyopt.ir.locals import NO_OPERANDS, Local, derived_statement
 from pyopt.ir.sequences import Children
 from pyopt.ir.types import I32, LABEL
-from pyopt.ir.values import User
+from pyopt.ir.values import User, Value
 
 if TYPE_CHECKING:
     from pyopt.ir.function import Function
@@ -130,8 +130,19 @@ class Block(Local):
         """Delete this block, which no other block may still go to; see `erase_blocks`."""
         erase_blocks([self])
 
-    def _take(self, instruction: Instruction | None) -> None:
-        """Move `instruction` and all after it, with their debug records, to the end of this."""
+    def _take(self, first: Instruction | None) -> None:
+        """Move `first` and all after it, with their debug records, to the end of this."""
+        if first is None:
+            return
+        source, function = first.block, self.parent
+        if function is not None and source.parent is function and not self._trailing:
+            self.instructions._take_from(source.instructions, first)
+            function._keeps_numbers = False
+            function._touch_body()
+            function._touch_flow(source)
+            function._touch_flow(self)
+            return
+        instruction: Instruction | None = first
         while instruction is not None:
             following, records = instruction.next, instruction._records
             instruction._records = None
@@ -243,19 +254,56 @@ def erase_blocks(blocks: Iterable[Block]) -> None:
         if instruction._records:
             for record in instruction._records[::-1]:
                 record.erase()
-        instruction._drop_operands()
-    for instruction in instructions:
-        if instruction._users:
-            instruction.replace_all_uses_with(Poison(instruction.type))
-        instruction._origin, instruction._records = None, ERASED
+    _drop_operands(instructions)
     addresses = [user for each in doomed for user in each._users if isinstance(user, ConstantExpr)]
     if addresses:
         # LLVM's stand-in for the address of a deleted block is not null, and is never jumped to.
         one = ConstantInt(I32, 1)
         replace_constants({a: ConstantExpr("inttoptr", [one], type=a.type) for a in addresses})
     for block in doomed:
-        for record in (block._trailing or [])[::-1]:
-            record.erase()
+        while block._trailing:
+            block._trailing[-1].erase()
         if block.parent is not None:
             block.parent._remove(block)
         block.instructions._unlink_all()
+
+
+def erase_instructions(instructions: Iterable[Instruction]) -> None:
+    """Delete instructions, none a terminator, that only one another use. Their debug records stay.
+
+    They may come in any order. This is much quicker than erasing them one by one.
+    """
+    doomed = dict.fromkeys(instructions)
+    for instruction in doomed:
+        for user in instruction._users:
+            if user not in doomed and not user._is_weak:
+                raise IRError(f"cannot erase {instruction!r}: it is still used by {user!r}")
+    edited: dict[Function | None, None] = {}
+    for instruction in doomed:
+        block = instruction.parent
+        if block is None:
+            continue
+        if instruction._records or instruction._name.__class__ is str:
+            block._remove(instruction)
+        else:
+            block.instructions._unlink(instruction)
+            edited[block.parent] = None
+    _drop_operands(doomed)
+    for function in filter(None, edited):
+        function._keeps_numbers = False
+        function._touch_body()
+
+
+def _drop_operands(instructions: Collection[Instruction]) -> None:
+    """Mark instructions as erased. Whatever else still uses one of them gets poison instead."""
+    doomed = set[Value](instructions)
+    for instruction in instructions:
+        if not doomed.issuperset(instruction._users):
+            instruction.replace_all_uses_with(Poison(instruction.type))
+    for instruction in instructions:
+        for operand in instruction._operands:
+            # The use lists of the doomed are dropped whole.
+            if operand not in doomed:
+                operand._drop_use(instruction)
+        instruction._operands, instruction._users = [], []
+        instruction._origin, instruction._records = None, ERASED

@@ -7,22 +7,25 @@ debug info valid; `clone_metadata.py` says what is copied for that.
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from operator import attrgetter
+from typing import Any
 
 from pyopt.diagnostics import IRError
 from pyopt.ir.attribute_table import rule_for
 from pyopt.ir.attributes import NO_ATTRIBUTES, Attribute, AttributeSet
-from pyopt.ir.block import Block
 from pyopt.ir.clone_metadata import MetadataCopier, NewSubprogram
 from pyopt.ir.constants import Constant
 from pyopt.ir.debug_records import DebugRecordList, join_records
 from pyopt.ir.details import attributes_at
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
-from pyopt.ir.locals import derived_statement
+from pyopt.ir.locals import NO_OPERANDS, derived_statement
 from pyopt.ir.metadata import Item, MDNode, Symbol, ValueAsMetadata
 from pyopt.ir.metadata_kinds import describe_kind
 from pyopt.ir.types import METADATA, FunctionType
 from pyopt.ir.values import Value
+
+_type_of = attrgetter("type")
 
 
 def clone_function(
@@ -90,22 +93,22 @@ def copy_body(
     _check_copyable(source)
     anchor = target if isinstance(target, Instruction) else None
     function = target.function if isinstance(target, Instruction) else target
-    originals = list(source.instructions)
-    place: Block | None = None
-    for block in list(source.blocks):
-        if anchor is not None and place is None:
-            place = anchor.block
-        else:
+    blocks = source.blocks._list()
+    place = None if anchor is None else anchor.block
+    for block in blocks:
+        if anchor is None or block.previous is not None:
             place = function.add_block(block.name and _suffixed(block.name, suffix), after=place)
             place._statement = derived_statement(block._statement)
+        assert place is not None
         values[block] = place
+    originals = [each for block in blocks for each in block.instructions._list()]
     # Operands are filled in afterwards, since they may come later than their users.
-    copies = [_shell(original, suffix) for original in originals]
+    copies = _shells(originals, suffix)
     values.update(zip(originals, copies, strict=True))
-    entry, lookup = source.entry, values.get
+    lookup: Any = values.get
     for original, copy in zip(originals, copies, strict=True):
-        operands = copy._operands = [lookup(each, each) for each in original._operands]
-        if original.opcode.is_call and any(each.type is METADATA for each in operands):
+        operands = copy._operands = list(map(lookup, original._operands, original._operands))
+        if original.opcode.is_call and METADATA in map(_type_of, operands):
             _copy_metadata_operands(original, operands, values, metadata)
         for operand in operands:
             operand._add_use(copy)
@@ -115,8 +118,8 @@ def copy_body(
             copy._attachments = (("dbg", metadata.default_location), *copy._attachments)
         if original._records and metadata.keeps_debug_info:
             copy._records = _copy_records(original._records, copy, values, metadata)
-        home: Block = values[original.block]  # type: ignore[assignment]
-        home.instructions._link(copy, anchor if original.parent is entry else None)
+        before = anchor if original.parent is blocks[0] else None
+        lookup(original.parent).instructions._link(copy, before)
         if copy._name is not None:
             function._claim_name(copy)
     if anchor is not None and anchor._records:
@@ -163,7 +166,8 @@ def attributes_after_binding(attributes: AttributeSet, bound: Iterable[Constant]
 
 
 def _check_copyable(function: Function) -> None:
-    if any(block.has_address_taken for block in function.blocks):
+    # The address of an entry block cannot be taken.
+    if any(block.has_address_taken for block in function.blocks[1:]):
         raise IRError(f"cannot copy {function!r}: the address of one of its blocks is taken")
 
 
@@ -202,15 +206,20 @@ def _suffixed(name: str, suffix: str) -> str:
     return name if name.rstrip("0123456789").endswith(suffix) else name + suffix
 
 
-def _shell(original: Instruction, suffix: str) -> Instruction:
-    """A copy without operands. This is the inner loop of inlining, so it fills slots directly."""
-    copy, name = object.__new__(Instruction), original._name
-    copy._opcode, copy._type, copy._details = original._opcode, original._type, original._details
-    copy._name = _suffixed(name, suffix) if isinstance(name, str) else None
-    copy._users, copy._operands, copy._attachments = [], [], ()
-    copy.parent = copy.previous = copy.next = copy._records = copy._origin = None
-    copy._statement = derived_statement(original._statement)
-    return copy
+def _shells(originals: list[Instruction], suffix: str) -> list[Instruction]:
+    """Copies without operands. This is the inner loop of inlining, so it fills slots directly."""
+    copies = list(map(object.__new__, [Instruction] * len(originals)))
+    for copy, original in zip(copies, originals, strict=True):
+        copy._opcode = original._opcode
+        copy._type = original._type
+        copy._details = original._details
+        name = original._name
+        copy._name = _suffixed(name, suffix) if isinstance(name, str) else None
+        copy._users, copy._attachments = [], ()
+        copy._operands = NO_OPERANDS
+        copy.parent = copy.previous = copy.next = copy._records = copy._origin = None
+        copy._statement = derived_statement(original._statement)
+    return copies
 
 
 def _copy_metadata_operands(

@@ -72,6 +72,7 @@ class DataLayout:
         self._rules = parse_layout_string(text) if isinstance(text, str) else text
         self._measures: dict[Type, _Measure | None] = {}
         self._alloc_sizes: dict[Type, int] = {}
+        self._gep_offsets: dict[tuple[Type, int, tuple[Value | int, ...]], int] = {}
         self.is_big_endian = self._rules.is_big_endian
         self.is_known = self._rules.is_known
 
@@ -149,6 +150,15 @@ class DataLayout:
 
         None unless every index is a scalar constant and every step has a fixed size.
         """
+        key = source_type, space, tuple(indices)
+        offset = self._gep_offsets.get(key)
+        if offset is None and (offset := self._sum_of_steps(*key)) is not None:
+            self._gep_offsets[key] = offset
+        return offset
+
+    def _sum_of_steps(
+        self, source_type: Type, space: int, indices: Iterable[Value | int]
+    ) -> int | None:
         offset, width = 0, self.index_width(space)
         container: Type | None = None
         for index in indices:

@@ -181,13 +181,15 @@ class Function(GlobalValue):
             if anchor is not None and anchor.parent is not self:
                 raise IRError(f"{anchor!r} is not in {self!r}")
         block = Block(name)
-        self._place(block, after.next if after else before)
+        self._claim_name(block)
+        self._link(block, after.next if after else before)
         return block
 
     def drop_definition(self) -> None:
         """Turn this into a declaration."""
         if not self.is_declaration:
-            erase_blocks(self.blocks)
+            self._names = None
+            erase_blocks(self.blocks._list())
             self.header_constants, self.comdat, self.linkage = {}, None, "external"
             self.metadata.clear()
 
@@ -229,25 +231,31 @@ class Function(GlobalValue):
         else:
             if old_owner is not None:
                 old_owner._remove(block)
-            for value in (block, *block.instructions):
+            for value in (block, *block.instructions._list()):
                 _leave_function(value)
                 self._claim_name(value)
-            for instruction in block.instructions:
+            for instruction in block.instructions._list():
                 for record in instruction.debug_records:
                     _leave_function(record)
-        if self.is_declaration:
+        self._link(block, before)
+
+    def _link(self, block: Block, before: Block | None) -> None:
+        if self.blocks.first is None:
             self._touch()
         self.blocks._link(block, before)
         self._touch_body()
         self._touch_flow(block)
 
     def _remove(self, block: Block) -> None:
-        for value in (block, *block.instructions):
-            self._release_name(value)
+        self._keeps_numbers = False
+        if self._names is not None:
+            for value in (block, *block.instructions._list()):
+                if value._name is not None:
+                    self._release_name(value)
         self.blocks._unlink(block)
         self._touch_body()
         self._touch_flow(block)
-        if self.is_declaration:
+        if self.blocks.first is None:
             self._touch()
 
     def _claim_name(self, value: Local) -> None:

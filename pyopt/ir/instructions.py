@@ -184,10 +184,11 @@ class Instruction(Local):
         if owner is not None and was_valid and harmless:
             owner._verified_revision = owner.revision
 
-    @property
-    def details(self) -> Details:
-        """Everything but the opcode, type and operands, as one hashable record."""
-        return self._details
+    def _set_details(self, details: Details) -> None:
+        raise AttributeError("'details' is read-only; assign one of its fields, such as 'flags'")
+
+    # Everything but the opcode, type and operands, as one hashable record.
+    details = Guarded[Details](_set_details)
 
     @property
     def source_type(self) -> Type:

@@ -80,6 +80,27 @@ class Children(Sequence[C]):
         self._flat = None
         self._count -= 1
 
+    def _take_from(self, other: Children[C], first: C) -> None:
+        """Move `first` and all that follow it in `other` to the end of this."""
+        last, other.last = other.last, first.previous
+        if first.previous is None:
+            other.first = None
+        else:
+            first.previous.next = None
+        first.previous = self.last
+        if self.last is None:
+            self.first = first
+        else:
+            self.last.next = first
+        self.last, moved = last, 0
+        child: C | None = first
+        while child is not None:
+            child.parent, child = self._parent, child.next
+            moved += 1
+        self._count += moved
+        other._count -= moved
+        self._flat = self._order = other._flat = None
+
     def _unlink_all(self) -> None:
         for child in self._list():
             child.parent = child.previous = child.next = None
@@ -88,7 +109,7 @@ class Children(Sequence[C]):
 
     def __iter__(self) -> Iterator[C]:
         parent = self._parent
-        return (child for child in self._list() if child.parent is parent)
+        return (child for child in self._flat or self._list() if child.parent is parent)
 
     def __reversed__(self) -> Iterator[C]:
         parent = self._parent

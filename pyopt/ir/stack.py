@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from pyopt.ir.builder import Builder
 from pyopt.ir.constants import FALSE, ConstantInt
 from pyopt.ir.data_layout import data_layout
+from pyopt.ir.details import Details
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
 from pyopt.ir.signatures import overloaded_name
-from pyopt.ir.types import I1, I64, VOID, FunctionType, PointerType
+from pyopt.ir.types import I1, I64, VOID, FunctionType, PointerType, Type
 from pyopt.ir.values import Value
 
 
@@ -26,30 +29,48 @@ def alloca_count(alloca: Instruction) -> int | None:
 
 
 def allocated_bytes(alloca: Instruction) -> int | None:
-    layout, count = data_layout(alloca.function.module), alloca_count(alloca)
-    if count is None or not layout.has_fixed_size(alloca.source_type):
+    layout, type = data_layout(alloca.function.module), alloca.source_type
+    count = alloca_count(alloca) if alloca._operands else 1
+    if count is None or not layout.has_fixed_size(type):
         return None
-    return count * layout.alloc_size(alloca.source_type)
+    return count * layout.alloc_size(type)
 
 
 def is_static_alloca(instruction: Instruction) -> bool:
     """Whether this is an alloca that is part of its function's fixed frame."""
-    if instruction.opcode != "alloca" or "inalloca" in instruction.flags:
+    if instruction.opcode != "alloca" or "inalloca" in instruction.details.flags:
         return False
-    return instruction.block.previous is None and alloca_count(instruction) is not None
+    is_fixed = not instruction._operands or alloca_count(instruction) is not None
+    return is_fixed and instruction.block.previous is None
 
 
 def mark_lifetime(builder: Builder, edge: str, alloca: Instruction) -> Instruction:
     """Call `llvm.lifetime.start` or `llvm.lifetime.end`; `edge` is "start" or "end"."""
     module = alloca.function.module
-    names = [overloaded_name(f"llvm.lifetime.{e}", [alloca.type]) for e in (edge, "start", "end")]
-    known = map(module.get_function, names)
-    # LLVM 22 dropped the size, but it still reads the older form.
-    with_size = FunctionType(VOID, (I64, alloca.type))
+    name = _marker_name(edge, alloca.type)
+    marker = module.get_function(name) or _declare_marker(module, name, alloca.type)
+    operands: list[Value] = [alloca, marker]
+    if len(marker.arguments) == 2:
+        operands.insert(0, ConstantInt(I64, allocated_bytes(alloca) or -1))
+    return builder.insert(Instruction("call", operands, _plain_call(marker.function_type)))
+
+
+@cache
+def _marker_name(edge: str, pointer: Type) -> str:
+    return overloaded_name(f"llvm.lifetime.{edge}", [pointer])
+
+
+@cache
+def _plain_call(signature: FunctionType) -> Details:
+    return Details(source_type=signature)
+
+
+def _declare_marker(module: Module, name: str, pointer: Type) -> Function:
+    """In the form of the other edge's marker. LLVM 22 dropped the size, but still reads it."""
+    known = (module.get_function(_marker_name(edge, pointer)) for edge in ("start", "end"))
+    with_size = FunctionType(VOID, (I64, pointer))
     signature = next((each.function_type for each in known if each is not None), with_size)
-    marker = module.declare_function(names[0], signature)
-    size = ConstantInt(I64, allocated_bytes(alloca) or -1)
-    return builder.call(marker, (size, alloca)[-len(signature.parameters) :])
+    return module.declare_function(name, signature)
 
 
 def copy_memory(
