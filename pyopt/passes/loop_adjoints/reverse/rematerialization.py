@@ -15,12 +15,13 @@ from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
 from pyopt.passes.loop_adjoints.reverse.retention import Retention
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
+from pyopt.passes.loop_adjoints.reverse.tape import ALIGN
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 # At most this many instructions are repeated to get one value.
 _LONGEST_RECIPE = 32
-# A loop is taken to run this many times.
-_TRIPS, _DEEPEST = 8, 8
+# A loop is taken to run this many times, and a nest to be at most this deep.
+_TRIPS, _DEEPEST = 16, 8
 _CHEAP_CALLS = (
     *("llvm.fmuladd", "llvm.fabs", "llvm.copysign", "llvm.minnum", "llvm.maxnum"),
     "llvm.threadlocal.address",
@@ -143,7 +144,9 @@ class Rematerialization:
         if value in self._saved and outside >= 0:
             return 0
         rarity = min(max(outside, 0), _DEEPEST)
-        return self._context.layout.size(value.type) * int(_TRIPS ** (_DEEPEST - rarity))
+        return max(self._context.layout.size(value.type), ALIGN) * int(
+            _TRIPS ** (_DEEPEST - rarity)
+        )
 
     def recipe(self, value: Value) -> Sequence[Value] | None:
         """What a value can be computed from, if it can be."""
