@@ -34,24 +34,35 @@ class PassRun(NamedTuple):
 
 
 class RunLog:
-    """The lines of `-opt-bisect-limit` and `-debug-pass-manager`, parted from the other output."""
+    """The runs that `-opt-bisect-limit` and `-debug-pass-manager` have logged.
 
-    def __init__(self, messages: str, name_of_class: Callable[[str], str]) -> None:
+    The first flag gives the name of each pass that may be skipped. The second follows it with the
+    C++ class, by which the times are listed, and logs the required passes too:
+
+        BISECT: running pass (4) gvn on f
+        Running pass: GVNPass on f (12 instructions)
+    """
+
+    def __init__(self, name_of_class: Callable[[str], str]) -> None:
         self.runs: list[PassRun] = []
-        self.other_lines: list[str] = []
         self._name_of_class = name_of_class
         self._names: dict[str, str] = {}
         # Whether the last run has its number, and the line that gives its class may follow.
         self._is_open = False
-        for line in messages.splitlines():
+
+    def take_from(self, lines: list[str]) -> list[str]:
+        """Read the lines of the log among these, and return the others."""
+        others = []
+        for line in lines:
             if numbered := _NUMBERED.fullmatch(line):
-                name = name_of_class(numbered[2])
+                name = self._name_of_class(numbered[2])
                 self.runs.append(PassRun(name, numbered[3], True, bool(numbered[1])))
                 self._is_open = True
             elif logged := _LOGGED.fullmatch(line):
                 self._add_logged(logged[1] == "Skipping", logged[2], logged[3])
             elif not line.endswith(_OPTNONE):
-                self.other_lines.append(line)
+                others.append(line)
+        return others
 
     def _add_logged(self, is_skipped: bool, class_name: str, unit: str) -> None:
         is_open, self._is_open = self._is_open, False

@@ -14,9 +14,10 @@ from pyopt.diagnostics import Diagnostic, Location, PyoptError
 from pyopt.ir import Module
 from pyopt.llvm.catalog import Catalog
 from pyopt.llvm.engine import Engine, find_engines
-from pyopt.llvm.failures import Failure, rejection
+from pyopt.llvm.failures import Failure
 from pyopt.llvm.nesting import PIPELINE_NAMES, Level, LLVMStep, extended, single_passes, spell_steps
 from pyopt.llvm.options import LLVMOptions
+from pyopt.llvm.output import split_stdout, split_warnings
 from pyopt.llvm.pipeline_text import Element, parse_elements
 from pyopt.llvm.remarks import LLVMRemark, read_remarks
 from pyopt.llvm.run_log import PassRun, RunLog
@@ -24,13 +25,8 @@ from pyopt.llvm.run_log import PassRun, RunLog
 INSTALL_ADVICE = (
     "install LLVM so that 'opt' is on PATH, or pyopt's 'llvm' extra (pip install llvmlite)"
 )
-_MODULE_START = re.compile(r"^; ModuleID = .*\n", re.MULTILINE)
-_STDIN_AS_SOURCE = re.compile(r'\Asource_filename = "<(?:stdin|string)>"\n')
-_USE_LIST_ORDER = re.compile(r"\n?\n; uselistorder directives|\n *uselistorder(?:_bb)? .*")
-# LLVM cannot always read back the order that it gives for a constant.
-_CONSTANT_ORDER = re.compile(r"\n *uselistorder (?!.* %[^ ]+, \{ [\d, ]+ \}$).*", re.MULTILINE)
-_NO_TARGET = re.compile(r"WARNING: failed to create target machine for ('.*?')")
-_WARNING = re.compile(r"(?:\S*opt\S*: )?warning: (.*)")
+_BARE_INSTCOMBINE = re.compile(r"(?<=[(,])instcombine(?=[),])")
+_NO_FIXPOINT = "no-verify-fixpoint"
 # These compute or drop an analysis, which lasts only as long as the process.
 _ANALYSIS_REQUESTS = ("require", "invalidate", "recompute-globalsaa")
 
@@ -87,7 +83,7 @@ class Toolchain:
         """Whether a pass can run at this level, tried on an empty module."""
         engine, flags = self.engines[0], [*self._flags, "-disable-output"]
         step = LLVMStep(element, extended((), level))
-        if engine.run([*flags, _passes_flag([step])]).returncode == 0:
+        if engine.run([*flags, *_passes_flags([step], engine)]).returncode == 0:
             return True
         done = engine.run(flags)
         if done.returncode:
@@ -99,8 +95,9 @@ class Toolchain:
         """The single passes that a step stands for, or the step itself if LLVM does not tell."""
         if not step.is_compound:
             return [step]
-        flags = ["-print-pipeline-passes", "-disable-verify", "-disable-output"]
-        done = self.engines[0].run([*self._flags, *flags, _passes_flag([step])])
+        engine = self.engines[0]
+        flags = [*self._flags, "-print-pipeline-passes", "-disable-verify", "-disable-output"]
+        done = engine.run([*flags, *_passes_flags([step], engine)])
         if done.returncode:
             return [step]
         elements = parse_elements(_decoded(done.stdout).strip())
@@ -111,30 +108,17 @@ class Toolchain:
         """Run passes on `text`, which is what `module` prints as. The module is left alone."""
         with tempfile.TemporaryDirectory(prefix="pyopt-") as folder:
             times, remarks = Path(folder, "times"), Path(folder, "remarks")
-            flags = ["-S", *self._flags, *request.flags]
-            if request.steps:
-                flags.append(_passes_flag(request.steps))
-            if request.run_limit is not None:
-                flags += [f"-opt-bisect-limit={request.run_limit}", "-debug-pass-manager=quiet"]
-            if request.wants_times:
-                flags += ["-time-passes", f"-info-output-file={times}"]
-            if request.wants_remarks:
-                flags.append(f"-pass-remarks-output={remarks}")
-            if request.wants_use_list_orders:
-                flags.append("-preserve-ll-uselistorder")
+            flags = [*self._flags, *_flags_for(request, times, remarks)]
             stdout, stderr = self._call(flags, request.steps, module, text)
             time_report, remarks_text = _contents(times), _contents(remarks)
-        printed, new_text = _split_output(_decoded(stdout), module)
-        # Without a limit, any such lines are ones that the user's own flags have asked for.
-        is_logged = request.run_limit is not None
-        log = RunLog(stderr if is_logged else "", lambda name: self.catalog.name_of_class(name))
-        messages = log.other_lines if is_logged else stderr.splitlines()
-        warnings, other_lines = _split_warnings(messages, module, text)
-        output = printed + "".join(f"{line}\n" for line in other_lines)
-        seconds = log.seconds_by_pass(time_report)
-        return Result(
-            new_text, log.runs, seconds, list(read_remarks(remarks_text)), warnings, output
-        )
+        printed, new_text = split_stdout(_decoded(stdout), module)
+        log, messages = RunLog(lambda name: self.catalog.name_of_class(name)), stderr.splitlines()
+        # Without a limit, any lines of a log are ones that the user's own flags have asked for.
+        if request.run_limit is not None:
+            messages = log.take_from(messages)
+        warnings, said = split_warnings(messages, module, text)
+        seconds, found = log.seconds_by_pass(time_report), list(read_remarks(remarks_text))
+        return Result(new_text, log.runs, seconds, found, warnings, printed + said)
 
     def assemble(self, module: Module, text: str) -> bytes:
         """The bitcode of `text`, which is what `module` prints as."""
@@ -162,12 +146,15 @@ class Toolchain:
             raise PyoptError(f"this needs LLVM; {INSTALL_ADVICE}")
         data = text.encode("utf-8", "surrogateescape")
         failures: list[Failure] = []
-        for engine in self.engines:
-            done = engine.run(flags, data)
+        for index, engine in enumerate(self.engines):
+            done = engine.run([*flags, *_passes_flags(steps, engine)], data)
             if done.returncode == 0 and done.stdout:
+                # What this engine has written, it is the best one to read.
+                self.engines = self.engines[index:]
                 return done.stdout, _decoded(done.stderr)
             failures.append(Failure(engine, done.returncode, _decoded(done.stderr)))
-            if not failures[-1].is_syntax_error:
+            # A crash is to be reported, and not hidden by another engine's success.
+            if done.returncode != 1 or engine is self.engines[-1] or _can_read(engine, data):
                 break
         first, last = failures[0], failures[-1]
         error = first.error(steps, module, text)
@@ -177,8 +164,21 @@ class Toolchain:
         raise error
 
 
-def without_use_list_orders(text: str) -> str:
-    return _USE_LIST_ORDER.sub("", text)
+def _can_read(engine: Engine, data: bytes) -> bool:
+    return engine.run(["-disable-verify", "-disable-output"], data).returncode == 0
+
+
+def _flags_for(request: Request, times: Path, remarks: Path) -> list[str]:
+    flags = ["-S", *request.flags]
+    if request.run_limit is not None:
+        flags += [f"-opt-bisect-limit={request.run_limit}", "-debug-pass-manager=quiet"]
+    if request.wants_times:
+        flags += ["-time-passes", f"-info-output-file={times}"]
+    if request.wants_remarks:
+        flags.append(f"-pass-remarks-output={remarks}")
+    if request.wants_use_list_orders:
+        flags.append("-preserve-ll-uselistorder")
+    return flags
 
 
 @cache
@@ -192,8 +192,15 @@ def _catalog_of(engine: Engine) -> Catalog:
     return catalog
 
 
-def _passes_flag(steps: Sequence[LLVMStep]) -> str:
-    return f"-passes=module({spell_steps(steps)})"
+def _passes_flags(steps: Sequence[LLVMStep], engine: Engine) -> list[str]:
+    if not steps:
+        return []
+    pipeline = f"module({spell_steps(steps)})"
+    # Named alone, instcombine aborts if a second run would change anything. That serves LLVM's own
+    # tests, and real code often trips it.
+    if "instcombine" in pipeline and _catalog_of(engine).has_option("instcombine", _NO_FIXPOINT):
+        pipeline = _BARE_INSTCOMBINE.sub(f"instcombine<{_NO_FIXPOINT}>", pipeline)
+    return [f"-passes={pipeline}"]
 
 
 def _decoded(data: bytes) -> str:
@@ -202,35 +209,3 @@ def _decoded(data: bytes) -> str:
 
 def _contents(path: Path) -> str:
     return _decoded(path.read_bytes()) if path.exists() else ""
-
-
-def _split_output(stdout: str, module: Module) -> tuple[str, str]:
-    """What passes printed ahead of the module, and the module without the names that LLVM adds."""
-    *printed, text = _MODULE_START.split(stdout)
-    if module.source_filename is None:
-        text = _STDIN_AS_SOURCE.sub("", text)
-    return "".join(printed), _CONSTANT_ORDER.sub("", text)
-
-
-def _split_warnings(
-    lines: list[str], module: Module, text: str
-) -> tuple[list[Diagnostic], list[str]]:
-    """LLVM's warnings, and the lines that are no part of one."""
-    warnings: list[Diagnostic] = []
-    others: list[str] = []
-    for line in lines:
-        warning = _WARNING.fullmatch(line)
-        if no_target := _NO_TARGET.search(line):
-            # This is usual for GPU code, and the passes still run, so -Werror is not to fail on it.
-            message = f"LLVM has no back end for {no_target[1]}, so its passes know no costs"
-            warnings.append(Diagnostic("note", message, Location(module.name)))
-        elif warning is None:
-            others.append(line)
-        elif "ignoring invalid debug info" in line and others:
-            # The lines so far are the verifier's reasons.
-            found = rejection("LLVM drops the debug info, which is invalid", others, module, text)
-            warnings.append(found.diagnostic._replace(severity="warning"))
-            others = []
-        else:
-            warnings.append(Diagnostic("warning", f"LLVM: {warning[1]}", Location(module.name)))
-    return warnings, others

@@ -34,19 +34,6 @@ class LLVMNames:
             raise self._unknown(element, in_llvm)
         return level
 
-    def as_llvm_takes_it(self, element: Element) -> Element:
-        """The element without `llvm(...)` inside it, and with `instcombine` fit for real code."""
-        if element.children:
-            children: list[Element] = []
-            for child in map(self.as_llvm_takes_it, element.children):
-                children += child.children if child.name == "llvm" else [child]
-            return element._replace(children=tuple(children))
-        # Alone, the pass aborts if a second run would change anything. That serves LLVM's tests.
-        has_option = self._toolchain.catalog.has_option("instcombine", "no-verify-fixpoint")
-        if element.head == "instcombine" and has_option:
-            return element._replace(head="instcombine<no-verify-fixpoint>")
-        return element
-
     def with_advice_on_namesake(self, error: PyoptError, element: Element) -> PyoptError:
         """An error in the options of pyopt's pass, with a note if LLVM has a pass of that name."""
         if self._toolchain.catalog.level_of(element) is not None:

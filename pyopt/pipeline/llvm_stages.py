@@ -18,7 +18,8 @@ from pyopt.diagnostics import Diagnostic, PyoptError
 from pyopt.ir import Module
 from pyopt.llvm.nesting import LLVMStep
 from pyopt.llvm.options import LLVMOptions
-from pyopt.llvm.toolchain import Request, Result, Toolchain, without_use_list_orders
+from pyopt.llvm.output import without_use_list_orders
+from pyopt.llvm.toolchain import Request, Result, Toolchain
 from pyopt.pipeline.observer import Observer, Remark, hooks_of
 from pyopt.text.reread import is_same_code, reread
 
@@ -39,6 +40,7 @@ class LLVMRunner:
         self._toolchain, self._flags = Toolchain(options), verifier_flags
         self._input_flags = options.input_flags
         self._warned: set[str] = set()
+        # The observers that look at the IR between passes.
         self._readers = [each for each in observers if each.reads_ir]
         # The module's text as of a revision, and whether LLVM would read and print it unchanged.
         self._text, self._revision, self._is_normal = "", -1, False
@@ -70,12 +72,14 @@ class LLVMRunner:
     def _show(self, step: LLVMStep) -> None:
         """Run a step as single passes that the readers see, and end with what it gives whole."""
         # Bisection counts the runs of the whole step, so that it finds the fault of the real thing.
-        parts = self._toolchain.expand(step) if self._run_limit() is None else [step]
-        if parts == [step]:
+        if not step.is_compound or self._run_limit() is not None:
             self._show_single(step)
             return
         self._normalize()
-        start = self._text
+        start, parts = self._text, self._toolchain.expand(step)
+        if parts == [step]:
+            self._show_single(step)
+            return
         for part in parts:
             self._show_single(part)
         whole = self._quietly([step], start, self._flags)
@@ -126,6 +130,7 @@ class LLVMRunner:
         return Request(steps, self._take_flags(), limit, wants_times, wants_remarks, is_apart)
 
     def _take_flags(self) -> list[str]:
+        """The flags for the next process. Only the first gets those that edit the input."""
         input_flags, self._input_flags = self._input_flags, ()
         return [*self._flags, *input_flags]
 
@@ -134,6 +139,7 @@ class LLVMRunner:
         return next((limit for limit in limits if limit is not None), None)
 
     def _quietly(self, steps: Sequence[LLVMStep], text: str, flags: Sequence[str]) -> str:
+        """The text after a run that the observers do not hear of."""
         request = Request(steps, flags, wants_use_list_orders=True)
         result = self._toolchain.run(request, self._module, text)
         if not steps:
@@ -187,7 +193,7 @@ class LLVMRunner:
                     observer.remark(remark)
 
     def _warn(self, warnings: list[Diagnostic]) -> None:
-        """Each process would repeat what the first has said about the module."""
+        """Give each warning once, although each process repeats it."""
         for warning in warnings:
             if warning.message not in self._warned:
                 self._warned.add(warning.message)

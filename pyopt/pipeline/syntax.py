@@ -139,7 +139,7 @@ class _StageBuilder:
         return extended(self._leading, level, name)
 
     def _add_llvm_step(self, element: Element, chain: Chain) -> None:
-        step = LLVMStep(self._llvm.as_llvm_takes_it(element), chain)
+        step = LLVMStep(_without_llvm_groups(element), chain)
         if self.stages and is_llvm_stage(last := self.stages[-1]):
             last.append(step)
         else:
@@ -186,6 +186,14 @@ class _StageBuilder:
             return OwnStep(definition, parse_options(definition, given), element.head)
         except PyoptError as error:
             raise self._llvm.with_advice_on_namesake(error, element) from None
+
+
+def _without_llvm_groups(element: Element) -> Element:
+    """The element with each `llvm(...)` inside it replaced by what that holds."""
+    children: list[Element] = []
+    for child in map(_without_llvm_groups, element.children):
+        children += child.children if child.name == "llvm" else [child]
+    return element._replace(children=tuple(children))
 
 
 def _find_own(element: Element) -> Pass | None:

@@ -1,5 +1,6 @@
 """Which program runs LLVM's passes, and what the user is told when it fails."""
 
+import shutil
 import subprocess
 import sys
 
@@ -41,8 +42,27 @@ def test_the_newest_opt_that_can_read_the_module_runs(cli, fake_opt, folder):
     fake_opt('echo 9 >> calls; exec $opt "$@"', "opt-9")
     fake_opt('echo plain >> calls; exec $opt "$@"', "opt")
     assert "shl i8 %x, 1" in cli("-passes=instcombine", "twice.ll").out
-    assert (folder / "calls").read_text().split() == ["100", "30"]
+    assert (folder / "calls").read_text().split() == ["100", "100", "30"]
     assert "bin/opt-100 (LLVM " in cli("-version").out
+
+
+def test_an_older_opt_reads_what_newer_ones_have_dropped(cli, opt, folder):
+    if not shutil.which("opt-15"):
+        pytest.skip("opt-15 is not installed")
+    masked = "@g = global i8 0\n@low = global i64 and (i64 ptrtoint (ptr @g to i64), i64 7)\n"
+    (folder / "old.ll").write_text(masked + TWICE)
+    done = cli("-passes=instcombine,loop(indvars,loop-deletion)", "-print-changed=quiet", "old.ll")
+    assert "IR Dump After instcombine on twice" in done.err
+    assert "shl i8 %x, 1" in done.out
+
+
+def test_instcombine_does_not_insist_on_a_fixed_point(cli, fake_opt, folder):
+    fake_opt('echo "$@" >> calls; exec $opt "$@"')
+    assert cli("-passes=instcombine,instcombine<verify-fixpoint>", "in.ll").status == 0
+    assert (
+        "(instcombine<no-verify-fixpoint>,instcombine<verify-fixpoint>)"
+        in (folder / "calls").read_text()
+    )
 
 
 def test_a_named_opt_is_the_only_one_tried(cli, fake_opt):
