@@ -6,18 +6,21 @@ adds its own policy on top.
 
 from __future__ import annotations
 
+from pyopt.analysis.identity_cache import cached_by_identity
 from pyopt.analysis.permissions import (
     forbidding_attribute,
     spell_attribute,
     spell_intrinsic,
     spell_kind,
 )
-from pyopt.ir import Function, Instruction, Type, Value, intrinsics
+from pyopt.ir import AttributeSet, Function, Instruction, Type, Value, intrinsics
 from pyopt.ir.metadata_kinds import describe_kind
+from pyopt.ir.opcodes import OPCODES
 from pyopt.ir.stack import allocated_bytes, is_static_alloca
 
 # Parts of the names of calling conventions that prescribe a signature, or mark an entry point.
 _FIXED_CONVENTIONS = ("kernel", "intr", "signal", "amdgpu_", "ghc", "thiscall")
+_NOTED_OPCODES = ("alloca", "ret", *(op for op in OPCODES.values() if op.is_call or op.is_pad))
 
 
 class BodySummary:
@@ -39,53 +42,68 @@ class BodySummary:
         self.exception_type: Type | None = None
         # What each `ret` gives.
         self.results: list[Value] = []
-        for block in function.blocks:
+        # The allocas of the fixed frame.
+        self.slots: list[Instruction] = []
+        for block in function.blocks[:]:
             if block.has_address_taken:
                 self.why_not_cloneable = "the address of one of its blocks is taken"
             self.size += len(block.instructions)
-            for instruction in block.instructions:
-                opcode = instruction.opcode
-                if opcode.is_call:
-                    self._note_call(function, instruction)
-                elif opcode == "alloca":
-                    self._note_alloca(instruction)
-                elif opcode == "ret":
-                    self.results += instruction.operands
-                elif opcode == "landingpad":
-                    self.exception_type = instruction.type
-                elif opcode.is_pad:
-                    self.has_funclets = True
-                    self.why_only_cloneable = "it handles exceptions with funclets"
+        for instruction in function.find(*_NOTED_OPCODES):
+            opcode = instruction.opcode
+            if opcode.is_call:
+                self._note_call(function, instruction)
+            elif opcode == "alloca":
+                self._note_alloca(instruction)
+            elif opcode == "ret":
+                self.results += instruction.operands
+            elif opcode == "landingpad":
+                self.exception_type = instruction.type
+            else:
+                self.has_funclets = True
+                self.why_only_cloneable = "it handles exceptions with funclets"
 
     def _note_call(self, function: Function, call: Instruction) -> None:
-        if call.intrinsic:
-            self._note_intrinsic(call.intrinsic)
-        elif call.callee is function:
+        details, callee = call.details, call.called_function
+        if callee is not None and (name := callee.intrinsic):
+            self._note_intrinsic(name)
+        elif call.operand(-1) is function:
             self.why_only_cloneable = "it is recursive"
-        if call.tail == "musttail":
+        if details.tail == "musttail":
             self.why_not_cloneable = "it makes a 'musttail' call"
-        if call.has_attribute("noduplicate"):
+        declared = details.attributes if callee is None else callee.attributes
+        noted = _noted_attributes(details.attributes, declared)
+        if "noduplicate" in noted:
             self.why_not_cloneable = "it makes a 'noduplicate' call"
-        if call.has_attribute("returns_twice"):
+        if "returns_twice" in noted:
             self.calls_setjmp = True
             self.why_only_cloneable = "it makes a 'returns_twice' call"
-        if call.has_attribute("convergent"):
+        if "convergent" in noted:
             self.has_convergent_call = True
 
     def _note_intrinsic(self, name: str) -> None:
+        if name in intrinsics.LIFETIME_MARKERS:
+            self.size -= 1
+            return
         intrinsic = intrinsics.describe(name)
         if not intrinsic.allows_cloning:
             self.why_not_cloneable = f"it calls {spell_intrinsic(name)}"
         elif not intrinsic.allows_inlining:
             self.why_only_cloneable = f"it calls {spell_intrinsic(name)}"
-        elif "lifetime" in intrinsic.traits or "assume-like" in intrinsic.traits:
+        elif "assume-like" in intrinsic.traits:
             self.size -= 1
 
     def _note_alloca(self, alloca: Instruction) -> None:
         if is_static_alloca(alloca):
+            self.slots.append(alloca)
             self.stack_bytes += allocated_bytes(alloca) or 0
         else:
             self.has_dynamic_alloca = True
+
+
+@cached_by_identity
+def _noted_attributes(at_call: AttributeSet, at_callee: AttributeSet) -> list[str]:
+    names = ("noduplicate", "returns_twice", "convergent")
+    return [name for name in names if name in at_call or name in at_callee]
 
 
 def body_summary(function: Function) -> BodySummary:

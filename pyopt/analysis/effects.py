@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from pyopt.analysis.identity_cache import cached_by_identity
 from pyopt.analysis.memory_effects import has_hidden_effects, passes_by_value, stated_effects
 from pyopt.analysis.permissions import why_not_movable
 from pyopt.ir import (
@@ -29,12 +30,6 @@ class CallEffects(NamedTuple):
 
 
 _NONE, _ANY = CallEffects(False, False, False), CallEffects(True, True, True)
-
-# Comparing attribute sets is slow, so they are looked up by identity. An entry holds on to
-# its two sets, so that their ids are not given to others.
-_Known = tuple[CallEffects, AttributeSet, AttributeSet]
-_known: dict[tuple[int, int], _Known] = {}
-_MOST_KNOWN = 1 << 14
 
 
 def may_read_memory(instruction: Instruction) -> bool:
@@ -131,7 +126,7 @@ def call_effects(call: Instruction) -> CallEffects:
     details, callee = call.details, call.called_function
     attributes = details.attributes
     declared = attributes if callee is None else callee.attributes
-    effects = (_known.get((id(attributes), id(declared))) or _learn(attributes, declared))[0]
+    effects = _from_attributes(attributes, declared)
     if (details.bundles or callee is None) and has_hidden_effects(call):
         return _ANY._replace(returns_twice=effects.returns_twice)
     if callee and callee.intrinsic in _ARITHMETIC_INTRINSICS and "strictfp" not in attributes:
@@ -141,14 +136,7 @@ def call_effects(call: Instruction) -> CallEffects:
     return effects
 
 
-def _learn(at_call: AttributeSet, at_callee: AttributeSet) -> _Known:
-    if len(_known) == _MOST_KNOWN:
-        _known.clear()
-    entry = _from_attributes(at_call, at_callee), at_call, at_callee
-    _known[id(at_call), id(at_callee)] = entry
-    return entry
-
-
+@cached_by_identity
 def _from_attributes(at_call: AttributeSet, at_callee: AttributeSet) -> CallEffects:
     def has(name: str) -> bool:
         return name in at_call or name in at_callee

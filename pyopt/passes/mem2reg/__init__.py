@@ -19,14 +19,14 @@ from collections.abc import Container, Iterable
 
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.executable import executable
-from pyopt.ir import Function, Instruction
+from pyopt.ir import Function, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg.reaching import Reaching
 from pyopt.passes.mem2reg.rewrite import rewrite
-from pyopt.passes.mem2reg.single_store import Spills
 from pyopt.passes.mem2reg.slots import accesses, is_promotable
 from pyopt.passes.mem2reg.uninitialized import report_uninitialized
+from pyopt.transforms.store_forwarding import StoreForwarding
 
 __all__ = ["is_promotable", "mem2reg", "promote"]
 
@@ -53,14 +53,14 @@ def promote(
     waiting = dict.fromkeys(function.find("alloca") if allocas is None else allocas)
     candidates, total = list(waiting), len(waiting)
     position: dict[Instruction, int] = {}
-    spills, running, rounds = None, None, 0
+    running, rounds = None, 0
     while slots := {slot: found for slot in candidates if (found := accesses(slot))}:
         for slot in slots:
             del waiting[slot]
         # A slot whose address was only ever kept in these may be promotable next.
         candidates = _stored_in(slots, waiting) if waiting else []
-        spills = spills or Spills(function)
-        if not spills.promote(slots):
+        slots = _forward_single_stores(function, slots)
+        if slots:
             position = position or _positions(function)
             rounds += 1
             if rounds == _FRESH_ROUNDS:
@@ -73,16 +73,39 @@ def promote(
     return total - len(waiting)
 
 
+def _forward_single_stores(
+    function: Function, slots: dict[Instruction, list[Instruction]]
+) -> dict[Instruction, list[Instruction]]:
+    """Promote the slots that need no phi and have no debug info, and give the others."""
+    forwarding, others = StoreForwarding(function), {}
+    for slot, found in slots.items():
+        loads, stores, starts = [], [], []
+        for access in found:
+            if access.opcode == "load":
+                loads.append(access)
+            elif access.opcode == "store":
+                stores.append(access)
+            elif access.opcode == "call" and access.intrinsic == "llvm.lifetime.start":
+                starts.append(access)
+        if not slot.debug_users and forwarding.can_forward(loads, stores, starts):
+            forwarding.forward(loads, stores)
+            forwarding.erase(found)
+        else:
+            others[slot] = found
+    forwarding.apply()
+    return others
+
+
 def _stored_in(
-    slots: dict[Instruction, list[Instruction]], among: Container[Instruction]
+    slots: dict[Instruction, list[Instruction]], among: Container[Value]
 ) -> list[Instruction]:
     stores = [each for found in slots.values() for each in found if each.opcode == "store"]
     stored = dict.fromkeys([store.operand(0) for store in stores])
-    return [value for value in stored if value in among]  # type: ignore[misc]
+    return [value for value in stored if value in among and isinstance(value, Instruction)]
 
 
 def _positions(function: Function) -> dict[Instruction, int]:
     """Numbers the reachable instructions, each after all that dominate it."""
     blocks = dominator_tree(function).preorder if len(function.blocks) > 1 else function.blocks
-    instructions = [each for block in blocks for each in block.instructions]
+    instructions = [each for block in blocks for each in block.instructions[:]]
     return dict(zip(instructions, range(len(instructions)), strict=True))

@@ -6,6 +6,7 @@ from collections import Counter
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.ir import Block, Builder, DebugRecord, Instruction, Poison, Undef, Value
+from pyopt.ir.block import erase_instructions
 from pyopt.ir.stack import is_static_alloca
 from pyopt.pass_api import report
 from pyopt.passes.mem2reg.reaching import Reaching
@@ -169,6 +170,4 @@ def _erase(reaching: Reaching, records: dict[Instruction, list[DebugRecord]]) ->
                     moving += *after.debug_records, *records.get(after, ())
                     after = after.next
                 prepend_records(moving, after or first.block.terminator)
-    for accesses in reaching.slots.values():
-        for access in reversed(accesses):
-            access.erase()
+    erase_instructions([each for accesses in reaching.slots.values() for each in accesses])

@@ -10,7 +10,8 @@
 
 A slot is split by the byte offsets of its accesses, whatever type it was declared with.
 `pieces.py` decides where to split, `rewrite.py` gives each piece a slot of its own, and mem2reg
-turns those into SSA values. `choices.py` first frees slots from phis and selects of their address.
+turns those into SSA values. `fields.py` is a short way for the simplest slots, and `choices.py`
+first frees slots from phis and selects of their addresses.
 """
 
 from __future__ import annotations
@@ -18,14 +19,16 @@ from __future__ import annotations
 from collections import deque
 
 from pyopt.analysis.alloca_uses import AllocaUses, find_uses
-from pyopt.ir import Function, Instruction, Value, stack
-from pyopt.ir.data_layout import data_layout
+from pyopt.ir import Function, Instruction, Type, Value, stack
+from pyopt.ir.data_layout import DataLayout, data_layout
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg import promote
 from pyopt.passes.sroa.choices import resolve_choices
+from pyopt.passes.sroa.fields import forward_fields
 from pyopt.passes.sroa.pieces import Partition
 from pyopt.passes.sroa.rewrite import rewrite
+from pyopt.transforms.store_forwarding import StoreForwarding
 
 # Promoting a piece that held another slot's address lets that one be split in the next round.
 _MOST_ROUNDS = 8
@@ -44,13 +47,32 @@ def sroa(function: Function, *, modify_cfg: bool = False, preserve_cfg: bool = F
     _promote(function, [slot for slot in slots if not slot.source_type.is_aggregate])
     for _ in range(_MOST_ROUNDS):
         slots = [slot for slot in slots if slot.parent is not None]
-        if not slots:
+        if not slots or not _split_and_promote(function, slots):
             break
-        resolve_choices(list(filter(_is_splittable, slots)), data_layout(function.module))
-        pieces = _Splitter(function, slots).run()
-        _promote(function, pieces + [slot for slot in slots if slot.parent is not None])
-        if not any(piece.source_type.is_pointer for piece in pieces):
-            break
+
+
+def _split_and_promote(function: Function, slots: list[Instruction]) -> bool:
+    """One round. True if a piece was a pointer, which may have held another slot's address."""
+    layout = data_layout(function.module)
+    uses = {slot: find_uses(slot, layout) for slot in slots if _is_splittable(slot)}
+    if resolve_choices([slot for slot in uses if uses[slot] is None], layout):
+        uses = {slot: find_uses(slot, layout) for slot in uses}
+    forwarding = StoreForwarding(function)
+    types: list[Type] = []
+    others: dict[Instruction, AllocaUses] = {}
+    for slot, found in uses.items():
+        if found is None:
+            continue
+        if (fields := forward_fields(found, forwarding)) is None:
+            others[slot] = found
+        else:
+            types += fields
+            report.count("slots split")
+    pieces = _Splitter(others, layout).run()
+    forwarding.apply()
+    _promote(function, pieces + [slot for slot in slots if slot.parent is not None])
+    types += [piece.source_type for piece in pieces]
+    return any(type.is_pointer for type in types)
 
 
 def _is_splittable(slot: Instruction) -> bool:
@@ -69,9 +91,9 @@ class _Splitter:
     So a slot that bytes merely pass through waits, in case its neighbours tell what they are.
     """
 
-    def __init__(self, function: Function, slots: list[Instruction]) -> None:
-        self._layout = data_layout(function.module)
-        self._ready = deque(filter(_is_splittable, slots))
+    def __init__(self, uses: dict[Instruction, AllocaUses], layout: DataLayout) -> None:
+        self._uses, self._layout = uses, layout
+        self._ready = deque(uses)
         self._waiting: dict[Instruction, None] = {}
         self._pieces: list[Instruction] = []
 
@@ -91,7 +113,10 @@ class _Splitter:
 
     def _split(self, slot: Instruction, may_wait: bool) -> bool:
         """False if the slot should wait."""
-        uses = find_uses(slot, self._layout)
+        uses: AllocaUses | None = self._uses[slot]
+        if any(access.instruction.parent is None for access in self._uses[slot].accesses):
+            # Splitting a neighbour has replaced a copy between the two.
+            uses = find_uses(slot, self._layout)
         if uses is None:
             return True
         partition = Partition(slot, uses.accesses, self._layout)

@@ -34,15 +34,18 @@ class _Place(NamedTuple):
     offset: int
 
 
-def resolve_choices(slots: list[Instruction], layout: DataLayout) -> None:
-    """Rewrite the accesses that reach these slots through a choice."""
+def resolve_choices(slots: list[Instruction], layout: DataLayout) -> bool:
+    """Rewrite the accesses that reach these slots through a choice. True if there were any."""
     seen: set[Instruction] = set()
+    has_changed = False
     for slot in slots:
-        if slot not in seen:
+        if slot not in seen and not any(map(_is_plain_call, slot.instruction_users)):
             web = _Web(slot, layout)
             seen.update(web.slots)
             if web.can_be_resolved():
                 web.resolve()
+                has_changed = True
+    return has_changed
 
 
 class _Web:
@@ -211,6 +214,10 @@ class _Web:
         else:
             condition.set_operand(1, inputs[0])
             condition.set_operand(2, inputs[1])
+
+
+def _is_plain_call(user: Instruction) -> bool:
+    return user.opcode.is_call and not user.intrinsic
 
 
 def _is_choice(instruction: Instruction) -> bool:

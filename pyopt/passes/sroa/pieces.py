@@ -33,6 +33,8 @@ _MOST_LEAVES = 64
 _LARGEST_UNTYPED = 16
 # A slot is left whole if its accesses would become more than this many each, beyond a start.
 _GROWTH, _ALLOWANCE = 8, 128
+# With only these, a piece that is accessed as one type never has to be seen as bytes.
+_TYPED_KINDS = frozenset(("load", "store", "copy out"))
 
 
 class Leaf(NamedTuple):
@@ -112,7 +114,7 @@ class Partition:
                     piece.kinds.add("pattern")
         self.pieces = [piece for piece in self.pieces if piece.leaves or piece.is_read]
         self._starts = [piece.start for piece in self.pieces]
-        markers = sum(access.kind in ("start", "end") for access in self._accesses)
+        markers = len([access for access in self._accesses if access.kind in ("start", "end")])
         return markers * len(self.pieces) <= _GROWTH * (budget + markers)
 
     def _split_vectors(self) -> bool:
@@ -121,7 +123,7 @@ class Partition:
         for instruction, leaves in self.leaves.items():
             if any(leaf.type.is_vector for leaf in leaves):
                 self.leaves[instruction] = [each for leaf in leaves for each in self._lanes(leaf)]
-                found |= self.leaves[instruction] != leaves
+                found = found or self.leaves[instruction] != leaves
         return found
 
     def _lanes(self, leaf: Leaf) -> list[Leaf]:
@@ -135,6 +137,11 @@ class Partition:
         return [Leaf(at, at + stride, type.scalar, leaf.path, lane) for lane, at in starts]
 
     def _choose_type(self, piece: Piece) -> bool:
+        """Give a piece its type. False if its accesses cannot all be expressed with one."""
+        if len(piece.leaves) == 1 and piece.kinds <= _TYPED_KINDS:
+            start, end, piece.type = next(iter(piece.leaves))
+            if (start, end) == (piece.start, piece.end):
+                return True
         whole = [type for *bounds, type in piece.leaves if bounds == [piece.start, piece.end]]
         types = [type for _, _, type in piece.leaves]
         is_uniform = len(whole) == len(types) == 1
@@ -146,7 +153,7 @@ class Partition:
             return False
         pointers = [type for type in whole if type.scalar.is_pointer]
         if types:
-            piece.type = types[0] if is_uniform else (*pointers, IntType(8 * piece.size))[0]
+            piece.type = types[0] if is_uniform else next(iter(pointers), IntType(8 * piece.size))
         elif piece.size > _LARGEST_UNTYPED:
             piece.type, piece.stays_in_memory = ArrayType(I8, piece.size), True
             return True
@@ -192,6 +199,8 @@ def _fills_with_zero(memset: Instruction) -> bool:
 
 
 def _leaves(type: Type, start: int, layout: DataLayout) -> list[Leaf] | None:
+    if not type.is_aggregate:
+        return [Leaf(start, start + layout.store_size(type), type)]
     found = aggregates.leaves(type, layout, limit=_MOST_LEAVES)
     if found is None:
         return None

@@ -18,6 +18,7 @@ from pyopt.ir import (
     Value,
     stack,
 )
+from pyopt.ir.block import erase_instructions
 from pyopt.ir.constant_memory import load_constant
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.fold import has_undef
@@ -37,11 +38,23 @@ def rewrite(slot: Instruction, uses: AllocaUses, partition: Partition, layout: D
             address_space=slot.type.address_space,
         )
     describe_pieces(uses.pointers, partition.pieces)
+    replaced = list(uses.pointers)
     for access in uses.accesses:
-        if not _point_at_piece(access, partition):
+        if access.kind in ("start", "end"):
+            _mark_pieces(access, partition.pieces)
+            replaced.append(access.instruction)
+        elif not _point_at_piece(access, partition):
             _Rewriter(access, partition, layout).run()
-    for pointer in reversed(uses.pointers):
-        pointer.erase()
+    erase_instructions(replaced)
+
+
+def _mark_pieces(marker: AllocaAccess, pieces: list[Piece]) -> None:
+    """A piece that will be promoted needs only the start, which tells that its value is gone."""
+    marked = [piece for piece in pieces if marker.kind == "start" or piece.stays_in_memory]
+    if marked:
+        builder = Builder(marker.instruction)
+        for piece in marked:
+            stack.mark_lifetime(builder, marker.kind, _slot(piece))
 
 
 def _point_at_piece(access: AllocaAccess, partition: Partition) -> bool:
@@ -51,7 +64,7 @@ def _point_at_piece(access: AllocaAccess, partition: Partition) -> bool:
     pieces, old = partition.within(access.start, access.end), access.instruction
     if len(pieces) != 1 or pieces[0].type is not accessed_type(access):
         return False
-    slot, index = _slot(pieces[0]), int(access.kind == "store")
+    slot, index = _slot(pieces[0]), 1 if access.kind == "store" else 0
     # The others stay in memory, where the alignment and metadata would have to be right.
     if pieces[0].stays_in_memory or isinstance(pieces[0].type, TargetType):
         return False
@@ -77,11 +90,7 @@ class _Rewriter:
             self._store()
         else:
             for piece in self._partition.within(self._access.start, self._access.end):
-                if kind in ("start", "end"):
-                    # A start tells mem2reg that the old content is gone.
-                    if kind == "start" or piece.stays_in_memory:
-                        stack.mark_lifetime(self._build, kind, _slot(piece))
-                elif kind == "copy out":
+                if kind == "copy out":
                     self._copy_out(piece)
                 elif kind == "fill":
                     self._fill(piece)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from pyopt.analysis.identity_cache import cached_by_identity
 from pyopt.analysis.permissions import spell_attribute
 from pyopt.ir import Attribute, AttributeSet
 from pyopt.ir.attribute_table import KEYWORD_RULES, is_in_force, rule_for
@@ -12,6 +13,7 @@ from pyopt.ir.attribute_table import KEYWORD_RULES, is_in_force, rule_for
 _PROTECTORS = [name for name, rule in KEYWORD_RULES.items() if rule.inline == "strongest"]
 
 
+@cached_by_identity
 @lru_cache(maxsize=1024)
 def why_incompatible(caller: AttributeSet, callee: AttributeSet) -> str | None:
     """Why the callee's code would not mean the same under the caller's attributes."""
@@ -27,6 +29,7 @@ def why_incompatible(caller: AttributeSet, callee: AttributeSet) -> str | None:
     return None
 
 
+@cached_by_identity
 def merge_attributes(caller: AttributeSet, callee: AttributeSet) -> AttributeSet:
     """What the caller's attributes become once the callee's code is part of it."""
     if caller == callee:
