@@ -73,7 +73,8 @@ _KEYWORDS = {
     "nosync nounwind speculatable willreturn": _PLAIN,
     "argmemonly inaccessiblememonly inaccessiblemem_or_argmemonly": _PLAIN,
     "nofree": AttributeRule(("function", "parameter")),
-    "readnone readonly writeonly": AttributeRule(("function", "parameter"), "pointer"),
+    "readnone readonly": AttributeRule(("function", "parameter"), "pointer"),
+    "writeonly": AttributeRule(("function", "parameter")),
     "mustprogress": AttributeRule(inline="both"),
     "allockind allocsize vscale_range": _PLAIN,
     # Hints and requests to the optimizer and the code generator.
@@ -102,8 +103,8 @@ _KEYWORDS = {
     "returns_twice": AttributeRule(inline="never", merges=False, moves=False),
     "naked presplitcoroutine coro_only_destroy_when_complete hybrid_patchable noipa": _STAYS_WHOLE,
     # How a parameter or result is passed.
-    "zeroext signext noext": AttributeRule(_VALUE, "integer"),
-    "inreg": AttributeRule(_VALUE),
+    "zeroext signext": AttributeRule(_VALUE, "integer"),
+    "inreg noext": AttributeRule(_VALUE),
     "immarg": AttributeRule(_PARAMETER),
     "elementtype": AttributeRule(_PARAMETER, "pointer"),
     "byval byref sret nest": AttributeRule(_PARAMETER, "pointer", binds=False),

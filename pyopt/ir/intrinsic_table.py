@@ -51,6 +51,8 @@ class Row(NamedTuple):
     signature: str | None
     traits: tuple[Trait, ...] = ()
     older: tuple[str, ...] = ()
+    # The signatures of releases after LLVM 22.
+    newer: tuple[str, ...] = ()
 
 
 _PURE: tuple[Trait, ...] = ("arithmetic",)
@@ -155,7 +157,7 @@ _MEMORY = [
     Row("prefetch", "void (P, imm i32, imm i32, imm i32)", older=("void (P, i32, i32)",)),
     Row("load.relative", "ptr (ptr, I)"),
     Row("protected.field.ptr", "P (P, i64, imm i1)"),
-    Row("clear_cache", "void (ptr, ptr)"),
+    Row("clear_cache", "void (ptr, ptr)", newer=("void (P, P)",)),
     Row("masked.load", "V (P, mask(V), V)", older=("V (P, imm i32, mask(V), V)",)),
     Row("masked.store", "void (V, P, mask(V))", older=("void (V, P, imm i32, mask(V))",)),
     Row(
@@ -168,8 +170,8 @@ _MEMORY = [
         "void (V, pointers(V), mask(V))",
         older=("void (V, pointers(V), imm i32, mask(V))",),
     ),
-    Row("masked.expandload", "V (ptr, mask(V), V)"),
-    Row("masked.compressstore", "void (V, ptr, mask(V))"),
+    Row("masked.expandload", "V (ptr, mask(V), V)", newer=("V (P, mask(V), V)",)),
+    Row("masked.compressstore", "void (V, ptr, mask(V))", newer=("void (V, P, mask(V))",)),
 ]
 
 _REDUCTIONS = "add mul and or xor smax smin umax umin fmax fmin fmaximum fminimum"
@@ -182,13 +184,17 @@ _VECTORS = [
     Row("vector.extract experimental.vector.extract", "V (W, imm i64)"),
     Row("vector.insert experimental.vector.insert", "V (V, W, imm i64)"),
     Row("vector.splice experimental.vector.splice", "V (V, V, imm i32)"),
-    Row("vector.splice.left vector.splice.right", "V (V, V, imm i32)"),
+    Row("vector.splice.left vector.splice.right", "V (V, V, imm i32)", newer=("V (V, V, i32)",)),
     *(Row(f"vector.interleave{n}", f"V ({_parts(n)})") for n in range(2, 9)),
     *(Row(f"vector.deinterleave{n}", f"{{{_parts(n)}}} (V)") for n in range(2, 9)),
     Row("stepvector experimental.stepvector", "V ()"),
     Row("vscale", "I ()"),
     Row("get.active.lane.mask", "V (I, I)"),
-    Row("loop.dependence.raw.mask loop.dependence.war.mask", "V (ptr, ptr, imm i64)"),
+    Row(
+        "loop.dependence.raw.mask loop.dependence.war.mask",
+        "V (ptr, ptr, imm i64)",
+        newer=("V (I, I, I)",),
+    ),
     Row("experimental.cttz.elts", "I (V, imm i1)"),
     Row("experimental.get.vector.length", "i32 (I, imm i32, imm i1)"),
     Row("experimental.vector.compress", "V (V, mask(V), V)"),
@@ -267,7 +273,7 @@ _FRAMES = [
     Row("stackrestore va_end", "void (P)"),
     Row("va_start", "void (P)", _FRAME),
     Row("va_copy", "void (P, P)"),
-    Row("returnaddress", "ptr (imm i32)", _FRAME, older=("P (imm i32)",)),
+    Row("returnaddress", "ptr (imm i32)", _FRAME, newer=("P (imm i32)",)),
     Row("frameaddress", "P (imm i32)", _FRAME),
     Row("addressofreturnaddress sponentry stackaddress", "P ()", _FRAME),
     Row("get.dynamic.area.offset", "I ()", _FRAME),

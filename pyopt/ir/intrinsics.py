@@ -18,7 +18,7 @@ class Intrinsic(NamedTuple):
 
     is_known: bool
     traits: tuple[Trait, ...]
-    # Today's signature first, then the older ones. Empty if it is not checked.
+    # Today's signature first, then those of other releases. Empty if it is not checked.
     signatures: tuple[str, ...] = ()
 
     @property
@@ -55,7 +55,9 @@ def describe(name: str) -> Intrinsic:
         row = _ROWS.get(f"{name}.")
     if row is None:
         return _UNKNOWN
-    return Intrinsic(True, row.traits, (row.signature, *row.older) if row.signature else ())
+    return Intrinsic(
+        True, row.traits, (row.signature, *row.older, *row.newer) if row.signature else ()
+    )
 
 
 def having(trait: Trait) -> frozenset[str]:

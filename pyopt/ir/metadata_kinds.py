@@ -37,7 +37,7 @@ class MetadataKind(NamedTuple):
 
 
 _CALLS = ("call", "invoke", "callbr")
-_ACCESSES = ("load", "store", "atomicrmw", "cmpxchg", "va_arg", *_CALLS)
+_ACCESSES = ("load", "store", "atomicrmw", "cmpxchg", "call")
 _HINT = MetadataKind()
 _MEANING = MetadataKind(merge="equal", move="keep")
 _OF_THE_SYMBOL = MetadataKind(clone="drop")
@@ -53,7 +53,7 @@ _TABLE = {
     "fpmath": MetadataKind(move="keep"),
     # Breaking one of these is undefined behaviour.
     "noundef": MetadataKind(merge="keep"),
-    "tbaa": MetadataKind(_ACCESSES, merge="keep"),
+    "tbaa": MetadataKind((*_ACCESSES, "va_arg"), merge="keep"),
     "dereferenceable dereferenceable_or_null": MetadataKind(("load", "inttoptr")),
     "invariant.group": MetadataKind(("load", "store")),
     "captures": MetadataKind(("store",)),
@@ -65,7 +65,8 @@ _TABLE = {
     # Hints about speed. A clone runs less often than the profile says of the original.
     "prof": MetadataKind(clone="drop"),
     "unpredictable make.implicit irr_loop nontemporal riscv-nontemporal-domain": _HINT,
-    "memprof callsite inline_history mem.cache_hint section_prefix": _HINT,
+    "memprof callsite": MetadataKind(_CALLS),
+    "inline_history mem.cache_hint section_prefix": _HINT,
     "amdgpu.uniform amdgpu.noclobber amdgpu.last.use": _HINT,
     "amdgpu.no.fine.grained.memory amdgpu.no.remote.memory amdgpu.ignore.denormal.mode": _HINT,
     "clang.imprecise_release clang.arc.no_objc_arc_exceptions clang.arc.copy_on_escape": _HINT,
