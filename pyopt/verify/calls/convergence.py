@@ -42,11 +42,12 @@ def _check_function(function: Function) -> None:
             token = _used_token(call)
             if call.intrinsic in _DEFINITIONS:
                 _check_definition(call, token, is_first)
+            is_convergent = call.intrinsic in _DEFINITIONS or call.has_attribute("convergent")
             if call.intrinsic in _DEFINITIONS or token is not None:
-                controlled[call], is_first = token, False
-            elif call.has_attribute("convergent"):
+                controlled[call] = token
+            elif is_convergent:
                 uncontrolled.append(call)
-                is_first = False
+            is_first = is_first and not is_convergent
     for call in uncontrolled:
         raise invalid("this convergent call needs a token, since its function uses them", call)
     _check_nesting(function, controlled)
@@ -60,9 +61,6 @@ def _used_token(call: Instruction) -> Instruction | None:
     token = operands[0]
     message = 'a "convergencectrl" bundle takes the token of a convergence intrinsic'
     require(is_call_of(token, *_DEFINITIONS), message, call)
-    # An intrinsic is convergent or not whatever its declaration says.
-    is_convergent = call.has_attribute("convergent") or call.intrinsic
-    require(is_convergent, "only a convergent call can take a convergence token", call)
     assert isinstance(token, Instruction)
     return token
 

@@ -10,9 +10,12 @@ each function's subprogram. A location is followed through outlines, so few node
 
 from __future__ import annotations
 
+from typing import TypeGuard
+
 from pyopt.diagnostics import shorten
 from pyopt.ir import ConstantInt, Function, Instruction, MDNode, Module
 from pyopt.ir.debug_records import RECORD_ARGUMENTS, DebugRecord
+from pyopt.ir.metadata import Item
 from pyopt.verify.debug_info.nodes import NodeChecker
 from pyopt.verify.debug_info.records import check_record
 from pyopt.verify.debug_info.scopes import LEXICAL_BLOCKS, Scopes, kind_of
@@ -157,16 +160,20 @@ class DebugInfoChecker:
                 self._check_location(node, subprogram, instruction)
             elif kind == "DIAssignID":
                 self._check_assignment(instruction, node)
-            elif kind == "llvm.loop" and subprogram is not None:
-                for item in node.elements:
-                    if isinstance(item, MDNode) and self._scopes.outline(item)[0] == "DILocation":
-                        self._check_location(item, subprogram, instruction)
+            elif kind == "llvm.loop" or self._nodes.wants(node):
+                for location in filter(self._is_location, node.elements):
+                    if kind != "llvm.loop":
+                        raise broken_debug_info(f"'!{kind}' cannot hold a location", instruction)
+                    self._check_location(location, subprogram, instruction)
             self._nodes.check(node, instruction)
+
+    def _is_location(self, item: Item) -> TypeGuard[MDNode]:
+        return isinstance(item, MDNode) and self._scopes.outline(item)[0] == "DILocation"
 
     def _check_location(
         self, location: MDNode, subprogram: MDNode | None, user: Instruction
     ) -> None:
-        if subprogram is None:
+        if subprogram is None and user.debug_loc is location:
             self._require_version(user)
         try:
             owner = self._scopes.owner_of(location)

@@ -11,7 +11,7 @@ import functools
 from pyopt.diagnostics import Diagnostic, shorten
 from pyopt.ir import Constant, ConstantExpr, ConstantFloat, ConstantInt, Function, Instruction
 from pyopt.ir.intrinsics import describe
-from pyopt.ir.signatures import Signature, parse_signature
+from pyopt.ir.signatures import parse_signature
 from pyopt.ir.types import FunctionType
 from pyopt.verify.errors import invalid, quoted_name, require
 from pyopt.verify.intrinsics import frames, operands, vectors
@@ -70,19 +70,18 @@ class IntrinsicChecker:
             marked = [each.index for each in function.arguments if "immarg" in each.attributes]
             self._type, self._immediates = type, tuple(marked)
             return
-        signature = _matching_signature(texts, type)
-        if signature is None:
+        immediates = _immediate_parameters(texts, type)
+        if immediates is None:
             wanted = Diagnostic("note", f"its signature is: {texts[0]}")
             raise invalid(f"{self._name} cannot have the type '{shorten(type)}'", None, wanted)
-        self._type, self._immediates = type, signature.immediates
+        self._type, self._immediates = type, immediates
 
 
 @functools.lru_cache(maxsize=1024)
-def _matching_signature(texts: tuple[str, ...], type: FunctionType) -> Signature | None:
-    for signature in map(parse_signature, texts):
-        if signature.match(type) is not None:
-            return signature
-    return None
+def _immediate_parameters(texts: tuple[str, ...], type: FunctionType) -> tuple[int, ...] | None:
+    """Those that are `immarg` in each release that has this type. None if no release has it."""
+    fitting = [each for each in map(parse_signature, texts) if each.match(type) is not None]
+    return min((each.immediates for each in fitting), key=len, default=None)
 
 
 def _is_immediate(value: object) -> bool:

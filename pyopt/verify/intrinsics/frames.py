@@ -9,6 +9,7 @@ from pyopt.ir import (
     Function,
     GlobalVariable,
     Instruction,
+    Module,
     PointerType,
     Poison,
     Value,
@@ -38,7 +39,8 @@ def _check_lifetime(call: Instruction) -> None:
         return
     # The older markers take a size first. They may point anywhere, and LLVM 22 drops such a one.
     is_older = not slot.type.is_pointer
-    demand(call, is_older or isinstance(slot, Poison), "an alloca itself, or poison")
+    is_proper = isinstance(slot, Poison) or is_call_of(slot, "llvm.structured.alloca")
+    demand(call, is_older or is_proper, "an alloca itself, or poison")
 
 
 def _is_slot(pointer: Value) -> bool:
@@ -158,6 +160,13 @@ def _check_deoptimize(call: Instruction) -> None:
     returned = () if call.type is VOID else (call,)
     is_returned = is_instruction(following, "ret") and following.operands == returned
     demand(call, is_returned, "a 'ret' of its result to follow it")
+    conventions = call.function.module.cached(_deoptimize_conventions)
+    demand(call, len(conventions) == 1, "one calling convention in all its declarations")
+
+
+def _deoptimize_conventions(module: Module) -> set[str]:
+    declarations = (f for f in module.functions if f.intrinsic == "llvm.experimental.deoptimize")
+    return {function.calling_convention for function in declarations}
 
 
 @checks("experimental.convergence.")

@@ -190,7 +190,7 @@ def _check_assumed_attribute(tag: str, operands: tuple[Value, ...]) -> None:
     are_pointers = [each.type.is_pointer for each in operands]
     if tag == "separate_storage":
         require(are_pointers == [True, True], f"{subject} takes two pointers")
-    elif tag in ("align", "dereferenceable"):
+    elif tag in ("align", "dereferenceable", "dereferenceable_or_null"):
         is_counted = count == 2 or (count == 3 and tag == "align")
         is_typed = is_counted and are_pointers[0] and all(n.type.is_integer for n in operands[1:])
         require(is_typed, f"{subject} takes a pointer and an integer")

@@ -137,7 +137,6 @@ def _check_matrix_access(call: Instruction) -> None:
         number(call, count - 1),
     )
     _check_matrix(call, call.type if call.type.is_vector else call._operands[0].type, rows, columns)
-    demand(call, scalar_width(stride.type) <= 64, "a stride of at most 64 bits")
     if isinstance(stride, ConstantInt):
         demand(call, stride.value >= rows, "a stride of at least the number of rows")
 

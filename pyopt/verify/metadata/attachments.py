@@ -43,6 +43,8 @@ class AttachmentChecker:
         type = instruction._operands[0].type if kind == "captures" else instruction.type
         if kind in (*_OF_POINTERS, "captures") and not type.is_pointer:
             raise invalid(f"'!{kind}' needs a pointer, not '{shorten(type)}'")
+        if kind == "mmra" and not (opcode.reads_memory or opcode.writes_memory):
+            raise invalid(f"'!mmra' cannot be attached to '{opcode}', which touches no memory")
         if kind == "fpmath" and not _is_floating(type):
             raise invalid(f"'!fpmath' needs a floating-point result, not '{shorten(type)}'")
         if not is_trusted and (kind in self._content_rules or kind in _INSTRUCTION_RULES):
