@@ -21,13 +21,16 @@ from pyopt.pass_api.peephole.patterns import Patterns, R
 __all__ = ["Patterns", "peephole", "rewrite"]
 
 
-def peephole(name: str, *roots: str, optimization: bool = True) -> Callable[[R], R]:
+def peephole(
+    name: str, *roots: str, once: bool = False, optimization: bool = True
+) -> Callable[[R], R]:
     """Make `rule(inst, *, option=...)` a rule of the function pass `name`.
 
     The rule sees each reachable instruction whose opcode or intrinsic (`"llvm.smax"`) is among
     `roots`, or every one if there are none. It returns the value that replaces the instruction,
     the instruction itself after editing it in place, or None. Rules that a file gives the same
-    name form one pass, which runs until none of them applies.
+    name form one pass, which runs until none of them applies. With `once`, the rule rewrites each
+    instruction at most once, and never one that the pass has made.
     """
     if not isinstance(name, str) or name in OPCODES:
         raise TypeError('a peephole needs a name: write @peephole("my-pass", "mul")')
@@ -39,8 +42,8 @@ def peephole(name: str, *roots: str, optimization: bool = True) -> Callable[[R],
         earlier = getattr(DEFINED[name].run, "patterns", None) if name in DEFINED else None
         for other in earlier.all if earlier else ():
             if _are_siblings(unwrapped(other.rule), unwrapped(rule)):
-                patterns.on(*other.roots)(other.rule)
-        patterns.on(*roots)(rule)
+                patterns.on(*other.roots, once=other.once)(other.rule)
+        patterns.on(*roots, once=once)(rule)
         function_pass(name, optimization=optimization)(_as_pass(patterns))
         return rule
 

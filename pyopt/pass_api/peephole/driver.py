@@ -13,6 +13,7 @@ from pyopt.ir import VOID, Block, Builder, Function, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import option_names, takes_any_keyword
 from pyopt.pass_api.peephole.patterns import Pattern, Patterns, Rule
+from pyopt.pass_api.places import note_place
 from pyopt.transforms.local import erase_if_dead
 
 # How often one instruction, and what it is turned into, may be rewritten.
@@ -42,6 +43,8 @@ def _bind(rule: Rule, options: Mapping[str, object]) -> Rule:
 
 
 class _Driver:
+    """The worklist of one run on one function."""
+
     def __init__(
         self,
         function: Function,
@@ -59,6 +62,8 @@ class _Driver:
             self.unreachable, blocks = set(blocks).difference(order), order
         self.queue = deque([each for block in blocks for each in block.instructions[:]])
         self.queued = set(self.queue)
+        # For each rule that applies once, the instructions that it may still rewrite.
+        self.unspent = {each: set(self.queue) for each in patterns.all if each.once}
         # A phi is looked at again only once all else has settled, and a wide one after the others.
         self.waiting_phis: list[Instruction] = []
         self.wide_phis: list[Instruction] = []
@@ -74,21 +79,32 @@ class _Driver:
                 if self.erase_dead and is_trivially_dead(instruction):
                     erase_if_dead([instruction])
                 elif patterns := matching(instruction):
-                    self._try(instruction, patterns)
+                    self._visit(instruction, patterns)
             if not queue:
                 waiting = self.waiting_phis or self.wide_phis
                 queue += waiting
                 waiting.clear()
+
+    def _visit(self, instruction: Instruction, patterns: list[Pattern]) -> None:
+        try:
+            self._try(instruction, patterns)
+        except Exception as error:
+            note_place(error, instruction.location)
+            raise
 
     def _try(self, instruction: Instruction, patterns: list[Pattern]) -> None:
         function, block = self.function, instruction.block
         previous, following = instruction.previous, instruction.next
         operands = instruction.operands
         for pattern in patterns:
+            if pattern.once and instruction not in self.unspent[pattern]:
+                continue
             revision = function.revision
             result = self.bound.get(pattern.rule, pattern.rule)(instruction)
             if function.revision == revision and (result is None or result is instruction):
                 continue
+            if pattern.once:
+                self.unspent[pattern].remove(instruction)
             is_new = isinstance(result, Instruction) and not result.is_used
             if result is not None and result is not instruction:
                 self._replace(instruction, result, pattern, is_new)

@@ -13,9 +13,13 @@ R = TypeVar("R", bound=Rule)
 
 
 class Pattern(NamedTuple):
+    """A rule, and the instructions that it is tried on."""
+
     rule: Rule
     # Opcodes and intrinsic names. Without any, the rule sees every instruction.
     roots: tuple[str, ...]
+    # It rewrites only instructions that were there at the start, and each of them only once.
+    once: bool = False
 
     @property
     def name(self) -> str:
@@ -30,7 +34,7 @@ class Patterns:
         self._index: dict[tuple[str, str] | str, list[Pattern]] = {}
         self._names_intrinsics = False
 
-    def on(self, *roots: str) -> Callable[[R], R]:
+    def on(self, *roots: str, once: bool = False) -> Callable[[R], R]:
         """A decorator that adds a rule for these opcodes and intrinsics."""
         for root in roots:
             if not isinstance(root, str):
@@ -39,7 +43,7 @@ class Patterns:
                 Opcode(root)
 
         def add(rule: R) -> R:
-            self.all.append(Pattern(rule, roots))
+            self.all.append(Pattern(rule, roots, once))
             self._names_intrinsics |= any(root.startswith("llvm.") for root in roots)
             self._index.clear()
             return rule
