@@ -12,6 +12,7 @@ from pyopt.analysis.cfg import ControlFlow
 from pyopt.analysis.dynamic_dominators import DynamicDominatorTree
 from pyopt.analysis.insertions import Insertion, find_insertions
 from pyopt.analysis.natural_loops import Loop, LoopForest
+from pyopt.diagnostics import IRError, shorten
 from pyopt.ir import Block, Function
 
 
@@ -60,6 +61,21 @@ class FlowTracker:
 def tracker(function: Function) -> FlowTracker:
     """The function's tracker, which has caught up with all edits so far."""
     return function.maintained(FlowTracker)
+
+
+def update_analyses(function: Function) -> None:
+    """For the end of a utility, so that the loops that its caller holds know the new blocks."""
+    tracker(function)
+
+
+def current_loop(loop: Loop) -> Loop:
+    """The up-to-date loop with the same header, which is usually `loop` itself."""
+    if not isinstance(loop, Loop):
+        raise IRError(f"expected a loop, not {shorten(repr(loop))}")
+    found = tracker(loop.function).loops.loop_of(loop.header)
+    if found is None or found.header is not loop.header:
+        raise IRError(f"{loop.header!r} is no longer the header of a loop")
+    return found
 
 
 def _enclosing_loops(

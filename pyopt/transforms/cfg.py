@@ -4,9 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.executable import target_for
-from pyopt.ir import Block, Builder, ConstantExpr, ConstantInt, Instruction, Value
+from pyopt.ir import (
+    Block,
+    Builder,
+    ConstantExpr,
+    ConstantInt,
+    Function,
+    Instruction,
+    Value,
+    erase_blocks,
+)
 from pyopt.transforms.local import erase_if_dead
+from pyopt.transforms.splitting import pad_of, refuse
 
 
 def decided_target(terminator: Instruction, condition: Value | None = None) -> Block | None:
@@ -52,17 +63,44 @@ def replace_terminator(old: Instruction, new: Instruction) -> None:
     erase_if_dead(inputs)
 
 
-def split_predecessors(block: Block, predecessors: Sequence[Block]) -> Block:
-    """A new block through which all of `predecessors` go to `block`."""
-    middle, members = block.function.add_block(before=block), set(predecessors)
-    builder = Builder(middle)
-    for phi in block.phis:
-        moved = [pair for pair in phi.incoming if pair[1] in members]
-        is_one = all(value is moved[0][0] for value, _ in moved)
-        value = moved[0][0] if is_one else builder.phi(phi.type, moved, phi.name)
-        phi.incoming = [*(pair for pair in phi.incoming if pair[1] not in members), (value, middle)]
-    builder.debug_loc = predecessors[0].terminator.debug_loc
-    builder.br(block)
-    for source in predecessors:
-        source.terminator.replace_operand(block, middle)
-    return middle
+def redirect_edge(source: Block, old: Block, new: Block, values: Sequence[Value] = ()) -> None:
+    """Make `source` go to `new` wherever it went to `old`.
+
+    `values` has what each phi of `new` takes from `source`, in order. The phis of `old` lose their
+    entries for `source`.
+    """
+    refuse(f"redirect {source!r} to {new!r}", _why_not_redirect(source, old, new, values))
+    for _ in range(source.successors.count(old)):
+        drop_edge(source, old)
+        for phi, value in zip(new.phis, values, strict=True):
+            phi.add_incoming(value, source)
+    source.terminator.replace_operand(old, new)
+
+
+def _why_not_redirect(source: Block, old: Block, new: Block, values: Sequence[Value]) -> str | None:
+    if old not in source.successors:
+        return f"it does not go to {old.label}"
+    if new.parent is not source.parent or new is source.function.entry:
+        return "that block cannot be branched to"
+    if source.terminator.opcode == "indirectbr":
+        return "it jumps to an address"
+    if getattr(pad_of(old), "opcode", None) != getattr(pad_of(new), "opcode", None):
+        return "only an edge to an exception pad can go to one, of the same kind"
+    if [value.type for value in values] != [phi.type for phi in new.phis]:
+        return f"each of the {len(new.phis)} phis there needs a value of its type"
+    if new in source.successors and list(values) != incoming_values(new, source):
+        return "it goes there already, with other values for the phis"
+    return None
+
+
+def incoming_values(block: Block, source: Block) -> list[Value]:
+    """What each phi of `block` takes from `source`, in order."""
+    return [phi.incoming_value(source) for phi in block.phis]
+
+
+def erase_unreachable_blocks(function: Function) -> int:
+    """Erase the blocks that no path from the entry leads to. Gives their number."""
+    flow = control_flow(function)
+    dead = [block for block in function.blocks if not flow.is_reachable(block)]
+    erase_blocks(dead)
+    return len(dead)

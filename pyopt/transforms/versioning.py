@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.permissions import forbidding_attribute, spell_attribute
 from pyopt.ir import TOKEN, Block, Builder, Constant, Instruction, stack
-from pyopt.transforms.cfg import split_predecessors
+from pyopt.transforms.splitting import split_predecessors
 
 # These describe the targets of an indirect call, or count how often the one call ran.
 _STALE_METADATA = ("callees", "callee_type", "prof")

@@ -27,6 +27,7 @@ from pyopt.transforms.call_locations import locate_calls
 from pyopt.transforms.inlining.attributes import merge_attributes
 from pyopt.transforms.inlining.legality import why_not_inlinable
 from pyopt.transforms.inlining.unwinding import OuterPad
+from pyopt.transforms.splitting import keep_allocas_in_entry
 
 
 def inline_call(call: Instruction) -> bool:
@@ -107,20 +108,9 @@ def _continuation(call: Instruction) -> Block:
         for phi in normal.phis:
             phi.replace_operand(block, after)
         return after
-    if block is function.entry:
-        _keep_in_entry(call.next)
-    after = block.split_before(call.next, name)
+    after = block.split_before(keep_allocas_in_entry(call.next), name)
     block.terminator.erase()
     return after
-
-
-def _keep_in_entry(instruction: Instruction | None) -> None:
-    """Move the allocas from here on to the top, as they would be dynamic in any other block."""
-    while instruction is not None:
-        following = instruction.next
-        if stack.is_static_alloca(instruction):
-            instruction.insert_before(instruction.block.instructions[0])
-        instruction = following
 
 
 def _copy_argument(call: Instruction, parameter: Argument, argument: Value) -> Instruction:

@@ -26,8 +26,8 @@ from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.aggregates import extract_bytes, insert_bytes
 from pyopt.transforms.calls import change_to_call
-from pyopt.transforms.cfg import split_predecessors
 from pyopt.transforms.local import erase_if_dead
+from pyopt.transforms.splitting import split_predecessors
 
 
 class CallSite:

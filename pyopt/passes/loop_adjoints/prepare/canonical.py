@@ -12,7 +12,7 @@ from pyopt.ir.data_layout import data_layout
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.transforms.calls import change_to_invoke, replace_invoke
-from pyopt.transforms.cfg import split_predecessors
+from pyopt.transforms.splitting import split_predecessors
 
 # Invariant code moves out of at most this many loops, which keeps deep nests linear.
 _FARTHEST_HOIST = 8

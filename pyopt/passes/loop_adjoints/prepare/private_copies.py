@@ -41,8 +41,8 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.sroa import sroa
-from pyopt.transforms.cfg import split_predecessors
 from pyopt.transforms.inlining.splice import inline_call
+from pyopt.transforms.splitting import split_predecessors
 
 # The instructions that inlining may add for one derivative. Calls beyond that stay calls.
 _BUDGET = 20_000
