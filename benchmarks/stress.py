@@ -15,6 +15,8 @@ PIPELINES = [
     *("early-cse", "dce", "simplifycfg", "inline", "globaldce", "specialize"),
     *(f"undef-to-poison<rest={rest}>" for rest in ("keep", "zero", "freeze", "poison")),
     *("default<O1>", "default<O2>,specialize", "print<domtree>,print<loops>"),
+    "print<postdomtree>,print<domfrontier>,print<control-dependence>,print<scalar-evolution>",
+    "print<liveness>,print<known-bits>,aa-eval",
     "lower-spec-constants,hoist-spec-constants,print<spec-constants>,set-spec-constants",
     "loop-adjoints<func=stress>",
 ]

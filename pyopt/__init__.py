@@ -36,6 +36,7 @@ __all__ = [
     "is_trivially_dead",
     "load",
     "load_plugin",
+    "loop_pass",
     "loops",
     "may_read_memory",
     "may_write_memory",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from pyopt.ir.clone import clone_function
     from pyopt.ir.data_layout import data_layout
     from pyopt.ir.fold import fold
+    from pyopt.pass_api.loop_pass import loop_pass
     from pyopt.pass_api.peephole import peephole
     from pyopt.passes.loop_adjoints import add_derivative
 else:
@@ -75,6 +77,7 @@ else:
         "has_side_effects": "analysis.effects",
         "is_speculatable": "analysis.effects",
         "is_trivially_dead": "analysis.effects",
+        "loop_pass": "pass_api.loop_pass",
         "loops": "analysis.views",
         "may_read_memory": "analysis.effects",
         "may_write_memory": "analysis.effects",
@@ -82,6 +85,8 @@ else:
     }
 
     def __getattr__(name):
+        if name in ("analysis", "match", "transforms"):
+            return importlib.import_module(f"pyopt.{name}")
         if name not in _LAZY:
             hint = f"; it is 'pyopt.ir.{name}'" if name in ir.__all__ else ""
             raise AttributeError(f"module 'pyopt' has no attribute '{name}'{hint}")

@@ -55,7 +55,7 @@ def find_uses(
     # A copy within the slot would tie the cuts of one part to those of another.
     if len({access.instruction for access in accesses}) < len(accesses):
         return None
-    return AllocaUses(accesses, [each for each, _ in derived if isinstance(each, Instruction)])
+    return AllocaUses(accesses, [pointer for pointer, _ in derived])
 
 
 def accessed_type(access: AllocaAccess) -> Type:

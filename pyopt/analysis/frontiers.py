@@ -9,7 +9,7 @@ conditions are ranges, which a range tree answers in logarithmic time.
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
@@ -77,3 +77,41 @@ def _aligned(start: int, stop: int) -> Iterator[tuple[int, int]]:
             size = min(size, start & -start)
         yield start, start + size
         start += size
+
+
+def iterated_dominance_frontier(blocks: Iterable[Block]) -> list[Block]:
+    """The blocks that need a phi for a variable that is defined in these, in dominator order."""
+    given = list(blocks)
+    if not given:
+        return []
+    index = frontiers(given[0].function)
+    found = index.iterated(index.number[block] for block in given if block in index.number)
+    return [index.blocks[number] for number in sorted(found)]
+
+
+def dominance_frontiers(function: Function) -> dict[Block, list[Block]]:
+    """For each reachable block, those that it does not strictly dominate but has an edge towards.
+
+    That is, it dominates one of their predecessors. The result does not follow later edits.
+    """
+    flow, parent = control_flow(function), dominator_tree(function).parent
+    reachable = [block for block in flow.successors if block in parent]
+    found: dict[Block, list[Block]] = {block: [] for block in reachable}
+    for join in reachable:
+        sources = [block for block in flow.predecessors[join] if block in parent]
+        for block in climb_from(sources, parent[join], parent):
+            found[block].append(join)
+    return found
+
+
+def climb_from(
+    starts: list[Block], stop: Block | None, parent: Mapping[Block, Block | None]
+) -> list[Block]:
+    """The blocks on the way up a tree from each of `starts` to just below `stop`."""
+    passed: dict[Block, None] = {}
+    for start in starts:
+        block: Block | None = start
+        while block is not None and block is not stop and block not in passed:
+            passed[block] = None
+            block = parent[block]
+    return list(passed)

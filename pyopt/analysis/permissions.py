@@ -40,6 +40,10 @@ def why_not_movable(instruction: Instruction) -> str | None:
     name = instruction.intrinsic
     if name and not intrinsics.describe(name).allows_moving:
         return f"it calls {spell_intrinsic(name)}"
+    # After a suspension it may run on another thread, with other thread-local addresses.
+    is_arithmetic = bool(name) and "arithmetic" in intrinsics.describe(name).traits
+    if not is_arithmetic and "presplitcoroutine" in instruction.function.attributes:
+        return "it is a call in a coroutine"
     return _why_call_forbids(instruction, "move")
 
 

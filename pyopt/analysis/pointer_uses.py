@@ -10,11 +10,13 @@ call void @g(ptr %any)                              ; a use at an unknown offset
 from __future__ import annotations
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from pyopt.ir import Instruction, Value
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.pointer_steps import WITHIN_ADDRESS_SPACE, is_step, step_offset
+
+Root = TypeVar("Root", bound=Value)
 
 
 class PointerUse(NamedTuple):
@@ -25,20 +27,20 @@ class PointerUse(NamedTuple):
     offset: int | None
 
 
-class PointerUses(NamedTuple):
+class PointerUses(NamedTuple, Generic[Root]):
     """What the walk from one root finds."""
 
     # The root and the addresses computed from it, each after its operand, with their offsets.
-    derived: list[tuple[Value, int | None]]
+    derived: list[tuple[Root | Instruction, int | None]]
     # All other users of those addresses.
     uses: list[PointerUse]
 
 
 def pointer_uses(
-    root: Value, layout: DataLayout, crossed: Collection[str] = WITHIN_ADDRESS_SPACE
-) -> PointerUses:
+    root: Root, layout: DataLayout, crossed: Collection[str] = WITHIN_ADDRESS_SPACE
+) -> PointerUses[Root]:
     """Follow `root` through the `crossed` opcodes, breadth first."""
-    found = PointerUses([(root, 0)], [])
+    found: PointerUses[Root] = PointerUses([(root, 0)], [])
     for pointer, offset in found.derived:
         for user in pointer.instruction_users:
             if not is_step(user, crossed) or pointer in user.operands[1:]:

@@ -1,6 +1,7 @@
 """The analyses as plugins get them: views that may be kept across edits.
 
-Built-in passes use the results themselves, which describe the moment at which they were asked for.
+A view hands each question to a result that is true of the IR as it is now. The results themselves,
+which built-in passes use, describe the moment at which they were asked for.
 """
 
 from __future__ import annotations
@@ -8,12 +9,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Generic, TypeVar, cast
 
+from pyopt.analysis.aliasing import AliasAnalysis
 from pyopt.analysis.cfg import ControlFlow
 from pyopt.analysis.cfg import control_flow as current_control_flow
 from pyopt.analysis.direct_calls import CallGraph
 from pyopt.analysis.direct_calls import call_graph as current_call_graph
 from pyopt.analysis.dominators import DominatorTree
+from pyopt.analysis.live_values import Liveness
 from pyopt.analysis.natural_loops import LoopForest
+from pyopt.analysis.post_dominators import ControlDependence, PostDominatorTree
+from pyopt.analysis.post_dominators import control_dependence as current_control_dependence
+from pyopt.analysis.post_dominators import post_dominator_tree as current_post_dominator_tree
 from pyopt.analysis.tracking import tracker
 from pyopt.ir import Function, Module
 from pyopt.ir.checks import expect
@@ -56,6 +62,26 @@ def dominator_tree(function: Function) -> DominatorTree:
 def loops(function: Function) -> LoopForest:
     """A function's natural loops."""
     return cast(LoopForest, _of_function(lambda each: tracker(each).loops, function))
+
+
+def post_dominator_tree(function: Function) -> PostDominatorTree:
+    """Which of a function's blocks post-dominate which."""
+    return cast(PostDominatorTree, _of_function(current_post_dominator_tree, function))
+
+
+def control_dependence(function: Function) -> ControlDependence:
+    """Which branches decide whether each of a function's blocks runs."""
+    return cast(ControlDependence, _of_function(current_control_dependence, function))
+
+
+def liveness(function: Function) -> Liveness:
+    """The values that are live at the start and the end of each block."""
+    return cast(Liveness, _of_function(lambda each: each.cached(Liveness), function))
+
+
+def alias_analysis(function: Function) -> AliasAnalysis:
+    """Which of a function's memory accesses may touch the same bytes."""
+    return cast(AliasAnalysis, _of_function(lambda each: each.cached(AliasAnalysis), function))
 
 
 def call_graph(module: Module) -> CallGraph:

@@ -143,9 +143,15 @@ PREDICATES = {
         *(kind + order for kind in "ou" for order in ("eq", "ne", *_ORDERS)),
     ),
 }
+_INVERTED = {"eq": "ne", "ne": "eq", "gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
 _MIRRORED = {"gt": "lt", "ge": "le", "lt": "gt", "le": "ge"}
 
 
 def swapped_predicate(predicate: str) -> str:
     """The predicate that gives the same answer with the operands exchanged."""
     return predicate[0] + _MIRRORED.get(predicate[1:], predicate[1:])
+
+
+def inverse_predicate(predicate: str) -> str:
+    """The predicate of `icmp` that gives the opposite answer."""
+    return predicate[:-2] + _INVERTED[predicate[-2:]]

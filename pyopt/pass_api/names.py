@@ -2,6 +2,7 @@
 
 # Each pass, and the module under `pyopt.passes` that defines it.
 BUILT_IN = {
+    "aa-eval": "print_analyses",
     "dce": "dce",
     "dot-cfg": "dot_cfg",
     "early-cse": "early_cse",
@@ -13,8 +14,14 @@ BUILT_IN = {
     "loop-adjoints": "loop_adjoints",
     "lower-spec-constants": "spec_constants.lower",
     "mem2reg": "mem2reg",
+    "print<control-dependence>": "print_analyses",
+    "print<domfrontier>": "print_analyses",
     "print<domtree>": "print_analyses",
+    "print<known-bits>": "print_analyses",
+    "print<liveness>": "print_analyses",
     "print<loops>": "print_analyses",
+    "print<postdomtree>": "print_analyses",
+    "print<scalar-evolution>": "print_analyses",
     "print<spec-constants>": "spec_constants.table",
     "sccp": "sccp",
     "set-spec-constants": "spec_constants.set_values",

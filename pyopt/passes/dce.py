@@ -9,55 +9,20 @@ Everything is taken for dead until an instruction with an effect needs it, so cy
 
 from __future__ import annotations
 
-from pyopt.analysis.effects import has_side_effects, is_removable
+from pyopt.analysis.effects import has_side_effects
 from pyopt.analysis.permissions import spell_intrinsic
-from pyopt.ir import Function, Instruction, Poison, Value, intrinsics
-from pyopt.ir.intrinsics import LIFETIME_MARKERS
+from pyopt.ir import Function, intrinsics
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
+from pyopt.transforms.dead_code import erase_dead_code
 
 
 @function_pass("dce")
 def dce(function: Function) -> None:
     """Erase instructions that have no effect and whose results are not needed."""
-    needed: set[Value] = set()
-    dead: dict[Value, Instruction] = {}
-    markers: list[tuple[Instruction, Value]] = []
-    # Going backwards, most instructions are known to be needed before they are looked at.
-    for block in reversed(function.blocks):
-        for instruction in reversed(block.instructions):
-            if instruction in needed or instruction.opcode.is_terminator:
-                needed.update(instruction.operands)
-            elif is_removable(instruction):
-                dead[instruction] = instruction
-            elif instruction.opcode == "call" and (slot := _marked_slot(instruction)):
-                markers.append((instruction, slot))
-            else:
-                needed.update(instruction.operands)
+    report.count("instructions erased", erase_dead_code(function))
     if report.wants_remarks("missed"):
         _remark_on_unknown_intrinsics(function)
-    if not dead:
-        return
-    revived = [dead.pop(each) for each in needed.intersection(dead)]
-    for instruction in revived:
-        revived += [dead.pop(each) for each in set(instruction.operands) if each in dead]
-    doomed = [marker for marker, slot in reversed(markers) if slot in dead]
-    doomed += dead.values()
-    for instruction in doomed:
-        if instruction.is_used:
-            instruction.replace_all_uses_with(Poison(instruction.type))
-        instruction.erase()
-    report.count("instructions erased", len(doomed))
-
-
-def _marked_slot(call: Instruction) -> Instruction | None:
-    """The alloca of a lifetime marker. A marker alone does not keep its alloca alive."""
-    if call.intrinsic in LIFETIME_MARKERS and call.arguments and not call.details.bundles:
-        *size, slot = call.arguments
-        is_plain = not any(isinstance(each, Instruction) for each in size)
-        if is_plain and isinstance(slot, Instruction) and slot.opcode == "alloca":
-            return slot
-    return None
 
 
 def _remark_on_unknown_intrinsics(function: Function) -> None:

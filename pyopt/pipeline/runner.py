@@ -12,6 +12,7 @@ from pyopt.ir import Function, Module
 from pyopt.llvm.nesting import LLVMStep
 from pyopt.llvm.options import DEFAULT_OPTIONS, LLVMOptions
 from pyopt.pass_api import report
+from pyopt.pass_api.places import noted_place
 from pyopt.pipeline.blame import Blame, InvalidIR, blame_alone
 from pyopt.pipeline.call_locations import CallLocator
 from pyopt.pipeline.listener import Listener
@@ -226,6 +227,7 @@ def _is_in_module_of(function: Function, unit: Unit) -> bool:
 
 def _fail(step: OwnStep, unit: Unit, error: BaseException) -> NoReturn:
     location = unit.location if isinstance(unit, Function) else Location(unit.name)
+    location = noted_place(error) or location
     if isinstance(error, PyoptError):
         error.diagnostic = error.diagnostic._replace(location=error.diagnostic.location or location)
         raise error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.value_ranges import bounds, filled
+from pyopt.analysis.value_ranges import filled, range_of
 from pyopt.ir import Constant, ConstantFloat, Instruction, Poison, Value, zero
 from pyopt.ir.fold import has_undef, uniform_lane
 from pyopt.ir.fold.aggregates import uniform_integer
@@ -25,7 +25,7 @@ def neutral_or_absorbing(instruction: Instruction) -> Value | None:
     if constant.value == 0:
         return given if opcode in ("mul", "and") else x
     if opcode == "and":
-        return x if filled(bounds(x).unsigned[1]) & ~constant.value == 0 else None
+        return x if filled(range_of(x).unsigned[1]) & ~constant.value == 0 else None
     if opcode == "or":
         return given if constant.signed == -1 else None
     return x if opcode == "mul" and constant.value == 1 else None
@@ -94,7 +94,7 @@ def idle_shift(instruction: Instruction) -> Value | None:
             return Poison(x.type)
         if count.value == 0:
             return None if has_undef(x) else x
-        if opcode == "lshr" and bounds(x).unsigned[1] >> count.value == 0:
+        if opcode == "lshr" and range_of(x).unsigned[1] >> count.value == 0:
             return zero(x.type)
     for inverse, flag in _UNDOES[opcode]:
         inner = operands_of(x, inverse, flag)
@@ -118,7 +118,7 @@ def idle_division(instruction: Instruction) -> Value | None:
             return x if is_quotient else nothing
         if opcode == "srem" and divisor.signed == -1:
             return nothing
-        if bounds(x).unsigned[1] < (divisor.signed if is_signed else divisor.value):
+        if range_of(x).unsigned[1] < (divisor.signed if is_signed else divisor.value):
             return nothing if is_quotient else x
     factor = other_operand(x, "mul", y, "nsw" if is_signed else "nuw")
     if factor is None or has_undef(factor):

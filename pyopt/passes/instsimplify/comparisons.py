@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.value_ranges import bounds
+from pyopt.analysis.value_ranges import range_of
 from pyopt.ir import I1, PTR, Argument, Constant, ConstantFloat, Instruction, Value
 from pyopt.ir.fold import has_undef, uniform_lane
 from pyopt.ir.fold.aggregates import uniform_integer
@@ -25,10 +25,9 @@ def decided_by_bounds(comparison: Instruction) -> Value | None:
         return integer(comparison.type, holds(0, 0))
     if not a.type.scalar.is_integer:
         return None
-    left, right = bounds(a), bounds(b)
+    left, right = range_of(a), range_of(b)
     if predicate in ("eq", "ne"):
-        are_apart = any(x[1] < y[0] or y[1] < x[0] for x, y in zip(left, right, strict=True))
-        return integer(comparison.type, predicate == "ne") if are_apart else None
+        return None if left.may_equal(right) else integer(comparison.type, predicate == "ne")
     x, y = (left.signed, right.signed) if predicate[0] == "s" else (left.unsigned, right.unsigned)
     answer = holds(x[0], y[1])
     return integer(comparison.type, answer) if answer == holds(x[1], y[0]) else None
