@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.addresses import Address, Addresses
 from pyopt.analysis.effects import may_read_memory, may_write_memory
-from pyopt.analysis.memory_effects import ModRef, argument_mod_ref, memory_effects
+from pyopt.analysis.mod_ref import ModRef, argument_mod_ref, memory_effects
 from pyopt.analysis.objects import (
     is_identified_object,
     is_local_object,

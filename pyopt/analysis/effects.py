@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from pyopt.analysis.identity_cache import cached_by_identity
-from pyopt.analysis.memory_effects import has_hidden_effects, passes_by_value, stated_effects
+from pyopt.analysis.mod_ref import has_hidden_effects, passes_by_value, stated_effects
 from pyopt.analysis.permissions import why_not_movable
 from pyopt.ir import (
     TRUE,

@@ -16,7 +16,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import NamedTuple
 
-from pyopt.analysis.memory_effects import argument_mod_ref, may_capture_argument
+from pyopt.analysis.mod_ref import argument_mod_ref, may_capture_argument
 from pyopt.analysis.object_pointers import ObjectPointer, advance
 from pyopt.analysis.objects import is_local_object, underlying_object
 from pyopt.ir import (

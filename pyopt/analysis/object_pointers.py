@@ -12,7 +12,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from pyopt.analysis.value_ranges import bounds
+from pyopt.analysis.value_ranges import range_of
 from pyopt.ir import ConstantExpr, ConstantInt, Instruction, PointerType, Value
 from pyopt.ir.data_layout import DataLayout, wrap_signed
 
@@ -67,6 +67,6 @@ def advance(
         offset = wrap_signed(pointer.offset + distance, layout.index_width(space))
         return ObjectPointer(pointer.object, offset)
     keeps_order = "nuw" in details.flags or (
-        "inbounds" in details.flags and all(bounds(each).signed[0] >= 0 for each in variables)
+        "inbounds" in details.flags and all(range_of(each).signed[0] >= 0 for each in variables)
     )
     return pointer.moved(distance)._replace(is_exact=False) if keeps_order else pointer.anywhere()

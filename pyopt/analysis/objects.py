@@ -6,7 +6,7 @@ makes it a pointer into another object, so the object can be found by walking ba
 
 from __future__ import annotations
 
-from pyopt.analysis.memory_effects import may_capture_argument
+from pyopt.analysis.mod_ref import may_capture_argument
 from pyopt.analysis.pointer_uses import PointerUse, pointer_uses
 from pyopt.ir import (
     Argument,

@@ -20,11 +20,12 @@ from pyopt.analysis.frontiers import dominance_frontiers, iterated_dominance_fro
 from pyopt.analysis.funclets import funclet_bundles
 from pyopt.analysis.induction import InductionVariable, TripCount, induction_variables, trip_count
 from pyopt.analysis.live_values import Liveness
-from pyopt.analysis.memory_effects import (
+from pyopt.analysis.mod_ref import (
     MemoryEffects,
     ModRef,
     argument_mod_ref,
     may_capture_argument,
+    memory_effects,
 )
 from pyopt.analysis.must_execute import is_guaranteed_to_execute
 from pyopt.analysis.natural_loops import Loop, LoopForest
@@ -102,6 +103,7 @@ __all__ = [
     "may_escape",
     "may_read_memory",
     "may_write_memory",
+    "memory_effects",
     "object_size",
     "post_dominator_tree",
     "solve_backward",

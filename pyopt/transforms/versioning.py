@@ -14,8 +14,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from pyopt.analysis.permissions import forbidding_attribute, spell_attribute
-from pyopt.ir import TOKEN, Block, Builder, Constant, Instruction, stack
-from pyopt.transforms.splitting import split_predecessors
+from pyopt.ir import TOKEN, Block, Builder, Constant, Instruction
+from pyopt.transforms.splitting import keep_allocas_in_entry, split_predecessors
 
 # These describe the targets of an indirect call, or count how often the one call ran.
 _STALE_METADATA = ("callees", "callee_type", "prof")
@@ -44,7 +44,7 @@ def version_call(call: Instruction, index: int, constants: Sequence[Constant]) -
         selector = builder.freeze(selector)
     for kind in _STALE_METADATA:
         call.metadata.pop(kind, None)
-    _keep_allocas_static(call)
+    keep_allocas_in_entry(call)
     join = _block_after(call)
     incoming: list[tuple[Instruction, Block]] = []
     for constant in constants[:-1]:
@@ -63,15 +63,6 @@ def version_call(call: Instruction, index: int, constants: Sequence[Constant]) -
         merged.incoming = [*incoming, (call, call.block)]
         name, call.name = call.name, ""
         merged.name = name
-
-
-def _keep_allocas_static(call: Instruction) -> None:
-    """An alloca is part of the fixed frame only as long as it stays in the entry block."""
-    following = call.next if call.block is call.function.entry else None
-    while following is not None:
-        current, following = following, following.next
-        if stack.is_static_alloca(current):
-            current.insert_before(call)
 
 
 def _block_after(call: Instruction) -> Block:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from pyopt.analysis.memory_effects import is_volatile_intrinsic
+from pyopt.analysis.mod_ref import is_volatile_intrinsic
 from pyopt.analysis.object_pointers import ObjectPointer
 from pyopt.analysis.objects import object_size
 from pyopt.analysis.type_based_aliasing import access_type

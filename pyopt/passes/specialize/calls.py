@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Hashable
 from functools import reduce
 
-from pyopt.analysis.memory_effects import argument_mod_ref, may_capture_argument
+from pyopt.analysis.mod_ref import argument_mod_ref, may_capture_argument
 from pyopt.analysis.object_pointers import ObjectPointer
 from pyopt.analysis.objects import is_local_object
 from pyopt.ir import Argument, Constant, Function, GlobalAlias, Instruction, Type

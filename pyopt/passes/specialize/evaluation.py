@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.object_pointers import ObjectPointer, advance
 from pyopt.analysis.objects import object_size
-from pyopt.analysis.value_ranges import bounds
+from pyopt.analysis.value_ranges import range_of
 from pyopt.ir import (
     PTR,
     Constant,
@@ -213,7 +213,7 @@ class Evaluator:
         if not 1 < layout.size_in_bits(index.type) <= layout.index_width(space):
             return None
         first, second = (layout.gep_offset(gep.source_type, with_index(n), space) for n in (0, 1))
-        least, most = bounds(index).signed
+        least, most = range_of(index).signed
         if (
             "inbounds" in gep.flags
             and size is not None
