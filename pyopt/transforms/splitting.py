@@ -59,16 +59,17 @@ def split_block(before: Instruction, name: str = "") -> Block:
 
 
 def keep_allocas_in_entry(start: Instruction) -> Instruction:
-    """Move the static allocas from `start` on ahead of the other instructions, and give the first.
+    """Move the static allocas from `start` on to the top. Gives the first other one from there.
 
     In any other block than the entry they would take more stack each time they ran.
     """
-    while is_static_alloca(start) and start.next is not None:
-        start = start.next
-    if start.block is start.function.entry:
-        for alloca in list(filter(is_static_alloca, _from(start))):
-            alloca.insert_before(start.block.instructions[0])
-    return start
+    block = start.block
+    if block is not block.function.entry:
+        return start
+    rest = list(_from(start))
+    for alloca in reversed(list(filter(is_static_alloca, rest))):
+        alloca.insert_before(block.instructions[0])
+    return next((each for each in rest if not is_static_alloca(each)), start)
 
 
 def why_not_merge_block(block: Block) -> str | None:
