@@ -162,9 +162,10 @@ class _StageBuilder:
         self._open = adaptor
 
     def _check_module_level(self, element: Element, chain: Chain | None) -> None:
-        if chain and level_of_chain(chain) >= Level.FUNCTION:
-            message = f"'{element.name}' is a module pass; it cannot be in '{chain[-1].head}(...)'"
-            raise PyoptError(message)
+        for adaptor in reversed(chain or ()):
+            if adaptor.level >= Level.FUNCTION:
+                group = f"{adaptor.head}(...)"
+                raise PyoptError(f"'{element.name}' is a module pass; it cannot be in '{group}'")
 
     def _is_own(self, element: Element) -> bool:
         if element.head in PIPELINES or _find_own(element):
