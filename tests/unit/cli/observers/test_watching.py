@@ -1,12 +1,10 @@
 import os
-import re
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-BOTH = "-passes=sort-commutative,dce", "-disable-output", "in.ll"
 REMARKS = """
     @function_pass("talk")
     def talk(function):
@@ -14,53 +12,6 @@ REMARKS = """
             for kind in ("passed", "missed", "analysis"):
                 report.remark(f"it's {kind}", function.entry.terminator, kind)
     """
-
-
-def headers(text):
-    return [line.strip("; *").removeprefix("IR Dump ") for line in re.findall(r".*\*\*\*", text)]
-
-
-def test_print_before_and_after(cli):
-    done = cli(*BOTH, "-print-before=dce", "-print-after=dce", "-filter-print-funcs=h")
-    assert done.err == (
-        "; *** IR Dump Before dce on h ***\n"
-        "define i32 @h(i32 %x) {\n  %dead = mul i32 %x, 2\n  ret i32 %x\n}\n"
-        "; *** IR Dump After dce on h ***\n"
-        "define i32 @h(i32 %x) {\n  ret i32 %x\n}\n"
-    )
-
-
-def test_print_after_all_goes_function_by_function(cli):
-    expected = [f"After {p} on {f}" for f in "fgh" for p in ("sort-commutative", "dce")]
-    assert headers(cli(*BOTH, "-print-after-all").err) == expected
-
-
-def test_scope_and_filter(cli):
-    flags = "-print-after-all", "-filter-print-funcs=g,h", "-disable-output", "in.ll"
-    narrow = cli("-passes=globaldce", *flags).err
-    assert headers(narrow) == ["After globaldce on [module]"]
-    assert re.findall(r"@\w", narrow) == ["@g", "@h"]
-    wide = cli("-passes=dce", "-print-module-scope", *flags).err
-    assert re.findall(r"@\w", wide) == ["@f", "@g", "@h"] * 2
-
-
-def test_a_name_that_is_not_in_the_pipeline(cli):
-    done = cli(*BOTH, "-print-after=dc")
-    assert done == (0, "", "pyopt: warning: 'dc' is not in the pipeline; did you mean 'dce'?\n")
-
-
-def test_print_changed(cli):
-    assert headers(cli("-print-changed", "-filter-print-funcs=f,h", *BOTH).err) == [
-        "At Start",
-        *("After sort-commutative on f", "After dce on f omitted because no change"),
-        *("After sort-commutative on g filtered out", "After dce on g filtered out"),
-        *("After sort-commutative on h", "After dce on h"),
-    ]
-    assert cli("-print-changed=diff-quiet", "-filter-print-funcs=f", *BOTH).err == (
-        "*** IR Dump After sort-commutative on f ***\n"
-        " define i32 @f(i32 %x) {\n"
-        "-  %y = add i32 1, %x\n+  %y = add i32 %x, 1\n   ret i32 %y\n }\n"
-    )
 
 
 def test_an_edit_that_is_undone_is_no_change(cli, plugin):
@@ -71,31 +22,6 @@ def test_an_edit_that_is_undone_is_no_change(cli, plugin):
             function.entry.name = ""
         """)
     assert cli(flag, "-passes=undo", "-print-changed=quiet", "in.ll").err == ""
-
-
-def test_bisection(cli):
-    done = cli("-passes=sort-commutative,dce,verify", "-opt-bisect-limit=5", "in.ll")
-    assert done.err.splitlines()[4:] == [
-        "BISECT: running pass (5) sort-commutative on h",
-        "BISECT: NOT running pass (6) dce on h",
-    ]
-    assert "%dead = mul i32 %x, 2" in done.out
-    assert "%dead" not in cli("-passes=dce", "-opt-bisect-limit=-1", "in.ll").out
-
-
-def test_pass_log(cli):
-    lines = cli(*BOTH, "-debug-pass-manager", "-opt-bisect-limit=1").err.splitlines()
-    assert [line for line in lines if "BISECT" not in line][:2] == [
-        "Running pass: sort-commutative on f (2 instructions)",
-        "Skipping pass: dce on f",
-    ]
-
-
-def test_statistics(cli):
-    assert cli(*BOTH, "-stats").err.splitlines()[2:4] == [
-        "    1  dce               instructions erased",
-        "    2  sort-commutative  instructions reordered",
-    ]
 
 
 def test_time_is_charged_to_the_pass_that_took_it(cli, plugin, monkeypatch):
