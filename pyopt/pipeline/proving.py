@@ -9,7 +9,7 @@ from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir import Constant, Function, GlobalValue, Module
 from pyopt.pipeline.observer import Observer, Unit
 from pyopt.pipeline.steps import Step
-from pyopt.prove.snapshot import Body, mentioned_globals
+from pyopt.prove.snapshot import Snapshot, mentioned_globals
 from pyopt.prove.verdict import Verdict
 from pyopt.verify import verify_module
 
@@ -29,7 +29,7 @@ class _Known(NamedTuple):
     # All that its users can depend on.
     interface: Hashable
     revision: int
-    body: Body | None
+    body: Snapshot | None
 
 
 class Prover(Observer):
@@ -151,14 +151,16 @@ def _verify(module: Module, step: Step) -> None:
 def _record(value: GlobalValue) -> _Known:
     if not isinstance(value, Function):
         return _Known(_interface(value), 0, None)
-    return _Known(_interface(value), value.revision, None if value.is_declaration else Body(value))
+    return _Known(
+        _interface(value), value.revision, None if value.is_declaration else Snapshot(value)
+    )
 
 
 def _interface(value: GlobalValue) -> Hashable:
     return value.name, value.details, value.operands, value.comdat, value.is_declaration
 
 
-def _linking(body: Body) -> Hashable:
+def _linking(body: Snapshot) -> Hashable:
     blank = type(body.details)()
     return body.name, body.details._replace(
         attributes=blank.attributes,

@@ -7,12 +7,17 @@ import z3
 from pyopt.ir import Module
 from pyopt.prove.bounded.search import BoundedCheck
 from pyopt.prove.lockstep.induction import proves_in_lock_step
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime, Verdict
 
 
 def check_refinement(
-    module: Module, source: Body, target: Body, timeout: float = 10.0, *, is_alone: bool = True
+    module: Module,
+    source: Snapshot,
+    target: Snapshot,
+    timeout: float = 10.0,
+    *,
+    is_alone: bool = True,
 ) -> Verdict:
     """Whether `target` may replace `source`. Both use the module's globals as they are now.
 

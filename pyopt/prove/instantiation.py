@@ -1,4 +1,8 @@
-"""Guesses at how the source should choose. A bad guess costs time, and never a verdict."""
+"""Heuristics that propose terms for the source's undef and freeze values.
+
+The usual winner is to choose as the target did in the same place of the formula. The solver checks
+each instantiation, so a poor one costs time and never changes a verdict.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +12,13 @@ from typing import NamedTuple, TypeAlias
 
 import z3
 
-from pyopt.prove.nondeterminism import Choice
+from pyopt.prove.nondeterminism import NondetVariable
 from pyopt.prove.terms import Term, choose, resize
 
 # Terms of the source, each with the target's that it should equal.
 Goals: TypeAlias = Sequence[tuple[Term, Term]]
 # A term for each of the source's choices.
-Guess: TypeAlias = list[tuple[Term, Term]]
+Instantiation: TypeAlias = list[tuple[Term, Term]]
 
 _SOURCE, _TARGET = 1, 2
 
@@ -33,7 +37,9 @@ class _Form(NamedTuple):
 class Likeness:
     """Finds, for each choice of the source, the target's that has the same place in a formula."""
 
-    def __init__(self, formula: Term, source: Sequence[Choice], target: Sequence[Choice]) -> None:
+    def __init__(
+        self, formula: Term, source: Sequence[NondetVariable], target: Sequence[NondetVariable]
+    ) -> None:
         self._choices = {
             choice.variable.get_id(): (side, choice)
             for side, choices in ((_SOURCE, source), (_TARGET, target))
@@ -41,7 +47,7 @@ class Likeness:
         }
         self._forms: dict[int, _Form] = {}
         self._shapes: dict[Hashable, int] = {}
-        self._partners: dict[int, Choice] = {}
+        self._partners: dict[int, NondetVariable] = {}
         # The formula's variables, and its uses of uninterpreted functions.
         self.symbols: dict[int, Term] = {}
         pending: list[tuple[Term, list[Term] | None]] = [(formula, None)] if source else []
@@ -53,21 +59,26 @@ class Likeness:
                 children = term.children()
                 pending += [(term, children), *((child, None) for child in reversed(children))]
 
-    def first_guess(
-        self, source: Sequence[Choice], alike: dict[Hashable, list[Choice]], goals: Goals
-    ) -> Guess:
+    def first_instantiation(
+        self,
+        source: Sequence[NondetVariable],
+        alike: dict[Hashable, list[NondetVariable]],
+        goals: Goals,
+    ) -> Instantiation:
         """The source chooses as the target did in the same place, or else in the same order."""
         pairs = [(old.get_id(), new.get_id()) for old, new in goals]
-        self._pair([*(pair for pair in pairs if all(map(self._forms.get, pair))), *self._twins()])
-        guess: Guess = []
+        self._pair(
+            [*(pair for pair in pairs if all(map(self._forms.get, pair))), *self._counterparts()]
+        )
+        instantiation: Instantiation = []
         seen: Counter[Hashable] = Counter()
         for choice in source:
             others = [each for each in alike[choice.origin] if each.look == choice.look]
             place = min(seen[choice.origin, choice.look], len(others) - 1)
             seen[choice.origin, choice.look] += 1
             other = self._partners.get(choice.variable.get_id(), others[place] if others else None)
-            guess.append((choice.variable, other.variable if other else choice.default))
-        return guess
+            instantiation.append((choice.variable, other.variable if other else choice.default))
+        return instantiation
 
     def _add(self, term: Term, children: list[int]) -> None:
         identity, operation, sides, height = term.get_id(), term.decl(), 0, 0
@@ -83,7 +94,7 @@ class Likeness:
         shape = self._shapes.setdefault(key, len(self._shapes))
         self._forms[identity] = _Form(shape, sides, height, operation.get_id(), children)
 
-    def _twins(self) -> list[tuple[int, int]]:
+    def _counterparts(self) -> list[tuple[int, int]]:
         """Terms of the two sides that have one shape, the largest first."""
         found: dict[int, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
         for identity, form in sorted(self._forms.items(), key=lambda item: -item[1].height):
@@ -108,7 +119,7 @@ class Likeness:
             seen.add(old)
 
 
-def odd_member(choice: Choice, alike: Sequence[Choice]) -> Term:
+def odd_member(choice: NondetVariable, alike: Sequence[NondetVariable]) -> Term:
     """What some use of an input in the target saw other than its default, if any did.
 
     A source that needs the input to be well defined is undefined once it sees that.

@@ -33,10 +33,10 @@ _MAX_CHOICES = 4000
 _NONE: frozenset[int] = frozenset()
 
 
-class Choice(NamedTuple):
+class NondetVariable(NamedTuple):
     variable: Term
     kind: Kind
-    # Choices of the same origin in source and target are likely to correspond.
+    # Nondeterminism of the same origin in source and target are likely to correspond.
     origin: Hashable
     # For a use of an input that may be undef: one value that the input can have.
     member: Term | None
@@ -51,9 +51,9 @@ class Choice(NamedTuple):
         return number(0, self.variable.size()) if self.member is None else self.member
 
 
-class Choices:
+class Nondeterminism:
     def __init__(self, prefix: str) -> None:
-        self.made: list[Choice] = []
+        self.made: list[NondetVariable] = []
         self.look = 0
         self.has_frozen = False
         self._prefix, self._has_undef = prefix, False
@@ -73,7 +73,9 @@ class Choices:
         if place == _MAX_CHOICES:
             raise NotModelled("there are too many uses of values that may be undef")
         variable = z3.BitVec(f"{self._prefix}.{kind}.{place}", width)
-        self.made.append(Choice(variable, kind, (origin, width), member, self.look, is_active))
+        self.made.append(
+            NondetVariable(variable, kind, (origin, width), member, self.look, is_active)
+        )
         if kind == "frozen":
             self.has_frozen = True
         else:
@@ -172,6 +174,6 @@ class Register:
     def __init__(self, lanes: Lanes) -> None:
         self._lanes, self._is_used = lanes, False
 
-    def use(self, choices: Choices) -> Lanes:
+    def use(self, choices: Nondeterminism) -> Lanes:
         was_used, self._is_used = self._is_used, True
         return choices.renew(self._lanes) if was_used else self._lanes

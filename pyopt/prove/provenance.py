@@ -9,7 +9,7 @@ from pyopt.ir import Constant, GlobalValue
 from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.prove.semantics.attributes import meaningful
 from pyopt.prove.semantics.promises import argument_attributes
-from pyopt.prove.snapshot import Body, Node, Operand, mentioned_globals
+from pyopt.prove.snapshot import Node, Operand, Snapshot, mentioned_globals
 
 # None stands for a pointer that was loaded, returned by a call or made from an integer.
 Root: TypeAlias = "Node | GlobalValue | None"
@@ -19,8 +19,8 @@ FILLS = ("llvm.memset", "llvm.memset.inline")
 _DERIVATIONS = ("getelementptr", "phi", "select", "bitcast", "freeze")
 
 
-class Origins:
-    def __init__(self, body: Body) -> None:
+class Provenance:
+    def __init__(self, body: Snapshot) -> None:
         self._roots: dict[Node, dict[Root, None]] = {}
         self._trace(body)
         # Roots whose pointers are stored or passed on, only compared, and only returned.
@@ -52,7 +52,7 @@ class Origins:
     def may_be_private(self, operand: Operand) -> bool:
         return operand.type.scalar.is_pointer and any(map(self.is_private, self.roots(operand)))
 
-    def _trace(self, body: Body) -> None:
+    def _trace(self, body: Snapshot) -> None:
         derived = [n for n in body.nodes if n.opcode in _DERIVATIONS and n.type.scalar.is_pointer]
         self._roots = {node: {} for node in derived}
         users: dict[Operand, list[Node]] = defaultdict(list)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pyopt.prove.nondeterminism import Choices
+from pyopt.prove.nondeterminism import Nondeterminism
 from pyopt.prove.solver import Model, Search
 from pyopt.prove.terms import (
     YES,
@@ -47,8 +47,8 @@ def lanes_mismatch(source: Lanes, target: Lanes) -> Term:
 class Refinement:
     def __init__(
         self,
-        source: Choices,
-        target: Choices,
+        source: Nondeterminism,
+        target: Nondeterminism,
         look: Callable[[], Look],
         *,
         members_only: bool = False,
@@ -102,16 +102,16 @@ class Refinement:
         blind = list(zip(second.place, first.place, strict=True))
         later = [choice for choice in self._target.made if choice.look]
         blind += [(choice.variable, substitute(choice.default, blind)) for choice in later]
-        guesses = [
+        instantiations = [
             (
-                substitute(substitute(formula, guess), blind),
-                [substitute(term, blind) for v, term in guess if v.get_id() in frozen],
+                substitute(substitute(formula, instantiation), blind),
+                [substitute(term, blind) for v, term in instantiation if v.get_id() in frozen],
             )
-            for guess in search.guesses
+            for instantiation in search.instantiations
         ]
-        variables = [v for v, _ in search.guesses[0] if v.get_id() in frozen]
-        for order in (guesses, guesses[::-1])[: len(guesses)]:
-            # The source follows the first guess that answers what it is allowed to see.
+        variables = [v for v, _ in search.instantiations[0] if v.get_id() in frozen]
+        for order in (instantiations, instantiations[::-1])[: len(instantiations)]:
+            # The source follows the first instantiation that answers what it is allowed to see.
             terms = order[-1][1]
             for fails, own in order[-2::-1]:
                 terms = [choose(fails, *pair) for pair in zip(terms, own, strict=True)]

@@ -106,7 +106,7 @@ class BasicBlock:
         self.subtree = range(0)
 
 
-class Body:
+class Snapshot:
     """A valid function definition as it was at one moment."""
 
     def __init__(self, function: Function) -> None:

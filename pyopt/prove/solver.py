@@ -1,8 +1,10 @@
-"""Looks for inputs on which a formula holds *whatever* the source chooses.
+"""Counterexample-guided quantifier instantiation (CEGQI).
 
-z3 is weak at such quantifiers, so the search goes by rounds. It assumes that the source chooses
-as in a few guesses. If no input is then left, none exists. Otherwise it asks how the source could
-have answered that input, and turns the answer into one more guess.
+A refutation is an input on which a formula holds for *all* of the source's undef and freeze
+values. SMT solvers are weak at such quantifiers, so the search goes by rounds. Each round replaces
+the source's choices by the terms of a few instantiations. If no input satisfies that, none
+satisfies the quantified formula. Otherwise the search asks how the source could have answered the
+input that was found, and turns the answer into one more instantiation.
 """
 
 from __future__ import annotations
@@ -14,8 +16,14 @@ from typing import Any, TypeAlias
 
 import z3
 
-from pyopt.prove.instantiation import Goals, Guess, Likeness, odd_member, solve_for_variables
-from pyopt.prove.nondeterminism import Choice
+from pyopt.prove.instantiation import (
+    Goals,
+    Instantiation,
+    Likeness,
+    odd_member,
+    solve_for_variables,
+)
+from pyopt.prove.nondeterminism import NondetVariable
 from pyopt.prove.samples import try_samples
 from pyopt.prove.terms import (
     NO,
@@ -73,8 +81,8 @@ class Search:
     def __init__(
         self,
         formula: Term,
-        source: Sequence[Choice],
-        target: Sequence[Choice],
+        source: Sequence[NondetVariable],
+        target: Sequence[NondetVariable],
         goals: Goals = (),
         *,
         members_only: bool = False,
@@ -84,10 +92,10 @@ class Search:
         self._symbols = likeness.symbols
         self.choices = [each for each in source if each.variable.get_id() in self._symbols]
         self._target = [each for each in target if each.variable.get_id() in self._symbols]
-        self._alike: dict[Hashable, list[Choice]] = defaultdict(list)
+        self._alike: dict[Hashable, list[NondetVariable]] = defaultdict(list)
         for choice in self._target:
             self._alike[choice.origin].append(choice)
-        self.guesses = [likeness.first_guess(self.choices, self._alike, goals)]
+        self.instantiations = [likeness.first_instantiation(self.choices, self._alike, goals)]
         # Whether the source has only ever taken an input to be what some use in the target saw.
         self.follows_inputs = True
         self._has_inputs = any(each.member is not None for each in self.choices)
@@ -97,11 +105,11 @@ class Search:
         """A model that holds for every choice of the source, or None. Raises OutOfTime."""
         instances = []
         while True:
-            instances.append(substitute(self._formula, self.guesses[-1]))
+            instances.append(substitute(self._formula, self.instantiations[-1]))
             model = satisfy(both(*instances), deadline)
-            if model is None or (guess := self._answer(model, deadline)) is None:
+            if model is None or (instantiation := self._answer(model, deadline)) is None:
                 return model
-            self.guesses.append(guess)
+            self.instantiations.append(instantiation)
             if len(instances) == _ROUNDS_BEFORE_QUANTIFIERS and not self._members_only:
                 whole = z3.ForAll([choice.variable for choice in self.choices], self._formula)
                 try:
@@ -118,7 +126,7 @@ class Search:
             return bool(z3.is_true(model.eval(self._formula, model_completion=True)))
         return self._answer(model, deadline) is None
 
-    def _answer(self, model: Model, deadline: Deadline) -> Guess | None:
+    def _answer(self, model: Model, deadline: Deadline) -> Instantiation | None:
         """Choices with which the source escapes this model, as terms that may suit others too."""
         if not self.choices:
             if not self.accepts(model, deadline):
@@ -127,24 +135,24 @@ class Search:
             return None
         escape = negate(self._under(model))
         if self._has_inputs:
-            odd = self._odd_guess()
+            odd = self._odd_instantiation()
             if z3.is_false(model.eval(substitute(self._formula, odd), model_completion=True)):
                 return odd
-            guess = self._escape(model, escape, deadline, members_only=True)
-            if guess is not None or self._members_only:
-                return guess
+            instantiation = self._escape(model, escape, deadline, members_only=True)
+            if instantiation is not None or self._members_only:
+                return instantiation
             self.follows_inputs = False
         return self._escape(model, escape, deadline, members_only=False)
 
-    def _odd_guess(self) -> Guess:
+    def _odd_instantiation(self) -> Instantiation:
         return [
             (variable, term if each.member is None else odd_member(each, self._alike[each.origin]))
-            for each, (variable, term) in zip(self.choices, self.guesses[0], strict=True)
+            for each, (variable, term) in zip(self.choices, self.instantiations[0], strict=True)
         ]
 
     def _escape(
         self, model: Model, escape: Term, deadline: Deadline, *, members_only: bool
-    ) -> Guess | None:
+    ) -> Instantiation | None:
         if members_only not in self._candidates:
             self._candidates[members_only] = self._list_candidates(members_only)
         options = [
@@ -163,11 +171,13 @@ class Search:
             answer = satisfy(both(escape, *kept), deadline)
         if answer is None:
             return None
-        guess = []
+        instantiation = []
         for choice, pairs in zip(self.choices, options, strict=True):
             value = answer.eval(choice.variable, model_completion=True)
-            guess.append((choice.variable, next((t for t, v in pairs if v.eq(value)), value)))
-        return guess
+            instantiation.append(
+                (choice.variable, next((t for t, v in pairs if v.eq(value)), value))
+            )
+        return instantiation
 
     def _under(self, model: Model) -> Term:
         """The formula with all but the source's choices fixed as in the model."""
@@ -183,7 +193,7 @@ class Search:
         return z3.substitute_funs(formula, *tables) if tables else formula
 
     def _list_candidates(self, members_only: bool) -> list[list[Term]]:
-        first = self.guesses[0]
+        first = self.instantiations[0]
         solved = solve_for_variables(self._goals)
         found = []
         for choice, (variable, guessed) in zip(self.choices, first, strict=True):

@@ -12,7 +12,7 @@ from pyopt.diagnostics import Diagnostic, Location, PyoptError, did_you_mean
 from pyopt.ir import Function, Module
 from pyopt.pipeline.observer import Observer
 from pyopt.pipeline.proving import Prover, Result
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.verdict import Verdict
 from pyopt.verify import verify_module
 
@@ -34,7 +34,7 @@ def prove_pair(module: Module, settings: Settings, reporter: Reporter) -> None:
 
     verify_module(module)
     source, target = (_definition(module, name) for name in names)
-    verdict = check_refinement(module, Body(source), Body(target), settings.prove_timeout)
+    verdict = check_refinement(module, Snapshot(source), Snapshot(target), settings.prove_timeout)
     subject = f"@{target.name} against @{source.name} (-prove-pair)"
     _show(reporter, verdict, subject, target.name, "prove-pair")
 

@@ -11,9 +11,9 @@ from pyopt.ir import I8, GlobalVariable, StructType, Type, Undef
 from pyopt.prove.bounded.calls import has_copied_arguments
 from pyopt.prove.bounded.contract import Contract
 from pyopt.prove.bounded.environment import Environment
-from pyopt.prove.bounded.footprint import TAGS, Access, Footprint, Kind
+from pyopt.prove.bounded.footprint import TAGS, Footprint, Kind, MemoryAccess
 from pyopt.prove.bounded.memory import Copy, Entry, Fill, Memory, Scalar, Write
-from pyopt.prove.provenance import Origins
+from pyopt.prove.provenance import Provenance
 from pyopt.prove.semantics import operations, pointers, promises
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
@@ -25,7 +25,7 @@ from pyopt.prove.semantics.objects import (
     block_of,
     is_local,
 )
-from pyopt.prove.snapshot import Body, Node, Operand
+from pyopt.prove.snapshot import Node, Operand, Snapshot
 from pyopt.prove.terms import (
     NO,
     YES,
@@ -61,10 +61,13 @@ def _has_loose_bytes(value: Operand) -> bool:
 
 class Accesses:
     def __init__(
-        self, machine: Machine, environment: Environment, origins: Origins, other: Body
+        self, machine: Machine, environment: Environment, provenance: Provenance, other: Snapshot
     ) -> None:
-        self._machine, self._origins = machine, origins
-        self.contract, self.footprint = Contract(machine, origins, other), Footprint(machine, other)
+        self._machine, self._provenance = machine, provenance
+        self.contract, self.footprint = (
+            Contract(machine, provenance, other),
+            Footprint(machine, other),
+        )
         self.memory = Memory(machine, environment)
         # The bit of the current run of a block, and the bits of all that are sure to precede it.
         self.visit = self.visits = 0
@@ -95,14 +98,14 @@ class Accesses:
             machine.approximate("an alloca of variable size may not fit the stack", is_large)
         size = z3.simplify(resize(bits, width) * stride)
         align = node.details.align or world.layout.preferred_align(type)
-        if not self._origins.is_private(node):
+        if not self._provenance.is_private(node):
             block = FIRST_ESCAPING + len(self.escaping)
             self.escaping.append((size, align))
         else:
             block = FIRST_PRIVATE + 2 * len(machine.local_sizes) + (machine.side == "target")
         start = world.objects.place(block, size, align)
         machine.local_sizes[block], self._aligns[block] = size, align
-        machine.local_lives[block] = NO if node in self._origins.born_dead else YES
+        machine.local_lives[block] = NO if node in self._provenance.born_dead else YES
         self._forget(start, size)
         return [Lane(start)]
 
@@ -197,19 +200,19 @@ class Accesses:
         machine.undefined_if(negate(is_valid))
         is_loose = any_of(block == each for each, own in self._aligns.items() if own < align)
         machine.risk("an access is more aligned than its alloca", decide(is_loose))
-        self.contract.access(kind, self._origins.roots(operand), block)
+        self.contract.access(kind, self._provenance.roots(operand), block)
         tags = frozenset(each for each in node.metadata if each[0] in TAGS)
         for name, _ in node.metadata - tags:
             if name not in promises.NAMES or node.opcode != "load":
                 machine.risk(f"the metadata '!{name}' is not modelled")
         when = machine.reach, machine.call_count
-        self.footprint.add(Access(kind, *when, block, address, size, tags))
+        self.footprint.add(MemoryAccess(kind, *when, block, address, size, tags))
         return start
 
     def _history(self, operand: Operand, block: Term) -> list[Entry]:
         """The writes so far, after the initializers of the constants that may be read."""
         machine, history, known = self._machine, [], []
-        for root in self._origins.roots(operand):
+        for root in self._provenance.roots(operand):
             if isinstance(root, GlobalVariable) and root.is_constant:
                 start = machine.world.objects.pointer_to(root)
                 if root not in self._initializers:
@@ -219,7 +222,7 @@ class Accesses:
         is_constant = z3.ULT(block - FIRST_CONSTANT, FIRST_HEAP - FIRST_CONSTANT)
         is_unknown = decide(all_of([is_constant, *(block != each for each in known)]))
         machine.approximate("the contents of a constant are not modelled", is_unknown)
-        is_private = self._origins.may_be_private(operand)
+        is_private = self._provenance.may_be_private(operand)
         return history + (self.memory.history if is_private else self.memory.shared())
 
     def _initializer(self, variable: GlobalVariable, start: Term) -> list[Entry]:

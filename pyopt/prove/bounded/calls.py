@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pyopt.diagnostics import shorten
 from pyopt.ir import Attribute, Function, Type
-from pyopt.prove.provenance import Origins
+from pyopt.prove.provenance import Provenance
 from pyopt.prove.semantics import promises
 from pyopt.prove.semantics.attributes import (
     ABOUT_CALLS,
@@ -19,7 +19,7 @@ from pyopt.prove.semantics.attributes import (
     not_modelled,
 )
 from pyopt.prove.semantics.machine import Machine
-from pyopt.prove.snapshot import BasicBlock, Body, Node
+from pyopt.prove.snapshot import BasicBlock, Node, Snapshot
 from pyopt.prove.terms import Lanes, Term
 from pyopt.prove.verdict import NotModelled
 
@@ -83,15 +83,15 @@ def function_attributes(call: Node) -> frozenset[Attribute]:
     return meaningful([*call.details.attributes, *declared])
 
 
-def has_copied_arguments(body: Body) -> bool:
+def has_copied_arguments(body: Snapshot) -> bool:
     return any(name in each for each in body.details.parameter_attributes for name in COPIED)
 
 
-def never_unwinds(node: Node, body: Body) -> bool:
+def never_unwinds(node: Node, body: Snapshot) -> bool:
     return node.is_call and _NOUNWIND in (*function_attributes(node), *body.details.attributes)
 
 
-def may_catch(call: Node, body: Body) -> bool:
+def may_catch(call: Node, body: Snapshot) -> bool:
     """Whether this is an `invoke` that can do more with an exception than a `call` does."""
     if call.opcode != "invoke" or _NOUNWIND in function_attributes(call):
         return False
@@ -101,20 +101,20 @@ def may_catch(call: Node, body: Body) -> bool:
     return bool(pad.operands) or not passes_on
 
 
-def _unwind_block(invoke: Node, body: Body) -> BasicBlock:
+def _unwind_block(invoke: Node, body: Snapshot) -> BasicBlock:
     return body.blocks[body.blocks[invoke.block].successors[1]]
 
 
-def shares_frame(body: Body, origins: Origins) -> bool:
+def shares_frame(body: Snapshot, provenance: Provenance) -> bool:
     """Whether a callee could get at the function's stack, which a tail call promises not to."""
     return (
         body.type.is_vararg
         or has_copied_arguments(body)
-        or any(isinstance(root, Node) and root.opcode == "alloca" for root in origins.escaping)
+        or any(isinstance(root, Node) and root.opcode == "alloca" for root in provenance.escaping)
     )
 
 
-def signature(call: Node, body: Body, is_frame_shared: bool) -> Hashable:
+def signature(call: Node, body: Snapshot, is_frame_shared: bool) -> Hashable:
     details = call.details
     tail = "" if details.tail == "tail" and not is_frame_shared else details.tail
     metadata = frozenset(each for each in call.metadata if each[0] not in promises.NAMES)
@@ -124,7 +124,7 @@ def signature(call: Node, body: Body, is_frame_shared: bool) -> Hashable:
     return kind, details.bundles, written, metadata, may_catch(call, body) and _handler(call, body)
 
 
-def _handler(invoke: Node, body: Body) -> Hashable:
+def _handler(invoke: Node, body: Snapshot) -> Hashable:
     """All that decides which exceptions an `invoke` stops for, and what it is told of them."""
     pad = _unwind_block(invoke, body).nodes[0]
     if pad.opcode != "landingpad":

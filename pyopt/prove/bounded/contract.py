@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from pyopt.ir import Attribute, AttributeSet, GlobalVariable
 from pyopt.ir.details import attributes_at
-from pyopt.prove.provenance import Origins, Root
+from pyopt.prove.provenance import Provenance, Root
 from pyopt.prove.semantics import attributes, promises
 from pyopt.prove.semantics.attributes import (
     ABOUT_CALLS,
@@ -18,7 +18,7 @@ from pyopt.prove.semantics.attributes import (
 )
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import address_of, block_of, is_local
-from pyopt.prove.snapshot import Body, Node
+from pyopt.prove.snapshot import Node, Snapshot
 from pyopt.prove.terms import YES, Lanes, Term, all_of, negate
 from pyopt.prove.verdict import NotModelled
 
@@ -34,7 +34,7 @@ _KEPT = frozenset({"convergent", "speculatable", "strictfp", "null_pointer_is_va
 _ABOUT_CALLERS = frozenset({"sret", "byval", "writable", "dead_on_unwind", "dead_on_return"})
 
 
-def check_headers(source: Body, target: Body) -> None:
+def check_headers(source: Snapshot, target: Snapshot) -> None:
     """Raise NotModelled if the two differ in a way that running them would not show."""
     old, new = source.details, target.details
     if (old.calling_convention, old.gc) != (new.calling_convention, new.gc):
@@ -50,11 +50,11 @@ def check_headers(source: Body, target: Body) -> None:
         raise NotModelled(f"a change to the attribute '{min(names)}' is not modelled")
 
 
-def _code_before(body: Body) -> dict[str, object]:
+def _code_before(body: Snapshot) -> dict[str, object]:
     return {role: value for role, value in body.header_constants.items() if role != "personality"}
 
 
-def _value_attributes(body: Body) -> list[AttributeSet]:
+def _value_attributes(body: Snapshot) -> list[AttributeSet]:
     details = body.details
     places = range(len(body.arguments))
     return [
@@ -63,14 +63,14 @@ def _value_attributes(body: Body) -> list[AttributeSet]:
     ]
 
 
-def _returned_bytes(body: Body) -> int:
+def _returned_bytes(body: Snapshot) -> int:
     promised = promises.read_promises(body.details.return_attributes)
     return max(promised.dereferenceable, promised.dereferenceable_or_null)
 
 
 class Contract:
-    def __init__(self, machine: Machine, origins: Origins, other: Body) -> None:
-        self._machine, self._origins = machine, origins
+    def __init__(self, machine: Machine, provenance: Provenance, other: Snapshot) -> None:
+        self._machine, self._provenance = machine, provenance
         body = machine.body
         self._attributes = body.details.attributes
         self._arguments = dict(zip(body.arguments, _value_attributes(body)[1:], strict=True))
@@ -105,7 +105,10 @@ class Contract:
         if kind == "write" and roots and all(map(self._is_read_only, roots)):
             self._machine.undefined_if(YES)
         if None in roots:
-            roots = [*roots, *(each for each in self._arguments if each in self._origins.escaping)]
+            roots = [
+                *roots,
+                *(each for each in self._arguments if each in self._provenance.escaping),
+            ]
         if not all(self._allows(kind, root) for root in roots):
             self._machine.risk(f"a {kind} may go against the function's attributes")
         for argument, own_block in self._unaliased.items():
@@ -150,7 +153,7 @@ class Contract:
                 yield "argmem" not in f"{each.name} {each.value}", each.name
         for argument, written in self._arguments.items():
             names = {"noalias", "nofree", "initializes"}
-            names |= {*_FORBIDS} if argument in self._origins.escaping else set()
+            names |= {*_FORBIDS} if argument in self._provenance.escaping else set()
             for name in (name for name in names if name in written):
                 in_both = name in self._others[argument] and self._is_unaliased_in_both(argument)
                 yield in_both and name != "initializes", name
@@ -166,14 +169,15 @@ class Contract:
     def _may_capture(self, argument: Node, written: AttributeSet) -> bool:
         if "nocapture" not in written and "captures" not in written:
             return False
-        origins, allowed = self._origins, str(written.get("captures"))
+        provenance, allowed = self._provenance, str(written.get("captures"))
         anywhere, _, by_returning = allowed.partition("ret:")
         return (
-            argument in origins.captured
+            argument in provenance.captured
             or (
-                argument in origins.compared and "address" not in anywhere.replace(",", " ").split()
+                argument in provenance.compared
+                and "address" not in anywhere.replace(",", " ").split()
             )
-            or (argument in origins.returned and by_returning.strip() != "address, provenance")
+            or (argument in provenance.returned and by_returning.strip() != "address, provenance")
         )
 
     def _is_read_only(self, root: Root) -> bool:

@@ -10,8 +10,8 @@ import z3
 from pyopt.diagnostics import shorten
 from pyopt.ir import I8, ConstantFloat, ConstantInt, FloatType, IntType, StructType, Type
 from pyopt.prove.bounded.environment import Environment
-from pyopt.prove.bounded.execution import Execution, Step
-from pyopt.prove.instantiation import Guess
+from pyopt.prove.bounded.execution import Execution, TraceStep
+from pyopt.prove.instantiation import Instantiation
 from pyopt.prove.semantics.objects import BLOCK_BITS, FIRST_ESCAPING, block_of, is_private
 from pyopt.prove.solver import Model
 from pyopt.prove.terms import NO, Lane, Lanes, Term, any_of, known_value, number, substitute
@@ -20,10 +20,10 @@ _MAX_STEPS = 8
 
 
 class Counterexample:
-    """`guess` has choices for the source. Any would do, since none of them helps it."""
+    """`instantiation` has choices for the source. Any would do, since none of them helps it."""
 
-    def __init__(self, model: Model, guess: Guess, source: Execution) -> None:
-        self._model, self._guess, self._source = model, guess, source
+    def __init__(self, model: Model, instantiation: Instantiation, source: Execution) -> None:
+        self._model, self._instantiation, self._source = model, instantiation, source
         self._objects = source.machine.world.objects
         self._names = {block: f"@{value.name}" for value, block in self._objects.globals.items()}
         self._unnamed = 0
@@ -67,7 +67,7 @@ class Counterexample:
         where = self._pointer(self._number(place), self._objects.width)
         return f"the byte at {where} is {self._format(iter([(byte, NO)]), I8)}"
 
-    def _taken(self, steps: list[Step]) -> list[Step]:
+    def _taken(self, steps: list[TraceStep]) -> list[TraceStep]:
         shown = (
             s for s in steps if s.node.opcode != "store" or not self._is_private(s.values[1][0])
         )
@@ -76,7 +76,7 @@ class Counterexample:
     def _is_private(self, pointer: Lanes) -> bool:
         return self.holds(is_private(block_of(pointer[0].bits)))
 
-    def _action(self, step: Step, side: Execution) -> str:
+    def _action(self, step: TraceStep, side: Execution) -> str:
         values = [self._value(lanes, type, side) for lanes, type in step.values]
         if step.node.opcode == "store":
             return f"stores {values[0]} to {values[1].removeprefix('ptr ')}"
@@ -135,7 +135,7 @@ class Counterexample:
         return known_value(self._evaluate(term)) or 0
 
     def _evaluate(self, term: Term) -> Term:
-        return self._model.eval(substitute(term, self._guess), model_completion=True)
+        return self._model.eval(substitute(term, self._instantiation), model_completion=True)
 
 
 def _float(bits: int, type: FloatType) -> str:

@@ -29,12 +29,12 @@ from pyopt.prove.bounded.calls import Call
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.memory import Clobber, Write
 from pyopt.prove.nondeterminism import Register
-from pyopt.prove.provenance import FILLS, TRANSFERS, Origins
+from pyopt.prove.provenance import FILLS, TRANSFERS, Provenance
 from pyopt.prove.semantics import operations, promises
 from pyopt.prove.semantics.attributes import meaningful, not_modelled
 from pyopt.prove.semantics.machine import Doubt, Machine
 from pyopt.prove.semantics.objects import BLOCK_BITS, block_of, is_local
-from pyopt.prove.snapshot import BasicBlock, Body, Node, Operand
+from pyopt.prove.snapshot import BasicBlock, Node, Operand, Snapshot
 from pyopt.prove.terms import (
     NO,
     YES,
@@ -76,7 +76,7 @@ class _Definition(NamedTuple):
     register: Register
 
 
-class Step(NamedTuple):
+class TraceStep(NamedTuple):
     """Something to tell of in a counterexample."""
 
     guard: Term
@@ -87,12 +87,12 @@ class Step(NamedTuple):
 class Execution:
     """A *visit* is one run of a block: the same block after more backward jumps is another."""
 
-    def __init__(self, machine: Machine, environment: Environment, other: Body) -> None:
+    def __init__(self, machine: Machine, environment: Environment, other: Snapshot) -> None:
         self.machine, self._environment, self._body = machine, environment, machine.body
-        origins = self._origins = Origins(self._body)
-        self.accesses = Accesses(machine, environment, origins, other)
+        provenance = self._provenance = Provenance(self._body)
+        self.accesses = Accesses(machine, environment, provenance, other)
         self._contract = self.accesses.contract
-        self._shares_frame = calls.shares_frame(self._body, origins)
+        self._shares_frame = calls.shares_frame(self._body, provenance)
         self.calls: list[Call] = []
         self.returns: Term = NO
         self.result = [Lane(number(0, w)) for w in machine.world.widths(self._body.type.result)]
@@ -100,8 +100,8 @@ class Execution:
         # Paths that were not followed to their end.
         self.unfinished: list[Doubt] = []
         # What the function took in (loads, results of calls) and what it did (stores, calls).
-        self.inputs: list[Step] = []
-        self.outputs: list[Step] = []
+        self.inputs: list[TraceStep] = []
+        self.outputs: list[TraceStep] = []
         self._definitions: dict[Node, list[_Definition]] = defaultdict(list)
         self._edges: dict[tuple[int, int], list[_Edge]] = {}
         self._pending: list[tuple[int, int]] = []
@@ -191,7 +191,9 @@ class Execution:
 
     def _begin(self, node: Node) -> None:
         self.machine.world.deadline.check()
-        self.machine.sees_private = any(map(self._origins.may_be_private, [node, *node.operands]))
+        self.machine.sees_private = any(
+            map(self._provenance.may_be_private, [node, *node.operands])
+        )
 
     def _execute(self, node: Node) -> Lanes:
         machine = self.machine
@@ -219,10 +221,10 @@ class Execution:
         values = [(lanes, each.type) for lanes, each in zip(operands, node.operands, strict=True)]
         if node.opcode == "store":
             self.accesses.store(node, *operands)
-            self.outputs.append(Step(machine.reach, node, values))
+            self.outputs.append(TraceStep(machine.reach, node, values))
             return []
         lanes = self.accesses.load(node, *operands)
-        self.inputs.append(Step(machine.reach, node, [(lanes, node.type), *values]))
+        self.inputs.append(TraceStep(machine.reach, node, [(lanes, node.type), *values]))
         return lanes
 
     def _arguments(self, call: Node) -> list[tuple[Lanes, Type]]:
@@ -250,7 +252,7 @@ class Execution:
             self.accesses.mark_lifetime(call, operands)
         else:
             self.accesses.fill_or_copy(call, operands)
-            self.outputs.append(Step(self.machine.reach, call, values[:3]))
+            self.outputs.append(TraceStep(self.machine.reach, call, values[:3]))
 
     def _call(self, node: Node) -> Lanes:
         machine, history = self.machine, self.accesses.memory.history
@@ -275,7 +277,7 @@ class Execution:
         count = self._hand_over(
             node, calls.signature(node, self._body, self._shares_frame), values, given
         )
-        self.outputs.append(Step(machine.reach, node, values))
+        self.outputs.append(TraceStep(machine.reach, node, values))
         self._come_back(node, count)
         place = calls.returned_argument(node)
         if place is None:
@@ -283,7 +285,7 @@ class Execution:
         else:
             lanes = machine.choices.renew(values[place][0])
         lanes = promises.apply_promises(machine, promises.result_promises(node), lanes, node.type)
-        self.inputs += [Step(machine.reach, node, [(lanes, node.type)])] if lanes else []
+        self.inputs += [TraceStep(machine.reach, node, [(lanes, node.type)])] if lanes else []
         return lanes
 
     def _opaque(self, node: Node) -> Lanes:

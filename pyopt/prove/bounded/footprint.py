@@ -15,7 +15,7 @@ import z3
 from pyopt.ir import ConstantInt
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import is_local, is_private
-from pyopt.prove.snapshot import Attachment, Body
+from pyopt.prove.snapshot import Attachment, Snapshot
 from pyopt.prove.terms import NO, YES, Term, any_of, both, decide, either, negate
 
 Kind = Literal["read", "write"]
@@ -23,7 +23,7 @@ _SCOPED = ("alias.scope", "noalias")
 TAGS = ("tbaa", "tbaa.struct", "invariant.load", *_SCOPED)
 
 
-class Access(NamedTuple):
+class MemoryAccess(NamedTuple):
     kind: Kind
     guard: Term
     # How many calls came before. Each may have let another thread in, or have reused the memory.
@@ -44,13 +44,13 @@ class Probe(NamedTuple):
 
 
 class Footprint:
-    def __init__(self, machine: Machine, other: Body) -> None:
+    def __init__(self, machine: Machine, other: Snapshot) -> None:
         self._machine = machine
         self._has_loops = machine.body.has_loops or other.has_loops
-        self._visible: list[Access] = []
-        self._tagged: list[Access] = []
+        self._visible: list[MemoryAccess] = []
+        self._tagged: list[MemoryAccess] = []
 
-    def add(self, access: Access) -> None:
+    def add(self, access: MemoryAccess) -> None:
         if any(name == "tbaa.struct" for name, _ in access.tags):
             # Its fields are counted from the start of the access.
             start = "tbaa.struct", (access.address.get_id(),)
@@ -68,7 +68,7 @@ class Footprint:
 
     def exceeds(self, source: Footprint, probe: Probe, *, tagged_only: bool) -> Term:
         """Whether this accesses the byte in a way, or under a promise, that the source does not."""
-        groups: dict[tuple[Kind, frozenset[Attachment]], list[Access]] = defaultdict(list)
+        groups: dict[tuple[Kind, frozenset[Attachment]], list[MemoryAccess]] = defaultdict(list)
         for access in self._visible:
             if access.tags or not tagged_only:
                 groups[access.kind, access.tags].append(access)
@@ -79,7 +79,7 @@ class Footprint:
             excess.append(both(_touches(own, probe), negate(_touches(given, probe))))
         return both(negate(is_private(probe.block)), any_of(excess))
 
-    def _note_tags(self, new: Access) -> None:
+    def _note_tags(self, new: MemoryAccess) -> None:
         machine, names = self._machine, sorted(name for name, _ in new.tags)
         reason, is_in_sight = f"the metadata '!{names[0]}' is not modelled", YES
         if machine.side == "target":
@@ -102,7 +102,7 @@ class Footprint:
         self._tagged.append(new)
 
 
-def _touches(accesses: list[Access], probe: Probe) -> Term:
+def _touches(accesses: list[MemoryAccess], probe: Probe) -> Term:
     return any_of(
         both(
             each.guard,

@@ -20,7 +20,7 @@ from pyopt.prove.semantics.machine import (
     leeway_for_proof,
     leeway_for_refutation,
 )
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.solver import Model, Search
 from pyopt.prove.terms import Term, all_of, any_of, both, either, negate
 from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime, Verdict
@@ -34,7 +34,7 @@ _AT_BOUND = Verdict("unknown", BOUND_REACHED)
 class BoundedCheck:
     """With `is_alone`, nothing that other functions do may count towards the target's right."""
 
-    def __init__(self, module: Module, source: Body, target: Body, is_alone: bool) -> None:
+    def __init__(self, module: Module, source: Snapshot, target: Snapshot, is_alone: bool) -> None:
         self._module, self._bodies, self._is_alone = module, (source, target), is_alone
         # What is known so far, in case time runs out.
         self.progress = ""
@@ -110,8 +110,10 @@ class _Attempt:
     def is_complete(self) -> bool:
         """Whether the proof that `run` found also covers values that are partly undef."""
         searches, is_wide = self._refinement.proof, self._source.accesses.widest_varying > 1
-        # With several guesses, each byte of a stored value may have needed a different one.
-        return all(s.follows_inputs and not (is_wide and len(s.guesses) > 1) for s in searches)
+        # With several instantiations, each byte of a stored value may have needed a different one.
+        return all(
+            s.follows_inputs and not (is_wide and len(s.instantiations) > 1) for s in searches
+        )
 
     def run(self, deadline: Deadline) -> Verdict:
         old, new = self._source.machine, self._target.machine
@@ -133,7 +135,7 @@ class _Attempt:
             either(is_undefined, *self._comparison.certain),
         )
         search = self._refinement.search(certain)
-        reason = self._reason(Counterexample(model, search.guesses[0], self._source))
+        reason = self._reason(Counterexample(model, search.instantiations[0], self._source))
         if not search.accepts(model, deadline):
             model = search.run(deadline)
         if model is None:
@@ -167,7 +169,7 @@ class _Attempt:
         """A counterexample without undef, poison or odd pointers, if one is quick to find."""
         for is_odd in map(any_of, (self.environment.oddities, self.environment.offsets)):
             wish, plainer = both(formula, negate(is_odd)), model
-            if Counterexample(model, search.guesses[0], self._source).holds(is_odd):
+            if Counterexample(model, search.instantiations[0], self._source).holds(is_odd):
                 try:
                     plainer = self._refinement.search(wish).run(deadline.share(0.1))
                 except OutOfTime:
@@ -177,7 +179,7 @@ class _Attempt:
         return model
 
     def _describe(self, search: Search, model: Model) -> str:
-        example = Counterexample(model, search.guesses[0], self._source)
+        example = Counterexample(model, search.instantiations[0], self._source)
         count, looks = len(self._source.result), self._refinement.looks
         inputs = example.inputs(self.environment)
         old = example.outcome(self._source, [looks[0].source[:count]])

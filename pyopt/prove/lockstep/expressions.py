@@ -10,7 +10,7 @@ from pyopt.ir.details import attributes_at
 from pyopt.prove.lockstep.pairing import Mismatch
 from pyopt.prove.semantics import attributes, float_intrinsics, floats, operations, promises
 from pyopt.prove.semantics.promises import Promises
-from pyopt.prove.snapshot import Body, Node, Operand
+from pyopt.prove.snapshot import Node, Operand, Snapshot
 
 # The prover has its own table, so that a mistake in the one that passes use is caught.
 _COMMUTATIVE = frozenset(
@@ -46,7 +46,7 @@ class Expression:
 
 
 class Expressions:
-    def __init__(self, body: Body) -> None:
+    def __init__(self, body: Snapshot) -> None:
         self._body, self._count = body, 0
         self._has_float_mode = bool(attributes.float_mode(body.details.attributes))
         self._table: dict[Hashable, Expression] = {}

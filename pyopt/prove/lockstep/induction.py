@@ -28,14 +28,16 @@ from pyopt.prove.lockstep.queries import Fact, Oracle, Question
 from pyopt.prove.lockstep.reads import Reads
 from pyopt.prove.semantics.operations import is_computation
 from pyopt.prove.semantics.promises import Promises
-from pyopt.prove.snapshot import BasicBlock, Body, Node, Operand
+from pyopt.prove.snapshot import BasicBlock, Node, Operand, Snapshot
 from pyopt.prove.verdict import Deadline, NotModelled
 
 _MAX_FACTS = 8
 _MAX_DOMINATORS = 32
 
 
-def proves_in_lock_step(module: Module, source: Body, target: Body, deadline: Deadline) -> bool:
+def proves_in_lock_step(
+    module: Module, source: Snapshot, target: Snapshot, deadline: Deadline
+) -> bool:
     try:
         pairing, bad_guesses = Pairing(source, target), set[Node]()
         # The rest of the time is for the bounded check, which is complete on simple functions.
@@ -58,8 +60,8 @@ class _Walk:
     def __init__(
         self,
         module: Module,
-        source: Body,
-        target: Body,
+        source: Snapshot,
+        target: Snapshot,
         pairing: Pairing,
         deadlines: tuple[Deadline, Deadline],
     ) -> None:

@@ -10,7 +10,7 @@ from pyopt.prove.semantics.attributes import COPIED, binding, meaningful
 from pyopt.prove.semantics.integers import DIVISIONS
 from pyopt.prove.semantics.intrinsics import PREDICATED
 from pyopt.prove.semantics.operations import is_computation
-from pyopt.prove.snapshot import BasicBlock, Body, Node, Operand
+from pyopt.prove.snapshot import BasicBlock, Node, Operand, Snapshot
 
 
 class Mismatch(Exception):
@@ -60,13 +60,15 @@ def memory_use(node: Node) -> Literal["none", "read", "write"]:
 
 
 class Pairing:
-    def __init__(self, source: Body, target: Body) -> None:
+    def __init__(self, source: Snapshot, target: Snapshot) -> None:
         _check_shapes(source, target)
         # The target's nodes that can matter.
         self.live = _live_nodes(target)
         # For each argument, phi and effect of the source, its own in the target.
         self.partners: dict[Node, Node] = dict(zip(source.arguments, target.arguments, strict=True))
-        self._twins = _twins(source, [node for node in target.nodes if node in self.live])
+        self._counterparts = _counterparts(
+            source, [node for node in target.nodes if node in self.live]
+        )
         for old, new in zip(source.blocks, target.blocks, strict=True):
             self._pair_phis(old, new)
             self._pair_effects(old, new)
@@ -77,7 +79,7 @@ class Pairing:
     def _pair_phis(self, old: BasicBlock, new: BasicBlock) -> None:
         wanted = dict.fromkeys(phi for phi in new.phis if phi in self.live)
         for phi in old.phis:
-            if (twin := self._twins.get(phi)) in wanted and twin is not None:
+            if (twin := self._counterparts.get(phi)) in wanted and twin is not None:
                 self.partners[phi] = twin
                 del wanted[twin]
         spare = (phi for phi in old.phis if phi not in self.partners)
@@ -94,11 +96,15 @@ class Pairing:
         effects = [node for node in old.nodes if not is_computation(node)]
         wanted = [node for node in new.nodes if not is_computation(node)]
         # Twins only matter when some effects are gone, to tell which.
-        twins = {self._twins.get(node) for node in effects} if len(effects) > len(wanted) else set()
+        twins = (
+            {self._counterparts.get(node) for node in effects}
+            if len(effects) > len(wanted)
+            else set()
+        )
         remaining = iter(effects)
         for node in wanted:
             for candidate in remaining:
-                is_twin = node not in twins or self._twins.get(candidate) is node
+                is_twin = node not in twins or self._counterparts.get(candidate) is node
                 if is_twin and _may_replace(candidate, node):
                     self.partners[candidate] = node
                     break
@@ -115,10 +121,12 @@ class Pairing:
             return isinstance(slot, Node) and slot.opcode == "alloca" and slot not in self.partners
         return memory_use(node) != "write"
 
-    def _find_stand_ins(self, source: Body) -> None:
+    def _find_stand_ins(self, source: Snapshot) -> None:
         """Where a user has survived, its operands tell what replaced those that have not."""
         stand_ins = self.stand_ins
-        stand_ins.update((old, new) for old, new in self._twins.items() if old not in self.partners)
+        stand_ins.update(
+            (old, new) for old, new in self._counterparts.items() if old not in self.partners
+        )
         phis = [phi for block in source.blocks for phi in block.phis]
         for node in [*phis, *reversed(list(source.nodes))]:
             other = self.partners.get(node) or stand_ins.get(node)
@@ -136,7 +144,7 @@ class Pairing:
                     stand_ins.setdefault(old, new)
 
 
-def _check_shapes(source: Body, target: Body) -> None:
+def _check_shapes(source: Snapshot, target: Snapshot) -> None:
     old, new = source.details, target.details
     if (
         _header(source) != _header(target)
@@ -150,14 +158,14 @@ def _check_shapes(source: Body, target: Body) -> None:
         raise Mismatch
 
 
-def _header(body: Body) -> object:
+def _header(body: Snapshot) -> object:
     details = body.details
     parameters = {i: each for i, each in enumerate(details.parameter_attributes) if len(each)}
     values = details.return_attributes, parameters
     return values, details.calling_convention, details.gc, body.header_constants
 
 
-def _live_nodes(body: Body) -> set[Node]:
+def _live_nodes(body: Snapshot) -> set[Node]:
     pending = [n for b in body.blocks for n in b.nodes if not is_computation(n) or may_trap(n)]
     live = set(pending)
     while pending:
@@ -168,7 +176,7 @@ def _live_nodes(body: Body) -> set[Node]:
     return live
 
 
-def _twins(source: Body, nodes: list[Node]) -> dict[Node, Node]:
+def _counterparts(source: Snapshot, nodes: list[Node]) -> dict[Node, Node]:
     """Nodes that are copies of one instruction or, failing that, have one name."""
     by_origin = {node.origin: node for node in nodes}
     by_name = {node.label: node for node in nodes if node.is_named}
@@ -195,7 +203,7 @@ def _may_replace(old: Node, new: Node) -> bool:
     )
 
 
-def needs_defined(body: Body, node: Node, position: int) -> bool:
+def needs_defined(body: Snapshot, node: Node, position: int) -> bool:
     """Whether undef or poison in this operand of an effect is undefined behaviour."""
     if node.is_call and position < len(node.arguments):
         return promises.read_promises(promises.argument_attributes(node, position)).requires_defined

@@ -13,7 +13,7 @@ from pyopt.prove.nondeterminism import Register
 from pyopt.prove.refinement import Look, Refinement, lanes_mismatch
 from pyopt.prove.semantics import operations, promises
 from pyopt.prove.semantics.machine import Machine, World, leeway_for_proof
-from pyopt.prove.snapshot import BasicBlock, Body, Node
+from pyopt.prove.snapshot import BasicBlock, Node, Snapshot
 from pyopt.prove.terms import NO, YES, Lane, Lanes, Term, any_of, both, negate
 from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime
 
@@ -39,7 +39,7 @@ class Question(NamedTuple):
 
 
 class Oracle:
-    def __init__(self, module: Module, body: Body) -> None:
+    def __init__(self, module: Module, body: Snapshot) -> None:
         self._module, self._body = module, body
 
     def proves(self, question: Question, facts: Sequence[Fact], deadline: Deadline) -> bool:

@@ -10,44 +10,44 @@ from pyopt.ir import ConstantInt, GlobalVariable
 from pyopt.ir.data_layout import DataLayout
 from pyopt.prove.lockstep.expressions import Expression, Expressions
 from pyopt.prove.lockstep.pairing import memory_use
-from pyopt.prove.provenance import Origins, Root
+from pyopt.prove.provenance import Provenance, Root
 from pyopt.prove.semantics.promises import Promises, result_promises
-from pyopt.prove.snapshot import BasicBlock, Body, Node, Operand
+from pyopt.prove.snapshot import BasicBlock, Node, Operand, Snapshot
 
 # How far to look back: over writes, over like reads, and along a chain of getelementptr.
 _MAX_STEPS = 256
 
 
-class _Era:
+class MemoryVersion:
     """A state of memory. It follows from the one before by `write`, unless paths have met."""
 
-    def __init__(self, write: Node | None = None, before: _Era | None = None) -> None:
+    def __init__(self, write: Node | None = None, before: MemoryVersion | None = None) -> None:
         self.write, self.before = write, before
 
 
 class _Known(NamedTuple):
-    era: _Era
+    era: MemoryVersion
     # The load, store or call that shows it.
     access: Node
     value: Expression
 
 
 class Reads:
-    def __init__(self, body: Body, values: Expressions, layout: DataLayout) -> None:
+    def __init__(self, body: Snapshot, values: Expressions, layout: DataLayout) -> None:
         self._body, self._values, self._layout = body, values, layout
         self._known: dict[Hashable, list[_Known]] = {}
-        self._eras: dict[int, _Era] = {}
+        self._eras: dict[int, MemoryVersion] = {}
 
     def enter(self, block: BasicBlock) -> None:
         predecessors = set(block.predecessors)
         is_join = len(predecessors) != 1
-        self._eras[block.index] = _Era() if is_join else self._eras[predecessors.pop()]
+        self._eras[block.index] = MemoryVersion() if is_join else self._eras[predecessors.pop()]
 
     def record(self, effect: Node) -> None:
         """Take note of an effect of the target."""
         era, values = self._eras[effect.block], self._values
         if memory_use(effect) == "write":
-            era = self._eras[effect.block] = _Era(effect, era)
+            era = self._eras[effect.block] = MemoryVersion(effect, era)
         if effect.opcode == "store" and not effect.details.flags:
             stored, pointer = effect.operands
             key: Hashable = values.get(pointer), stored.type, Promises()
@@ -76,7 +76,7 @@ class Reads:
         choices = [Promises()] if promised.noundef else [promised, Promises()]
         return [(*operands, read.type, each) for each in choices]
 
-    def _lasts(self, known: _Known, era: _Era) -> bool:
+    def _lasts(self, known: _Known, era: MemoryVersion) -> bool:
         for _ in range(_MAX_STEPS):
             if era is known.era:
                 return True
@@ -86,22 +86,22 @@ class Reads:
         return False
 
     @cached_property
-    def _origins(self) -> Origins:
-        return Origins(self._body)
+    def _provenance(self) -> Provenance:
+        return Provenance(self._body)
 
     def _spares(self, write: Node, access: Node) -> bool:
         """Whether the write leaves alone the memory of a load or a store."""
         if access.is_call:
             return False
-        origins = self._origins
-        roots = origins.roots(access.operands[-1])
-        if all(_is_alloca(root) and root not in origins.escaping for root in roots):
+        provenance = self._provenance
+        roots = provenance.roots(access.operands[-1])
+        if all(_is_alloca(root) and root not in provenance.escaping for root in roots):
             pointers = (each for each in write.operands if each.type.scalar.is_pointer)
-            if not any(root in roots for pointer in pointers for root in origins.roots(pointer)):
+            if not any(root in roots for pointer in pointers for root in provenance.roots(pointer)):
                 return True
         if write.opcode != "store" or write.details.flags:
             return False
-        others = origins.roots(write.operands[1])
+        others = provenance.roots(write.operands[1])
         if all(_are_distinct(root, other) for root in roots for other in others):
             return True
         return self._are_disjoint(write, access)

@@ -11,9 +11,9 @@ import z3
 from pyopt.diagnostics import shorten
 from pyopt.ir import FloatType, IntType, Module, PointerType, Type
 from pyopt.ir.data_layout import data_layout
-from pyopt.prove.nondeterminism import Choices
+from pyopt.prove.nondeterminism import Nondeterminism
 from pyopt.prove.semantics.objects import BLOCK_BITS, COUNT_BITS, FIRST_PRIVATE, Objects
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.terms import (
     NO,
     YES,
@@ -62,9 +62,9 @@ class World:
 class Machine:
     """One side of a check."""
 
-    def __init__(self, world: World, body: Body, side: str) -> None:
+    def __init__(self, world: World, body: Snapshot, side: str) -> None:
         self.world, self.body, self.side = world, body, side
-        self.choices = Choices(side)
+        self.choices = Nondeterminism(side)
         # Whether the current instruction runs.
         self.reach: Term = YES
         self.undefined: list[Term] = []

@@ -2,7 +2,7 @@
 
 import pyopt
 from pyopt.prove.check import check_refinement
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 
 PRELUDE = """
 @g = global i8 0
@@ -40,5 +40,5 @@ def verdict_on(header, source, target, target_header=None, prelude=PRELUDE):
         result, _, rest = head.partition(" (")
         text += f"define {result} @{name}({rest} {{\n" + body.replace(";", "\n") + "\n}\n"
     module = pyopt.parse(text)
-    bodies = (Body(module.get_function(name)) for name in ("src", "tgt"))
+    bodies = (Snapshot(module.get_function(name)) for name in ("src", "tgt"))
     return check_refinement(module, *bodies, timeout=60)

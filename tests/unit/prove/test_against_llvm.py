@@ -11,7 +11,7 @@ import support
 
 import pyopt
 from pyopt.prove.check import check_refinement
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 
 FLOATS = {"half": (16, "e"), "float": (32, "f"), "double": (64, "d")}
 INTEGER_OPERATIONS = [
@@ -42,7 +42,7 @@ def judge(before, after, timeout=20):
     """The verdict on `@f` of one text against `@f` of another, which declare the same things."""
     definition = re.search(r"^define .*?^}", after, re.MULTILINE | re.DOTALL)[0]
     module = pyopt.parse(before + "\n" + definition.replace("@f(", "@after(", 1))
-    old, new = (Body(module.get_function(name)) for name in ("f", "after"))
+    old, new = (Snapshot(module.get_function(name)) for name in ("f", "after"))
     return check_refinement(module, old, new, timeout)
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pyopt
 from pyopt.prove.check import check_refinement
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 
 POISON, UNDEFINED = "poison", "undefined"
 UNDEF = frozenset(range(4))
@@ -254,7 +254,7 @@ def check_edit(seed, timeout=5):
     target = edited(rng, source)
     text = PRELUDE + definition(source, "src") + definition(target, "tgt")
     module = pyopt.parse(text)
-    bodies = (Body(module.get_function(name)) for name in ("src", "tgt"))
+    bodies = (Snapshot(module.get_function(name)) for name in ("src", "tgt"))
     verdict = check_refinement(module, *bodies, timeout)
     if verdict.status == "proved":
         world = differs(source, target, [*CONSTANTS.values(), *PARTLY_UNDEF])

@@ -16,7 +16,7 @@ from pyopt.pass_api.definition import Pass
 from pyopt.pipeline.proving import Prover
 from pyopt.pipeline.runner import Runner
 from pyopt.pipeline.syntax import parse_pipeline
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 
 MODULE = """
 @limit = constant i8 3
@@ -105,7 +105,7 @@ def test_a_new_declaration_is_no_change():
 def test_a_snapshot_does_not_show_in_the_module():
     module = pyopt.parse(MODULE)
     users = [value.users for value in module.globals]
-    bodies = [Body(function) for function in module.functions if not function.is_declaration]
+    bodies = [Snapshot(function) for function in module.functions if not function.is_declaration]
     assert module.revision == 0
     assert [value.users for value in module.globals] == users
     return_constant(module, "plain", 1)

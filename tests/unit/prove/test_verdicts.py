@@ -5,7 +5,7 @@ from prove.pairs import PRELUDE, verdict_on
 
 import pyopt
 from pyopt.prove.check import check_refinement
-from pyopt.prove.snapshot import Body
+from pyopt.prove.snapshot import Snapshot
 
 
 def check(status, *pair):
@@ -543,7 +543,7 @@ def test_a_hard_question_runs_out_of_time():
           ret i1 false
         }}"""
     module = pyopt.parse(text)
-    verdict = check_refinement(module, *map(Body, module.functions), timeout=0.2)
+    verdict = check_refinement(module, *map(Snapshot, module.functions), timeout=0.2)
     assert verdict == ("unknown", "no answer within 0.2 s")
 
 
