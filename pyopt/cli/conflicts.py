@@ -16,7 +16,8 @@ def check_flags(settings: Settings) -> None:
     if settings.edits_files and settings.output is not None:
         raise PyoptError(f"{'-diff' if settings.diff else '-i'} and -o cannot be used together")
     if settings.diff and not settings.writes_ir:
-        raise PyoptError("-diff needs IR to compare, so not -disable-output or -prove-pair")
+        flag = settings.comparing_flag or "-prove-pair"
+        raise PyoptError(f"-diff needs IR to compare, so not -disable-output or {flag}")
     if settings.in_place and (not settings.inputs or "-" in settings.inputs):
         raise PyoptError("-i needs files or folders; it cannot rewrite stdin")
     if len(settings.levels) > 1 or (settings.levels and settings.passes):
@@ -101,7 +102,7 @@ def likely_mistakes(job: Job) -> Iterator[Diagnostic]:
     settings = job.settings
     if not settings.writes_ir and (settings.output or settings.in_place):
         flag = "-i" if settings.in_place else "-o"
-        reason = "-disable-output" if settings.disable_output else "-prove-pair"
+        reason = "-disable-output" if settings.disable_output else settings.comparing_flag
         yield Diagnostic("warning", f"{flag} is ignored because of {reason}")
     if settings.writes_ir and not settings.emit_bitcode and (settings.output or "").endswith(".bc"):
         message = "this file gets text, despite its name; for bitcode, add -emit-bitcode"

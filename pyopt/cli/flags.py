@@ -54,7 +54,9 @@ class _FileFlags:
     emit_bitcode = switch("Write bitcode, by way of LLVM.")
     in_place = switch("Rewrite the files, and the .ll and .ir files under the folders.", alias="i")
     diff = switch("Show what -i would do, and exit with 1 if that is anything.")
-    jobs = Flag("Work on N files at a time; 0 for one a core.", 1, metavar="N", type=int, alias="j")
+    jobs = Flag(
+        "Do N files or proofs at a time; 0 for one a core.", 1, metavar="N", type=int, alias="j"
+    )
     disable_output = switch("Write no IR.")
     preserve_text = switch("Keep every byte that no pass touched. Implied by -i.")
     reprint = switch("Print everything from the objects, copying nothing from the source.")
@@ -65,6 +67,9 @@ class _CheckingFlags:
     disable_verify = switch("Verify neither the input nor the result.")
     prove = switch("Prove that each pass refines every function that it changes.")
     prove_pair = text("SRC,TGT", "Prove that one function refines another.")
+    prove_against = text("FILE", "Prove that each function refines the one of its name in FILE.")
+    prove_passes = repeated("NAMES", "Prove only what these passes do. Implies -prove.")
+    prove_functions = repeated("NAMES", "Prove only these functions. Implies -prove.")
     prove_timeout = Flag(
         "The limit for one proof; 10 by default.", 10.0, metavar="SECONDS", type=float
     )
@@ -157,7 +162,19 @@ class Settings(_PassFlags, _LLVMFlags, _FileFlags, _CheckingFlags, _WatchingFlag
 
     @property
     def writes_ir(self) -> bool:
-        return not self.disable_output and self.prove_pair is None
+        return not self.disable_output and not self.comparing_flag
+
+    @property
+    def comparing_flag(self) -> str:
+        """The flag that asks for verdicts in place of IR, if one is given."""
+        if self.prove_pair is not None:
+            return "-prove-pair"
+        return "" if self.prove_against is None else "-prove-against"
+
+    @property
+    def proves_passes(self) -> bool:
+        is_limited = self.prove_functions and self.prove_against is None
+        return bool(self.prove or self.prove_passes or is_limited)
 
     @property
     def edits_files(self) -> bool:

@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import functools
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 from pyopt.diagnostics import PyoptError, shorten
-from pyopt.ir import Constant, Function, GlobalValue, Module
+from pyopt.ir import Function, GlobalValue, Module
 from pyopt.pipeline.observer import Observer, Unit
 from pyopt.pipeline.steps import Step
-from pyopt.prove.snapshot import Snapshot, mentioned_globals
+from pyopt.prove.changes import ACROSS_FUNCTIONS, ModuleChange, Record
 from pyopt.prove.verdict import Verdict
+from pyopt.prove.workers import Workers, guarded
 from pyopt.verify import verify_module
-
-_ACROSS = "changes across functions are not modelled"
 
 
 class Result(NamedTuple):
+    """The verdict on what one pass did to one function."""
+
     verdict: Verdict
     # None if the verdict is on a change outside the bodies of functions.
     function: Function | None
     pass_name: str
 
 
-class _Known(NamedTuple):
-    """A global as it was after the last pass that changed it."""
-
-    # All that its users can depend on.
-    interface: Hashable
-    revision: int
-    body: Snapshot | None
-
-
 class Prover(Observer):
     """Keeps one copy of each function, and renews it whenever a pass has changed the function.
 
-    `announce` hears of each check before it starts, and `report` of its result.
+    `announce` hears of each check before it starts, and `report` of its result. Up to `jobs` checks
+    run while the passes go on. `passes` and `functions`, unless they are empty, name the only ones
+    to check.
     """
 
     reads_ir = True
@@ -45,10 +40,16 @@ class Prover(Observer):
         timeout: float,
         report: Callable[[Result], None],
         announce: Callable[[Function], None] = lambda function: None,
+        *,
+        jobs: int = 1,
+        passes: Collection[str] = (),
+        functions: Collection[str] = (),
     ) -> None:
         self._timeout, self._report, self._announce = timeout, report, announce
+        self._passes, self._functions = passes, functions
+        self._workers = Workers(jobs, timeout)
         self._module = Module()
-        self._known: dict[GlobalValue, _Known] = {}
+        self._records: dict[GlobalValue, Record] = {}
         self._revision = 0
         self._target: tuple[str | None, str | None] = None, None
 
@@ -56,7 +57,7 @@ class Prover(Observer):
         verify_module(module)
         self._module, self._revision = module, module.revision
         self._target = module.data_layout, module.triple
-        self._known = {value: _record(value) for value in module.globals}
+        self._records = {value: Record.of(value) for value in module.globals}
 
     def reloaded(self, module: Module, reason: str) -> None:
         self.start(module)
@@ -64,78 +65,96 @@ class Prover(Observer):
     def after(self, step: Step, unit: Unit, changed: bool) -> None:
         if not changed:
             return
-        module = self._module
-        edits, self._revision = module.revision - self._revision, module.revision
-
         # Each edit raises the module's revision, and at most one function's.
+        edits = self._module.revision - self._revision
         if isinstance(unit, Function) and self._edits_to(unit) == edits:
-            values: list[GlobalValue] = [unit]
+            self._compare([unit], step.name, is_alone=True)
+            return
+        _verify(self._module, step)
+        values = self._all_globals()
+        if isinstance(unit, Function):
+            touched = (each for each in values if each in self._records and self._is_touched(each))
+            is_alone = all(each is unit for each in touched)
         else:
-            values = list(dict.fromkeys([*self._known, *module.globals]))
-            _verify(module, step)
-        altered = {value: None for value in values if self._is_altered(value)}
-        edited = [v for v in values if isinstance(v, Function) and self._edits_to(v)]
-        unexplained = edits - sum(map(self._edits_to, edited))
-        is_alone = all(value is unit or value not in self._known for value in (*edited, *altered))
-        target, self._target = self._target, (module.data_layout, module.triple)
-        old = {value: self._known.get(value) for value in (*edited, *altered)}
-        for value in old:
-            self._known.pop(value, None)
-            if not value.is_erased:
-                self._known[value] = _record(value)
-        for function in edited:
-            before, now = old[function], self._known.get(function)
-            if before and before.body and now and now.body:
-                self._announce(function)
-                verdict = Verdict("unknown", "the module's target or data layout changed too")
-                if target == self._target:
-                    verdict = self._check(function, before, now, altered, is_alone)
-                self._report(Result(verdict, function, step.name))
-                old.pop(function)
-        others = [value for value in altered if value in old]
-        if others or unexplained:
-            what = f"'@{shorten(others[0].name)}'" if others else "metadata or a module's setting"
-            more = f" and {len(others) - 1} more" * (len(others) > 1)
-            reason = (
-                f"{what}{more} changed, and {_ACROSS}"
-                if others
-                else f"{what} changed, which is not modelled"
-            )
-            self._report(Result(Verdict("unknown", reason), None, step.name))
+            is_alone = step.is_local
+        self._compare(values, step.name, is_alone=is_alone)
+
+    def compare_all(self, name: str) -> None:
+        """Check each function against what it was, be it changed or not, under this pass name."""
+        self._compare(self._all_globals(), name, is_alone=False, skips_unchanged=False)
+
+    def finish(self, module: Module) -> None:
+        self._workers.finish()
+
+    def _all_globals(self) -> list[GlobalValue]:
+        return list(dict.fromkeys([*self._records, *self._module.globals]))
 
     def _edits_to(self, function: Function) -> int:
-        known = self._known.get(function)
-        return function.revision - (known.revision if known else 0)
+        record = self._records.get(function)
+        return function.revision - (record.revision if record else 0)
+
+    def _is_touched(self, value: GlobalValue) -> bool:
+        return self._is_altered(value) or (
+            isinstance(value, Function) and self._edits_to(value) > 0
+        )
 
     def _is_altered(self, value: GlobalValue) -> bool:
-        known = self._known.get(value)
-        if known is None:
+        record = self._records.get(value)
+        if record is None:
             return not value.is_declaration
-        return value.is_erased or known.interface != _interface(value)
+        return value.is_erased or record.interface != Record.interface_of(value)
 
-    def _check(
-        self,
-        function: Function,
-        before: _Known,
-        now: _Known,
-        altered: dict[GlobalValue, None],
-        is_alone: bool,
-    ) -> Verdict:
-        from pyopt.prove.check import check_refinement
+    def _compare(
+        self, values: list[GlobalValue], name: str, *, is_alone: bool, skips_unchanged: bool = True
+    ) -> None:
+        module = self._module
+        functions = [each for each in values if isinstance(each, Function)]
+        edited = [each for each in functions if self._edits_to(each)]
+        altered = [each for each in values if self._is_altered(each)]
+        has_other_edits = module.revision - self._revision > sum(map(self._edits_to, edited))
+        target, self._target = self._target, (module.data_layout, module.triple)
+        self._revision = module.revision
 
-        source, target = before.body, now.body
-        assert source is not None and target is not None
-        if _linking(source) != _linking(target):
-            return Verdict("unknown", f"its name or linkage changed, and {_ACROSS}")
-        if altered and (value := _first_reached([*source.globals(), *target.globals()], altered)):
-            return Verdict("unknown", f"it uses '@{shorten(value.name)}', which changed too")
-        verdict = check_refinement(self._module, source, target, self._timeout, is_alone=is_alone)
-        knows_callers = not is_alone and function.has_local_linkage and function.is_used
-        if verdict.status == "refuted" and (
-            knows_callers or (function in altered and not is_alone)
-        ):
-            return Verdict("unknown", f"it is right only for some callers, and {_ACROSS}")
-        return verdict
+        before = {
+            value: self._records.pop(value, None) for value in dict.fromkeys([*edited, *altered])
+        }
+        self._records.update((value, Record.of(value)) for value in before if not value.is_erased)
+        if self._passes and name not in self._passes:
+            return
+        change = ModuleChange(module, before, self._records, altered, is_alone=is_alone)
+        for function in edited if skips_unchanged else functions:
+            if not change.has_bodies(function) or (
+                self._functions and function.name not in self._functions
+            ):
+                continue
+            self._announce(function)
+            report = functools.partial(self._tell, function, name)
+            if target != self._target:
+                self._workers.add(
+                    Verdict("unknown", "the module's target or data layout changed too"), report
+                )
+            elif verdict := guarded(
+                functools.partial(change.quick_verdict, function, self._timeout)
+            ):
+                self._workers.add(verdict, report)
+            else:
+                self._workers.submit(
+                    functools.partial(change.verdict, function, self._timeout), report
+                )
+        unchecked = [each for each in altered if not change.is_covered_by_verdict(each)]
+        if (unchecked or has_other_edits) and not self._functions:
+            verdict = Verdict("unknown", _why_unchecked(unchecked))
+            self._workers.add(verdict, functools.partial(self._tell, None, name))
+
+    def _tell(self, function: Function | None, pass_name: str, verdict: Verdict) -> None:
+        self._report(Result(verdict, function, pass_name))
+
+
+def _why_unchecked(values: list[GlobalValue]) -> str:
+    if not values:
+        return "metadata or a module's setting changed, which is not modelled"
+    more = f" and {len(values) - 1} more" if len(values) > 1 else ""
+    return f"'@{shorten(values[0].name)}'{more} changed, and {ACROSS_FUNCTIONS}"
 
 
 def _verify(module: Module, step: Step) -> None:
@@ -146,42 +165,3 @@ def _verify(module: Module, step: Step) -> None:
         raise PyoptError(
             f"pass '{step.name}' made invalid IR: {message}", location, notes
         ) from None
-
-
-def _record(value: GlobalValue) -> _Known:
-    if not isinstance(value, Function):
-        return _Known(_interface(value), 0, None)
-    return _Known(
-        _interface(value), value.revision, None if value.is_declaration else Snapshot(value)
-    )
-
-
-def _interface(value: GlobalValue) -> Hashable:
-    return value.name, value.details, value.operands, value.comdat, value.is_declaration
-
-
-def _linking(body: Snapshot) -> Hashable:
-    blank = type(body.details)()
-    return body.name, body.details._replace(
-        attributes=blank.attributes,
-        return_attributes=blank.return_attributes,
-        parameter_attributes=(),
-        roles=(),
-    )
-
-
-def _first_reached(
-    values: list[GlobalValue], wanted: dict[GlobalValue, None]
-) -> GlobalValue | None:
-    """One of `wanted` among the values, or among what their initializers lead to."""
-    seen = set(values)
-    for value in values:
-        if value in wanted:
-            return value
-        if not isinstance(value, Function):
-            inside = mentioned_globals(
-                [each for each in value.operands if isinstance(each, Constant)]
-            )
-            values += [each for each in inside if each not in seen]
-            seen.update(inside)
-    return None

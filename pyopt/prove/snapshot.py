@@ -1,36 +1,48 @@
 """A private copy of a function's body, which later edits do not reach.
 
 The copy is plain data. It points to types, constants and globals but is not among their users,
-so the module cannot tell that it exists.
+so the module cannot tell that it exists. Metadata is copied by its contents, so that two snapshots
+can be compared even if the module was printed and read again between them.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import copy
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
 from typing import TypeAlias
 
 from pyopt.analysis.cfg import control_flow
-from pyopt.analysis.dominators import dominator_tree
+from pyopt.diagnostics import shorten
 from pyopt.ir import (
+    I1,
     LABEL,
-    Argument,
+    VOID,
     Block,
     Constant,
     ConstantExpr,
+    ConstantInt,
     Details,
     Function,
     GlobalValue,
     Instruction,
     MDNode,
+    MDString,
+    Type,
     Value,
 )
+from pyopt.ir.details import GlobalDetails
 
 # Attachments that say nothing about what a program does.
 _HINTS = frozenset(
     {"dbg", "DIAssignID", "prof", "annotation", "srcloc", "unpredictable", "nosanitize"}
     | {"heapallocsite", "nontemporal", "make.implicit", "irr_loop", "memprof", "callsite"}
+    | {"inline_history", "section_prefix", "PGOFuncName", "guid"}
 )
-_NO_DETAILS = Details()
+# Stands among the attachments of a call for a metadata node that is one of its arguments.
+METADATA_ARGUMENT = "argument"
+_MAX_METADATA_DEPTH = 100
+_NO_DETAILS, _BLANK_HEADER = Details(), GlobalDetails()
 
 Operand: TypeAlias = "Node | Value"
 Attachment: TypeAlias = tuple[str, tuple[object, ...]]
@@ -40,29 +52,47 @@ class Node:
     """An instruction, an argument (with the opcode "argument") or a constant expression."""
 
     __slots__ = (
-        *("block", "details", "incoming", "intrinsic", "is_named", "label", "metadata"),
-        *("opcode", "operands", "origin", "type"),
+        *("block", "declaration", "details", "incoming", "intrinsic", "is_inlined", "label"),
+        *("metadata", "opcode", "operands", "origin", "type"),
     )
 
-    def __init__(self, origin: Instruction | Argument | ConstantExpr, block: int = 0) -> None:
-        # Only the identity of `origin` may be used: the object itself has moved on.
-        self.origin: object = origin
-        self.type, self.block = origin.type, block
-        self.label = "" if isinstance(origin, ConstantExpr) else origin.label
-        self.is_named = bool(origin.name)
-        self.opcode = "argument" if isinstance(origin, Argument) else str(origin.opcode)
-        self.details = _NO_DETAILS if isinstance(origin, Argument) else origin.details
-        self.intrinsic = origin.intrinsic if isinstance(origin, Instruction) else ""
-        self.metadata = _attachments(origin) if isinstance(origin, Instruction) else frozenset()
+    def __init__(
+        self,
+        opcode: str,
+        type: Type,
+        operands: Iterable[Operand] = (),
+        details: Details = _NO_DETAILS,
+    ) -> None:
+        self.opcode, self.type, self.details = opcode, type, details
         # Blocks are left out; `BasicBlock.successors` has those of a terminator.
-        self.operands: list[Operand] = []
+        self.operands = list(operands)
         # A phi's values, by the index of the predecessor.
         self.incoming: dict[int, Operand] = {}
+        self.block = 0
+        self.label = self.intrinsic = ""
+        self.metadata: frozenset[Attachment] = frozenset()
+        # The value that this is a copy of. Only its identity may be used, since it has moved on.
+        self.origin: object = self
+        # Whether it comes from a callee that the prover has expanded.
+        self.is_inlined = False
+        # What a call takes its callee's header to be, if not what the module says now.
+        self.declaration: GlobalDetails | None = None
+
+    @classmethod
+    def of_constant(cls, value: ConstantExpr) -> Node:
+        return cls(str(value.opcode), value.type, value.operands, value.details)
 
     @property
     def name(self) -> str:
         """What to call the operation in a message."""
         return self.intrinsic or self.opcode
+
+    @property
+    def description(self) -> str:
+        """What to call this very instruction in a message."""
+        if self.is_call and self.callee is not None:
+            return f"call to '@{shorten(self.intrinsic or self.callee.name)}'"
+        return f"'{self.opcode}'" if self.type is VOID else f"'{self.opcode}' {self.label}"
 
     @property
     def is_call(self) -> bool:
@@ -83,27 +113,26 @@ class Node:
             return last
         return None
 
+    @property
+    def declared(self) -> GlobalDetails:
+        """The header of the callee. LLVM ignores that of an intrinsic, so it is blank."""
+        callee = self.callee if self.is_call and not self.intrinsic else None
+        return _BLANK_HEADER if callee is None else self.declaration or callee.details
+
 
 class BasicBlock:
     """A reachable block. Blocks are numbered in reverse post-order."""
 
-    __slots__ = (
-        *("dominator", "index", "nodes", "origin", "phis", "predecessors", "subtree"),
-        "successors",
-    )
+    __slots__ = ("index", "label", "nodes", "origin", "phis", "predecessors", "successors")
 
-    def __init__(self, origin: Block, index: int) -> None:
-        self.origin: object = origin
-        self.index = index
+    def __init__(self, index: int, label: str, origin: object = None) -> None:
+        self.index, self.label, self.origin = index, label, origin
         self.phis: list[Node] = []
         # All but the phis; the terminator is last.
         self.nodes: list[Node] = []
-        # One entry an edge.
+        # One entry for each edge.
         self.successors: list[int] = []
         self.predecessors: list[int] = []
-        self.dominator = 0
-        # The places, in a pre-order of the dominator tree, of the blocks that this dominates.
-        self.subtree = range(0)
 
 
 class Snapshot:
@@ -112,13 +141,16 @@ class Snapshot:
     def __init__(self, function: Function) -> None:
         self.name, self.type, self.details = function.name, function.function_type, function.details
         self.header_constants = function.header_constants
-        self.arguments = [Node(argument) for argument in function.arguments]
-        order = control_flow(function).reverse_postorder
-        self.blocks = [BasicBlock(block, index) for index, block in enumerate(order)]
+        self.is_interposable = function.is_interposable
         self.has_block_addresses = any(block.has_address_taken for block in function.blocks)
-        places = dict(zip(order, self.blocks, strict=True))
-        self._copy_instructions(function, places)
-        self._copy_dominators(function, places)
+        metadata = _MetadataCopier()
+        self.metadata = metadata.attachments(function)
+        self.arguments = [Node("argument", argument.type) for argument in function.arguments]
+        for node, argument in zip(self.arguments, function.arguments, strict=True):
+            node.label = argument.label
+        order = control_flow(function).reverse_postorder
+        self.blocks = [BasicBlock(index, block.label, block) for index, block in enumerate(order)]
+        self._copy_instructions(function, dict(zip(order, self.blocks, strict=True)), metadata)
 
     @property
     def nodes(self) -> Iterator[Node]:
@@ -130,8 +162,14 @@ class Snapshot:
     def has_loops(self) -> bool:
         return any(to <= block.index for block in self.blocks for to in block.successors)
 
-    def dominates(self, first: int, second: int) -> bool:
-        return self.blocks[second].subtree.start in self.blocks[first].subtree
+    @property
+    def is_exact(self) -> bool:
+        """Whether this very body runs. The linker may pick another copy of an `_odr` function."""
+        linkage = self.details.linkage
+        return linkage in ("external", "internal", "private") and not self.is_interposable
+
+    def is_used(self, result: Node) -> bool:
+        return any(result in node.operands for node in self.nodes)
 
     def globals(self) -> list[GlobalValue]:
         """The globals that the instructions mention, directly or inside constants."""
@@ -143,35 +181,39 @@ class Snapshot:
         ]
         return mentioned_globals(pending)
 
-    def _copy_instructions(self, function: Function, places: dict[Block, BasicBlock]) -> None:
+    def replacing(self, **fields: object) -> Snapshot:
+        """A copy with other `details` or `blocks`."""
+        changed = copy.copy(self)
+        vars(changed).update(fields)
+        return changed
+
+    def _copy_instructions(
+        self, function: Function, places: dict[Block, BasicBlock], metadata: _MetadataCopier
+    ) -> None:
         copies: dict[Value, Node] = dict(zip(function.arguments, self.arguments, strict=True))
         phis = []
-        for block, copy in places.items():
+        for block, place in places.items():
             for instruction in block.instructions:
-                node = copies[instruction] = Node(instruction, copy.index)
-                if instruction.opcode == "phi":
-                    copy.phis.append(node)
+                node = Node(str(instruction.opcode), instruction.type, (), instruction.details)
+                node.origin, node.label, node.block = instruction, instruction.label, place.index
+                node.intrinsic = instruction.intrinsic
+                node.metadata = metadata.attachments(instruction)
+                copies[instruction] = node
+                if node.opcode == "phi":
+                    place.phis.append(node)
                     phis.append((instruction, node))
                 else:
-                    copy.nodes.append(node)
+                    place.nodes.append(node)
                     operands = instruction.operands
                     node.operands = [copies.get(v, v) for v in operands if v.type is not LABEL]
+                    metadata.move_arguments(node)
             for successor in block.successors:
-                copy.successors.append(places[successor].index)
-                places[successor].predecessors.append(copy.index)
+                place.successors.append(places[successor].index)
+                places[successor].predecessors.append(place.index)
         for phi, node in phis:
             pairs = phi.incoming
             node.incoming = {places[b].index: copies.get(v, v) for v, b in pairs if b in places}
             node.operands = list(node.incoming.values())
-
-    def _copy_dominators(self, function: Function, places: dict[Block, BasicBlock]) -> None:
-        tree = dominator_tree(function)
-        for place, block in reversed(list(enumerate(tree.preorder))):
-            children, copy = tree.children[block], places[block]
-            copy.subtree = range(
-                place, places[children[-1]].subtree.stop if children else place + 1
-            )
-            copy.dominator = places[tree.parent[block] or block].index
 
 
 def mentioned_globals(constants: list[Constant]) -> list[GlobalValue]:
@@ -186,14 +228,46 @@ def mentioned_globals(constants: list[Constant]) -> list[GlobalValue]:
     return [constant for constant in seen if isinstance(constant, GlobalValue)]
 
 
-def _attachments(instruction: Instruction) -> frozenset[Attachment]:
-    pairs = instruction.metadata.pairs()
-    return frozenset((kind, _contents(kind, node)) for kind, node in pairs if kind not in _HINTS)
+class _MetadataCopier:
+    """Turns the metadata of one function into tuples.
 
+    A distinct node, such as an alias scope, is known by the names in it and by how many others
+    with those names the function has mentioned before it.
+    """
 
-def _contents(kind: str, node: MDNode) -> tuple[object, ...]:
-    if kind == "llvm.loop":
+    def __init__(self) -> None:
+        self._copies: dict[MDNode, tuple[object, ...]] = {}
+        self._counts: Counter[Hashable] = Counter()
+
+    def attachments(self, owner: Instruction | Function) -> frozenset[Attachment]:
+        pairs = (pair for pair in owner.metadata.pairs() if pair[0] not in _HINTS)
+        return frozenset((kind, self._attachment(kind, node)) for kind, node in pairs)
+
+    def move_arguments(self, call: Node) -> None:
+        for position, operand in enumerate(call.operands):
+            if isinstance(operand, MDNode):
+                call.metadata |= {(METADATA_ARGUMENT, (position, self._copy(operand, 0)))}
+                call.operands[position] = ConstantInt(I1, 0)
+
+    def _attachment(self, kind: str, node: MDNode) -> tuple[object, ...]:
+        if kind != "llvm.loop":
+            return self._copy(node, 0)
         # A loop's node names itself and its source lines, and then lists its properties.
         properties = (e for e in node.elements if isinstance(e, MDNode) and e is not node)
-        return tuple(each.elements for each in properties if not each.kind)
-    return (node, *node.elements) if node.is_distinct else node.elements
+        return tuple(self._copy(each, 0) for each in properties if not each.kind)
+
+    def _copy(self, node: MDNode, depth: int) -> tuple[object, ...]:
+        if node in self._copies:
+            return self._copies[node]
+        if node.kind or depth == _MAX_METADATA_DEPTH:
+            return (node,)
+        name: tuple[object, ...] = ()
+        if node.is_distinct:
+            texts = tuple(each for each in node.elements if isinstance(each, MDString))
+            self._counts[texts] += 1
+            name = ("distinct", texts, self._counts[texts])
+        # This is what the node is called inside itself, if it is part of a cycle.
+        self._copies[node] = name or (node,)
+        parts = [self._copy(e, depth + 1) if isinstance(e, MDNode) else e for e in node.elements]
+        self._copies[node] = (*name, *parts)
+        return self._copies[node]

@@ -9,9 +9,15 @@ Status = Literal["proved", "refuted", "unknown"]
 
 
 class Verdict(NamedTuple):
+    """The answer to whether a target refines its source."""
+
     status: Status
     # The counterexample of a refutation, or the reason for not knowing.
     detail: str = ""
+
+
+def out_of_time(timeout: float) -> str:
+    return f"no answer within {timeout:g} s"
 
 
 class NotModelled(Exception):
@@ -23,6 +29,8 @@ class OutOfTime(Exception):
 
 
 class Deadline:
+    """A moment in wall time, some seconds from now."""
+
     def __init__(self, seconds: float) -> None:
         self._end = time.monotonic() + seconds
 

@@ -28,7 +28,7 @@ Compile with clang, and run pyopt on the IR of each C or C++ source before LLVM 
 # These would keep the IR from going on to the compiler.
 _FLAGS_FOR_FILES = (
     *("output", "in_place", "diff", "disable_output", "emit_bitcode", "split_input_file"),
-    *("prove_pair", "verify_diagnostics"),
+    *("prove_pair", "prove_against", "verify_diagnostics"),
 )
 _QUESTIONS = ("version", "print_passes", "print_pipeline_passes")
 _SOURCE_SUFFIXES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".C", ".i", ".ii")

@@ -59,7 +59,7 @@ class ModuleRuns:
         settings = self.settings
         module = read_text(source, self.name, first_line)
         self.end_phase("reading")
-        if not settings.disable_verify or settings.verify_each or settings.prove:
+        if not settings.disable_verify or settings.verify_each or settings.proves_passes:
             for warning in verify_module(module, thorough=settings.verify_each):
                 self.reporter.diagnostic(warning)
             self.end_phase("verifying and watching")
@@ -111,16 +111,16 @@ class ModuleRuns:
     def _run_passes(self, module: Module) -> None:
         settings, reporter = self.settings, self.reporter
         observers: list[Observer] = [reporter]
-        if settings.prove:
+        if settings.proves_passes:
             from pyopt.cli.observers.proving import proving_observer
 
-            observers.append(proving_observer(settings, reporter))
+            observers.append(proving_observer(settings, reporter, self.pipeline))
         runner = Runner(
             self.pipeline,
             [*observers, *self.observers],
             verify=not settings.disable_verify,
             # The prover must be given valid IR.
-            verify_each=settings.verify_each or settings.prove,
+            verify_each=settings.verify_each or settings.proves_passes,
             llvm_options=settings.llvm_options,
         )
         self.has_run = True
@@ -130,6 +130,10 @@ class ModuleRuns:
             from pyopt.cli.observers.proving import prove_pair
 
             prove_pair(module, settings, reporter)
+        if settings.prove_against is not None:
+            from pyopt.cli.observers.proving import prove_against
+
+            prove_against(module, settings.prove_against, reporter)
 
     def _name_the_culprit(self, module: Module) -> None:
         """Built-in passes are verified together, so run them again quietly and verify each."""

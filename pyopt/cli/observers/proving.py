@@ -1,28 +1,57 @@
-"""`-prove` and `-prove-pair`: one line for each verdict, progress, and the counts."""
+"""`-prove`, `-prove-pair` and `-prove-against`: a line for each verdict, progress, and counts."""
 
 from __future__ import annotations
 
+import multiprocessing
+import os
 from collections import Counter
 from time import monotonic
 
-from pyopt.cli.flags import Settings
+from pyopt.cli.driver.files import read_input
+from pyopt.cli.flags import Settings, split_names
 from pyopt.cli.output.rendering import paint, printable
 from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Diagnostic, Location, PyoptError, did_you_mean
 from pyopt.ir import Function, Module
+from pyopt.llvm.bitcode import decode_input
 from pyopt.pipeline.observer import Observer
 from pyopt.pipeline.proving import Prover, Result
+from pyopt.pipeline.steps import Pipeline, steps_of
 from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.verdict import Verdict
+from pyopt.prove.workers import Workers
+from pyopt.text.files import MAX_FILE_SIZE, read_text
+from pyopt.text.reread import reread
 from pyopt.verify import verify_module
 
 _STYLES = {"proved": "bold green", "refuted": "bold red", "unknown": "bold yellow"}
 _SECONDS_BETWEEN_PROGRESS = 5.0
 
 
-def proving_observer(settings: Settings, reporter: Reporter) -> Observer:
+def proving_observer(settings: Settings, reporter: Reporter, pipeline: Pipeline) -> Observer:
     _require_z3("-prove")
-    return _ReportingProver(settings, reporter)
+    known = [step.name for step in steps_of(pipeline)]
+    passes = split_names(settings.prove_passes)
+    for name in passes:
+        if name not in known:
+            message = f"-prove-passes: the pipeline has no pass '{name}'{did_you_mean(name, known)}"
+            raise PyoptError(message)
+    return _ReportingProver(settings, reporter, passes)
+
+
+def prove_against(module: Module, path: str, reporter: Reporter) -> None:
+    """Check each function of the module against the one of the same name in another file."""
+    _require_z3("-prove-against")
+    settings = reporter.settings
+    text, _ = decode_input(read_input(path, MAX_FILE_SIZE), path, settings.llvm_options)
+    earlier = read_text(text, path)
+    prover = _ReportingProver(settings, reporter, [], relation="against")
+    prover.start(earlier)
+    verify_module(module)
+    # The two sides must share their globals, so the earlier module is given the later contents.
+    reread(earlier, str(earlier), str(module), module.name)
+    prover.compare_all(path)
+    prover.finish(earlier)
 
 
 def prove_pair(module: Module, settings: Settings, reporter: Reporter) -> None:
@@ -34,9 +63,12 @@ def prove_pair(module: Module, settings: Settings, reporter: Reporter) -> None:
 
     verify_module(module)
     source, target = (_definition(module, name) for name in names)
-    verdict = check_refinement(module, Snapshot(source), Snapshot(target), settings.prove_timeout)
     subject = f"@{target.name} against @{source.name} (-prove-pair)"
-    _show(reporter, verdict, subject, target.name, "prove-pair")
+    timeout = settings.prove_timeout
+    Workers(1, timeout).submit(
+        lambda: check_refinement(module, Snapshot(source), Snapshot(target), timeout),
+        lambda verdict: _show(reporter, verdict, subject, target.name, "prove-pair"),
+    )
 
 
 def _definition(module: Module, name: str) -> Function:
@@ -69,9 +101,25 @@ def _show(
 
 
 class _ReportingProver(Prover):
-    def __init__(self, settings: Settings, reporter: Reporter) -> None:
-        super().__init__(settings.prove_timeout, self._count, self._show_progress)
-        self._reporter = reporter
+    """`relation` is the word between a function and the name of the pass or file."""
+
+    def __init__(
+        self, settings: Settings, reporter: Reporter, passes: list[str], relation: str = "after"
+    ) -> None:
+        functions = [name.removeprefix("@") for name in split_names(settings.prove_functions)]
+        # The workers that share out several files have taken the cores already.
+        is_worker = multiprocessing.parent_process() is not None
+        jobs = 1 if is_worker else settings.jobs or os.cpu_count() or 1
+        super().__init__(
+            settings.prove_timeout,
+            self._count,
+            self._show_progress,
+            jobs=jobs,
+            passes=passes,
+            functions=functions,
+        )
+        self._reporter, self._relation = reporter, relation
+        self._missing = dict.fromkeys(functions)
         self._counts: Counter[str] = Counter()
         self._places: dict[Function, int] = {}
         self._last_progress = monotonic()
@@ -80,8 +128,16 @@ class _ReportingProver(Prover):
         super().start(module)
         defined = (function for function in module.functions if not function.is_declaration)
         self._places = {function: place for place, function in enumerate(defined, 1)}
+        for function in self._places:
+            self._missing.pop(function.name, None)
 
     def finish(self, module: Module) -> None:
+        super().finish(module)
+        defined = [function.name for function in self._places]
+        for name in (each for each in self._missing if module.get_function(each) is None):
+            advice = did_you_mean(name, defined, "@")
+            message = f"-prove-functions: no function '@{name}' is defined{advice}"
+            self._reporter.diagnostic(Diagnostic("warning", message, Location(module.name)))
         if self._counts.total() != 1:
             self._reporter.write(f"prover: {self._tally()}\n")
 
@@ -90,7 +146,7 @@ class _ReportingProver(Prover):
         self._counts[verdict.status] += 1
         name = (function.name or str(self._places.get(function, ""))) if function else ""
         subject = f"@{name}" if function else "the module"
-        _show(self._reporter, verdict, f"{subject} after {pass_name}", name, pass_name)
+        _show(self._reporter, verdict, f"{subject} {self._relation} {pass_name}", name, pass_name)
 
     def _show_progress(self, function: Function) -> None:
         now = monotonic()

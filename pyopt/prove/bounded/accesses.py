@@ -7,14 +7,14 @@ from collections.abc import Iterator
 import z3
 
 from pyopt.diagnostics import shorten
-from pyopt.ir import I8, GlobalVariable, StructType, Type, Undef
-from pyopt.prove.bounded.calls import has_copied_arguments
+from pyopt.ir import I8, GlobalVariable, IntType, StructType, Type, Undef
 from pyopt.prove.bounded.contract import Contract
 from pyopt.prove.bounded.environment import Environment
-from pyopt.prove.bounded.footprint import TAGS, Footprint, Kind, MemoryAccess
+from pyopt.prove.bounded.footprint import TAGS, Footprint, MemoryAccess
 from pyopt.prove.bounded.memory import Copy, Entry, Fill, Memory, Scalar, Write
 from pyopt.prove.provenance import Provenance
-from pyopt.prove.semantics import operations, pointers, promises
+from pyopt.prove.semantics import calls, operations, pointers, promises
+from pyopt.prove.semantics.attributes import AccessKind
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
     FIRST_CONSTANT,
@@ -42,6 +42,7 @@ from pyopt.prove.terms import (
     known_value,
     negate,
     number,
+    poisoned,
     resize,
     scalars,
 )
@@ -50,6 +51,7 @@ from pyopt.prove.verdict import NotModelled
 _MAX_ALLOCAS = 500
 # So many bytes are taken to fit any stack.
 _SMALL_ALLOCA = 1024
+_PACKED = "whether poison stays in its lane of a packed vector is not specified"
 
 
 def _has_loose_bytes(value: Operand) -> bool:
@@ -60,6 +62,8 @@ def _has_loose_bytes(value: Operand) -> bool:
 
 
 class Accesses:
+    """Runs the memory instructions of one side, and notes when they are undefined."""
+
     def __init__(
         self, machine: Machine, environment: Environment, provenance: Provenance, other: Snapshot
     ) -> None:
@@ -73,6 +77,8 @@ class Accesses:
         self.visit = self.visits = 0
         # The size and alignment of each alloca that escapes. The n-th is one block on both sides.
         self.escaping: list[tuple[Term, int]] = []
+        # The block of each lifetime marker on such an alloca, whether it starts, and its guard.
+        self.lifetime_markers: list[tuple[int, bool, Term]] = []
         self._aligns: dict[int, int] = {}
         self._initializers: dict[GlobalVariable, list[Entry]] = {}
         # The most bytes that one stored value has which depend on undef together.
@@ -102,11 +108,13 @@ class Accesses:
             block = FIRST_ESCAPING + len(self.escaping)
             self.escaping.append((size, align))
         else:
-            block = FIRST_PRIVATE + 2 * len(machine.local_sizes) + (machine.side == "target")
+            # The source has the even blocks, and the target the odd ones.
+            first = FIRST_PRIVATE if machine.side == "source" else FIRST_PRIVATE + 1
+            block = first + 2 * len(machine.local_sizes)
         start = world.objects.place(block, size, align)
         machine.local_sizes[block], self._aligns[block] = size, align
         machine.local_lives[block] = NO if node in self._provenance.born_dead else YES
-        self._forget(start, size)
+        self.initialize(start, size)
         return [Lane(start)]
 
     def mark_lifetime(self, call: Node, operands: list[Lanes]) -> None:
@@ -123,24 +131,45 @@ class Accesses:
         starts = call.intrinsic == "llvm.lifetime.start"
         life = choose(machine.reach, YES if starts else NO, machine.local_lives[block])
         machine.local_lives[block] = life
+        if block < FIRST_PRIVATE:
+            self.lifetime_markers.append((block, starts, machine.reach))
         if starts:
-            self._forget(start, size)
+            self.initialize(start, size)
 
     def load(self, node: Node, address: Lanes) -> Lanes:
         machine, type = self._machine, node.type
         start = self._check("read", node, node.operands[0], address, self._size(type), type)
+        lanes = self.read(node.operands[0], start, type)
+        return promises.apply_promises(machine, promises.result_promises(node), lanes, type)
+
+    def read(self, operand: Operand, start: Term, type: Type) -> Lanes:
+        """What memory holds at a pointer that is derived from the operand and has been checked."""
+        if packed := self._packed(type):
+            whole = self.read(operand, start, packed)
+            self._machine.give_up(poisoned(whole), _PACKED)
+            return operations.reinterpret(self._machine, whole, type)
         block, base = block_of(start), address_of(start)
-        history = self._history(node.operands[0], block)
+        history = self._history(operand, block)
         lanes = [
             self.memory.read(block, z3.simplify(base + offset), scalar, history, self.visits)
             for offset, scalar in self._places(type)
         ]
-        lanes = machine.choices.renew(lanes)
-        return promises.apply_promises(machine, promises.result_promises(node), lanes, type)
+        return self._machine.choices.renew(lanes)
+
+    def check_bytes(self, call: Node, position: int, address: Lanes, size: Term) -> Term:
+        """The pointer through which a callee reads, after noting when that is undefined."""
+        return self._check("read", call, call.operands[position], address, size, I8)
+
+    def initialize(self, start: Term, size: Term, byte: Lane | None = None) -> None:
+        """Fill a new object with a byte, or else with undef."""
+        self._write(start, size, Fill(byte or operations.constant(self._machine, Undef(I8))[0]))
 
     def store(self, node: Node, value: Lanes, address: Lanes) -> None:
         type = node.operands[0].type
         start = self._check("write", node, node.operands[1], address, self._size(type), type)
+        if packed := self._packed(type):
+            self._machine.give_up(poisoned(value), _PACKED)
+            value, type = operations.reinterpret(self._machine, value, packed), packed
         if not _has_loose_bytes(node.operands[0]) and self._machine.choices.varies(value):
             size = self._machine.world.layout.store_size(type)
             self.widest_varying = max(self.widest_varying, size)
@@ -153,7 +182,7 @@ class Accesses:
             raise NotModelled("volatile accesses are not modelled")
         length = machine.require_defined(operands[2])[0].bits
         if length.size() > width:
-            machine.undefined_if(z3.UGE(length, 1 << width))
+            machine.undefined_if(z3.UGE(length, 1 << width), "has too great a length")
         size = z3.simplify(resize(length, width))
         with machine.only_if(decide(size != 0)):
             start = self._check("write", call, call.operands[0], operands[0], size, I8)
@@ -169,7 +198,8 @@ class Accesses:
         if "memcpy" in call.intrinsic:
             gap = address_of(start) - address
             is_near = either(z3.ULT(gap, size), z3.ULT(-gap, size))
-            self._machine.undefined_if(both(block == block_of(start), gap != 0, is_near))
+            overlaps = both(block == block_of(start), gap != 0, is_near)
+            self._machine.undefined_if(overlaps, "copies between bytes that overlap")
         return Copy(block, address, self._history(call.operands[1], block))
 
     def _fill(self, byte: Lanes) -> Fill:
@@ -181,7 +211,7 @@ class Accesses:
         return Fill(choose_lane(machine.leeway(), byte[0], once))
 
     def _check(
-        self, kind: Kind, node: Node, operand: Operand, lanes: Lanes, size: Term, type: Type
+        self, kind: AccessKind, node: Node, operand: Operand, lanes: Lanes, size: Term, type: Type
     ) -> Term:
         """The pointer of an access, after noting when the access is undefined."""
         machine, objects = self._machine, self._machine.world.objects
@@ -189,15 +219,16 @@ class Accesses:
         start = machine.require_defined(lanes)[0].bits
         block, address = block_of(start), address_of(start)
         align = node.details.align or machine.world.layout.abi_align(type)
-        is_valid = both(pointers.can_access(machine, start, size), address & align - 1 == 0)
+        is_inside = pointers.can_access(machine, start, size)
+        machine.undefined_if(negate(is_inside), f"{kind}s outside any live object")
+        machine.undefined_if(decide(address & align - 1 != 0), f"is not aligned to {align} bytes")
         if kind == "write":
-            is_valid = both(is_valid, either(is_local(block), objects.is_writable(block)))
-        if node.is_call and node.details.tail:
-            # A tail call does not access its caller's allocas.
-            is_valid = both(is_valid, negate(is_local(block)))
-            if has_copied_arguments(machine.body):
+            is_writable = either(is_local(block), objects.is_writable(block))
+            machine.undefined_if(negate(is_writable), "writes to constant memory")
+        if node.is_call and node.details.tail == "tail":
+            machine.undefined_if(is_local(block), "is a tail call, and accesses an alloca")
+            if calls.has_copied_arguments(machine.body):
                 machine.risk("a tail call may access an argument that was passed by value")
-        machine.undefined_if(negate(is_valid))
         is_loose = any_of(block == each for each, own in self._aligns.items() if own < align)
         machine.risk("an access is more aligned than its alloca", decide(is_loose))
         self.contract.access(kind, self._provenance.roots(operand), block)
@@ -218,7 +249,8 @@ class Accesses:
                 if root not in self._initializers:
                     self._initializers[root] = self._initializer(root, start)
                 history += self._initializers[root]
-                known += [block_of(start)] * (root.is_declaration or bool(self._initializers[root]))
+                if self._initializers[root] or root.is_declaration or root.is_interposable:
+                    known.append(block_of(start))
         is_constant = z3.ULT(block - FIRST_CONSTANT, FIRST_HEAP - FIRST_CONSTANT)
         is_unknown = decide(all_of([is_constant, *(block != each for each in known)]))
         machine.approximate("the contents of a constant are not modelled", is_unknown)
@@ -230,17 +262,28 @@ class Accesses:
             return []
         try:
             lanes = operations.constant(self._machine, variable.initializer)
-            return self._writes(start, lanes, variable.value_type, YES, 0)
+            writes = self._writes(start, lanes, variable.value_type, YES, 0)
         except NotModelled:
             return []
+        if not self._has_padding(variable.value_type):
+            return writes
+        # LLVM emits and folds the padding of a constant as zeros, though LangRef calls it undef.
+        machine, padding = self._machine, writes[0]
+        assert isinstance(padding, Write) and isinstance(padding.content, Fill)
+        byte = choose_lane(machine.leeway(), padding.content.byte, Lane(number(0, 8)))
+        return [padding._replace(content=Fill(byte)), *writes[1:]]
+
+    def _has_padding(self, type: Type) -> bool:
+        layout = self._machine.world.layout
+        return sum(map(layout.store_size, scalars(type))) != layout.store_size(type)
 
     def _writes(
         self, start: Term, lanes: Lanes, type: Type, guard: Term, visit: int
     ) -> list[Entry]:
-        block, base, layout = block_of(start), address_of(start), self._machine.world.layout
+        block, base = block_of(start), address_of(start)
         writes: list[Entry] = []
         is_private = self._machine.sees_private
-        if sum(map(layout.store_size, scalars(type))) != layout.store_size(type):
+        if self._has_padding(type):
             padding = Fill(operations.constant(self._machine, Undef(I8))[0])
             writes.append(Write(guard, visit, block, base, self._size(type), padding, is_private))
         for (offset, scalar), lane in zip(self._places(type), lanes, strict=True):
@@ -255,8 +298,14 @@ class Accesses:
         write = Write(machine.reach, self.visit, *place, content, machine.sees_private)
         self.memory.history.append(write)
 
-    def _forget(self, start: Term, size: Term) -> None:
-        self._write(start, size, Fill(operations.constant(self._machine, Undef(I8))[0]))
+    def _packed(self, type: Type) -> Type | None:
+        """The integer as which a vector is stored, if its lanes are not whole bytes."""
+        if not type.is_vector or pointers.has_whole_bytes(self._machine, type):
+            return None
+        self._machine.world.widths(type)
+        if not type.scalar.is_integer:
+            raise NotModelled(f"the layout of '{shorten(type)}' is not modelled")
+        return IntType(self._machine.world.layout.size_in_bits(type))
 
     def _size(self, type: Type) -> Term:
         world = self._machine.world
@@ -275,9 +324,7 @@ class Accesses:
             yield start, type
             return
         layout = self._machine.world.layout
-        if type.is_vector and layout.size_in_bits(type.scalar) != 8 * layout.alloc_size(
-            type.scalar
-        ):
+        if type.is_vector and not pointers.has_whole_bytes(self._machine, type):
             raise NotModelled(f"the layout of '{shorten(type)}' is not modelled")
         for index in range(type.element_count):
             member = type.element_type(index)

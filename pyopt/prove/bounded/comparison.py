@@ -5,7 +5,7 @@ from __future__ import annotations
 import z3
 
 from pyopt.ir import Type
-from pyopt.prove.bounded.calls import Call
+from pyopt.prove.bounded.calls import Call, Callee, may_replace
 from pyopt.prove.bounded.environment import Byte
 from pyopt.prove.bounded.execution import Execution
 from pyopt.prove.bounded.footprint import Probe
@@ -18,7 +18,9 @@ from pyopt.prove.semantics.objects import (
     COUNT_BITS,
     address_of,
     block_of,
+    is_internal,
     is_local,
+    is_mergeable,
     is_private,
     pointer,
 )
@@ -34,10 +36,12 @@ from pyopt.prove.terms import (
     differ,
     either,
     negate,
+    resize,
     scalars,
 )
 
 _PROVENANCE = "two pointers differ only in their provenance, or in which alloca they are into"
+_REMOVABLE = "the calls differ, but an optimizer may drop or move one of them"
 
 
 class Comparison:
@@ -83,6 +87,12 @@ class Comparison:
             differ(source.returns, target.returns),
             differ(source.final_count, target.final_count),
         ]
+        removable = (
+            each for each in (*source.calls, *target.calls) if each.callee >= Callee.PRINTF
+        )
+        is_any_removable = any_of(each.guard for each in removable)
+        self.confusions.append(Doubt(both(is_any_removable, any_of(self.certain[-2:])), _REMOVABLE))
+        self._compare_lifetimes()
         for old in source.calls:
             self._match_call(old)
         if self._has_writes:
@@ -130,30 +140,48 @@ class Comparison:
         for before, after, scalar in zip(old, new, scalars(type), strict=True):
             matters, differs = both(guard, negate(before.poison)), differ(before.bits, after.bits)
             if scalar.is_pointer and differs is not NO:
-                self._doubt(both(matters, differs), _PROVENANCE)
-                is_any_local = either(
-                    is_local(block_of(before.bits)), is_local(block_of(after.bits))
-                )
-                self._confusion(
-                    both(matters, negate(after.poison), differs, is_any_local), _PROVENANCE
-                )
-                differs = both(
-                    address_of(before.bits) != address_of(after.bits), negate(is_any_local)
-                )
+                differs = self._compare_pointers(matters, before, after)
             self.certain.append(both(matters, either(after.poison, differs)))
 
+    def _compare_pointers(self, matters: Term, before: Lane, after: Lane) -> Term:
+        """Note the doubts about two pointers, and return when they are sure to differ."""
+        old, new = block_of(before.bits), block_of(after.bits)
+        is_elsewhere = differ(address_of(before.bits), address_of(after.bits))
+        is_any_local = either(is_local(old), is_local(new))
+        # A pointer into no object may gain provenance.
+        has_other_block = both(differ(old, new), either(old != 0, is_any_local))
+        differs = both(matters, either(is_elsewhere, has_other_block))
+        self._doubt(both(differs, is_mergeable(old), is_mergeable(new)), pointers.MERGED)
+        self._doubt(differs, _PROVENANCE)
+        self._confusion(both(differs, negate(after.poison), is_any_local), _PROVENANCE)
+        may_be_merged = both(is_mergeable(old), is_mergeable(new), differ(old, new))
+        self._confusion(both(matters, may_be_merged), pointers.MERGED)
+        return both(is_elsewhere, negate(is_any_local))
+
     def _compare_calls(self, guard: Term, old: Call, new: Call) -> None:
-        is_same_callee = both(guard, old.operands[-1][0][0].bits == new.operands[-1][0][0].bits)
-        if old.signature != new.signature or new.never_unwinds > old.never_unwinds:
-            self._confusion(is_same_callee, "the attributes of a call have changed")
-        if [type for _, type in old.operands] != [type for _, type in new.operands]:
-            self._confusion(is_same_callee, "the arguments of a call have changed their types")
-            self._compare_values(
-                guard, old.operands[-1][0], new.operands[-1][0], old.operands[-1][1]
+        *arguments, (callee, _) = old.operands
+        *others, (other, _) = new.operands
+        is_same = NO
+        if callee[0].bits.size() == other[0].bits.size():
+            # A callee is known by its address alone, as it is to the promotion of indirect calls.
+            is_same = negate(differ(address_of(callee[0].bits), address_of(other[0].bits)))
+        first = len(self.certain)
+        self.certain.append(both(guard, negate(is_same)))
+        bodies = self._source.machine.body, self._target.machine.body
+        if [type for _, type in arguments] != [type for _, type in others]:
+            self._confusion(
+                both(guard, is_same), "the arguments of a call have changed their types"
             )
-            return
-        for (before, type), (after, _) in zip(old.operands, new.operands, strict=True):
-            self._compare_values(guard, before, after, type)
+        else:
+            if not may_replace(old.node, new.node, bodies, self._target.is_frame_shared):
+                self._confusion(both(guard, is_same), "the attributes of a call have changed")
+            for (before, type), (after, _) in zip(arguments, others, strict=True):
+                self._compare_values(guard, before, after, type)
+        if max(old.callee, new.callee) >= Callee.PRINTF:
+            # Of `printf`, only the callee and the format may be changed.
+            is_printf = old.callee is new.callee is Callee.PRINTF
+            differences = self.certain[first : first + 2] if is_printf else self.certain[first:]
+            self.confusions.append(Doubt(any_of(differences), _REMOVABLE))
         if not self._has_writes:
             return
         block = self._block
@@ -162,8 +190,20 @@ class Comparison:
             both(is_seen, pointers.is_dead(new.lives, block)),
             "the lifetime of an alloca has changed",
         )
-        is_reached = either(negate(is_local(block)), *(block == each for each in old.given))
+        is_reached = NO
+        if old.callee is new.callee is Callee.ANY:
+            is_public = negate(either(is_local(block), is_internal(block)))
+            is_reached = either(is_public, *(block == each for each in old.given))
         self._compare_memory(is_seen, is_reached, old.moment, new.moment)
+
+    def _compare_lifetimes(self) -> None:
+        """Allocas whose lifetimes do not overlap may share an address."""
+        old, new = self._source.accesses.lifetime_markers, self._target.accesses.lifetime_markers
+        is_changed = YES
+        if [each[:2] for each in old] == [each[:2] for each in new]:
+            is_changed = any_of(differ(a[2], b[2]) for a, b in zip(old, new, strict=True))
+        if len(self._target.accesses.escaping) > 1 and new:
+            self._doubt(is_changed, "allocas with new lifetimes may come to share an address")
 
     def _compare_final_memory(self) -> None:
         old, new = self._source.accesses.memory, self._target.accesses.memory
@@ -203,13 +243,13 @@ class Comparison:
         self._old.append(before)
         self._new.append(after)
         matters, differs = both(guard, negate(before.poison)), differ(before.bits, after.bits)
-        self._doubt(
-            both(matters, old.tag != 0, old.tag != STRAY_TAG, differ(old.tag, new.tag)), _PROVENANCE
-        )
+        # Read as a pointer, an integer may access whatever is at its address.
+        self._doubt(both(matters, old.tag != STRAY_TAG, differ(old.tag, new.tag)), _PROVENANCE)
         self._doubt(
             both(matters, either(after.poison, differs)), "memory differs that a callee may not see"
         )
-        is_plain = negate(either(is_local(old.tag), is_local(new.tag)))
+        blocks = [resize(each.tag, BLOCK_BITS) for each in (old, new)]
+        is_plain = negate(either(*map(is_local, blocks), both(*map(is_mergeable, blocks))))
         self.certain.append(
             both(matters, is_reached, either(after.poison, both(differs, is_plain)))
         )

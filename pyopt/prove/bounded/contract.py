@@ -5,62 +5,35 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from pyopt.ir import Attribute, AttributeSet, GlobalVariable
-from pyopt.ir.details import attributes_at
+from pyopt.ir import Attribute, AttributeSet, Type
+from pyopt.prove.bounded.calls import Callee
+from pyopt.prove.inferred import allows, may_capture
+from pyopt.prove.interface import value_attributes
 from pyopt.prove.provenance import Provenance, Root
-from pyopt.prove.semantics import attributes, promises
+from pyopt.prove.semantics import attributes, pointers, promises
 from pyopt.prove.semantics.attributes import (
-    ABOUT_CALLS,
     ABOUT_MEMORY,
-    binding,
+    ON_ARGUMENTS,
+    ON_FUNCTIONS,
+    AccessKind,
+    forbids,
     meaningful,
+    names,
     not_modelled,
 )
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import address_of, block_of, is_local
 from pyopt.prove.snapshot import Node, Snapshot
-from pyopt.prove.terms import YES, Lanes, Term, all_of, negate
+from pyopt.prove.terms import YES, Lanes, Term, all_of, both, negate
 from pyopt.prove.verdict import NotModelled
 
 _MAX_INITIALIZED = 256
-_FORBIDS = {"readonly": ("write",), "writeonly": ("read",), "readnone": ("read", "write")}
-_ON_ARGUMENTS = frozenset(
-    {*_FORBIDS, "nocapture", "captures", "noalias", "nofree", "returned", "initializes"}
-)
-_ON_FUNCTIONS = ABOUT_CALLS | ABOUT_MEMORY | {"noreturn"}
 # Harmless as long as both sides have them.
 _KEPT = frozenset({"convergent", "speculatable", "strictfp", "null_pointer_is_valid"})
 # What the caller has set up, or will not look at. These never change, and bind no target.
 _ABOUT_CALLERS = frozenset({"sret", "byval", "writable", "dead_on_unwind", "dead_on_return"})
-
-
-def check_headers(source: Snapshot, target: Snapshot) -> None:
-    """Raise NotModelled if the two differ in a way that running them would not show."""
-    old, new = source.details, target.details
-    if (old.calling_convention, old.gc) != (new.calling_convention, new.gc):
-        raise NotModelled("the calling conventions differ")
-    if _code_before(source) != _code_before(target):
-        raise NotModelled("prefix and prologue data are not modelled")
-    changed = binding(old.attributes) ^ binding(new.attributes)
-    names = {each.name for each in changed} - _ON_FUNCTIONS
-    for before, after in zip(_value_attributes(source), _value_attributes(target), strict=True):
-        changed = binding(before) ^ binding(after)
-        names |= {each.name for each in changed} - promises.NAMES - _ON_ARGUMENTS
-    if names:
-        raise NotModelled(f"a change to the attribute '{min(names)}' is not modelled")
-
-
-def _code_before(body: Snapshot) -> dict[str, object]:
-    return {role: value for role, value in body.header_constants.items() if role != "personality"}
-
-
-def _value_attributes(body: Snapshot) -> list[AttributeSet]:
-    details = body.details
-    places = range(len(body.arguments))
-    return [
-        details.return_attributes,
-        *(attributes_at(details.parameter_attributes, i) for i in places),
-    ]
+# Those that a counterexample keeps, if the argument points to a writable object of the right size.
+_FOR_RESULTS = frozenset({"sret", "writable", "dead_on_unwind"})
 
 
 def _returned_bytes(body: Snapshot) -> int:
@@ -69,41 +42,45 @@ def _returned_bytes(body: Snapshot) -> int:
 
 
 class Contract:
+    """The attributes of one side, and those of the other for comparison."""
+
     def __init__(self, machine: Machine, provenance: Provenance, other: Snapshot) -> None:
         self._machine, self._provenance = machine, provenance
         body = machine.body
         self._attributes = body.details.attributes
-        self._arguments = dict(zip(body.arguments, _value_attributes(body)[1:], strict=True))
+        self._arguments = dict(zip(body.arguments, value_attributes(body)[1:], strict=True))
         self._unaliased: dict[Node, Term] = {}
         # The arguments that `initializes` is on, and their values.
         self._initialized: dict[Node, Term] = {}
         self._writes = any(node.opcode == "store" or node.is_call for node in body.nodes)
         self._other = other
-        self._others = dict(zip(body.arguments, _value_attributes(other)[1:], strict=True))
+        self._others = dict(zip(body.arguments, value_attributes(other)[1:], strict=True))
         # Whether the promises that both sides make bear on accesses without metadata.
         self.is_about_all_accesses = any(map(self._is_unaliased_in_both, body.arguments))
         self._about_callees = sorted(self._promises_about_callees())
 
     def enter(self, values: list[Lanes]) -> None:
-        harmless = _ABOUT_CALLERS if self._machine.side == "target" else frozenset()
+        harmless = _ABOUT_CALLERS if self._machine.side == "target" else _FOR_RESULTS
         keywords = [each for each in self._attributes if not each.is_string]
-        self._risk_others(keywords, _ON_FUNCTIONS | _KEPT)
+        self._risk_others(keywords, ON_FUNCTIONS | _KEPT)
         known = promises.NAMES | attributes.PASSING
         self._risk_others(self._machine.body.details.return_attributes, known)
         for (argument, written), lanes in zip(self._arguments.items(), values, strict=True):
-            self._risk_others(written, known | _ON_ARGUMENTS | harmless)
+            self._risk_others(written, known | ON_ARGUMENTS | harmless)
+            if self._machine.side == "source" and names(written) & _FOR_RESULTS:
+                self._risk_unless_room(written, lanes)
             if "noalias" in written and self._writes:
                 self._unaliased[argument] = block_of(lanes[0].bits)
             if "initializes" in written:
                 self._initialized[argument] = self._machine.choices.pin(lanes)[0].bits
                 self._machine.risk(not_modelled("initializes"), self._machine.is_ill_defined(lanes))
-            if self._may_capture(argument, written):
+            if may_capture(self._provenance, argument, written):
                 self._machine.risk("a pointer may be captured against its attributes")
 
-    def access(self, kind: str, roots: list[Root], block: Term) -> None:
+    def access(self, kind: AccessKind, roots: list[Root], block: Term) -> None:
         """A "read" or a "write" through a pointer with these roots."""
         if kind == "write" and roots and all(map(self._is_read_only, roots)):
-            self._machine.undefined_if(YES)
+            self._machine.undefined_if(YES, "writes through an argument that is read-only")
         if None in roots:
             roots = [
                 *roots,
@@ -138,10 +115,19 @@ class Contract:
             is_done = all_of(is_written(block_of(start), address_of(start) + n) for n in offsets)
             self._machine.risk(not_modelled("initializes"), negate(is_done))
 
-    def call(self) -> None:
-        for is_inherited, name in self._about_callees[:1]:
+    def call(self) -> Callee:
+        """The function makes a call. Returns how far its promises restrict the callee."""
+        if not self._about_callees:
+            return Callee.ANY
+        is_inherited, name = self._about_callees[0]
+        promised = {name for _, name in self._about_callees}
+        if self._machine.side == "target" or promised & {"speculatable", "initializes"}:
             reason = f"a call may go against the attribute '{name}'"
             self._machine.risk(reason, is_inherited=is_inherited)
+        if promised.isdisjoint(ABOUT_MEMORY | ON_ARGUMENTS | _FOR_RESULTS):
+            return Callee.ANY
+        must_return = names(self._attributes) & {"willreturn", "mustprogress"}
+        return Callee.REMOVABLE if must_return else Callee.PASSIVE
 
     def _promises_about_callees(self) -> Iterator[tuple[bool, str]]:
         """What a callee could break, and whether the other side would then break it too."""
@@ -152,9 +138,12 @@ class Contract:
                 # Equal pointers may differ in which argument they are derived from.
                 yield "argmem" not in f"{each.name} {each.value}", each.name
         for argument, written in self._arguments.items():
-            names = {"noalias", "nofree", "initializes"}
-            names |= {*_FORBIDS} if argument in self._provenance.escaping else set()
-            for name in (name for name in names if name in written):
+            promised = {"noalias", "nofree", "initializes", "dead_on_unwind"}
+            if argument in self._provenance.escaping:
+                promised |= ABOUT_MEMORY
+            for name in promised & names(written):
+                if name == "dead_on_unwind" and self._machine.side == "target":
+                    continue
                 in_both = name in self._others[argument] and self._is_unaliased_in_both(argument)
                 yield in_both and name != "initializes", name
 
@@ -162,23 +151,22 @@ class Contract:
         """Such an argument acts as if it had its own block, which tells what derives from it."""
         return "noalias" in self._arguments[argument] and "noalias" in self._others[argument]
 
+    def _risk_unless_room(self, written: AttributeSet, lanes: Lanes) -> None:
+        machine, type = self._machine, written.get("sret")
+        size = pointers.size_of(machine, type) if isinstance(type, Type) else 0
+        align = machine.world.layout.abi_align(type) if isinstance(type, Type) else 1
+        bits = lanes[0].bits
+        has_room = both(
+            negate(machine.is_ill_defined(lanes)),
+            pointers.holds(machine, bits, size),
+            address_of(bits) & align - 1 == 0,
+            machine.world.objects.is_writable(block_of(bits)),
+        )
+        machine.risk(not_modelled(min(names(written) & _FOR_RESULTS)), negate(has_room))
+
     def _risk_others(self, written: Iterable[Attribute], known: frozenset[str]) -> None:
         if unknown := {each.name for each in meaningful(written)} - known:
             self._machine.risk(not_modelled(min(unknown)))
-
-    def _may_capture(self, argument: Node, written: AttributeSet) -> bool:
-        if "nocapture" not in written and "captures" not in written:
-            return False
-        provenance, allowed = self._provenance, str(written.get("captures"))
-        anywhere, _, by_returning = allowed.partition("ret:")
-        return (
-            argument in provenance.captured
-            or (
-                argument in provenance.compared
-                and "address" not in anywhere.replace(",", " ").split()
-            )
-            or (argument in provenance.returned and by_returning.strip() != "address, provenance")
-        )
 
     def _is_read_only(self, root: Root) -> bool:
         """Whether this is an argument that it is undefined to write through."""
@@ -187,27 +175,7 @@ class Contract:
         is_own_copy = any(name in self._arguments[root] for name in attributes.COPIED)
         return not is_own_copy and not self._allows("write", root)
 
-    def _allows(self, kind: str, root: Root) -> bool:
-        if isinstance(root, Node) and root.opcode == "alloca":
-            return True
-        if isinstance(root, GlobalVariable) and root.is_constant:
-            return True
-        if isinstance(root, Node):
-            return self._may(kind, "argmem") and not _forbids(self._arguments[root], kind)
-        return self._may(kind, "") and self._may(kind, "errnomem")
-
-    def _may(self, kind: str, place: str) -> bool:
-        written = self._attributes
-        if _forbids(written, kind) or "inaccessiblememonly" in written:
+    def _allows(self, kind: AccessKind, root: Root) -> bool:
+        if isinstance(root, Node) and forbids(self._arguments.get(root, ()), kind):
             return False
-        if "argmemonly" in written or "inaccessiblemem_or_argmemonly" in written:
-            return place == "argmem"
-        if "memory" not in written:
-            return True
-        parts = (part.rpartition(":") for part in str(written.get("memory")).split(","))
-        effects = {where.strip(): effect for where, _, effect in parts}
-        return kind in effects.get(place, effects.get("", ""))
-
-
-def _forbids(written: AttributeSet, kind: str) -> bool:
-    return any(name in written and kind in kinds for name, kinds in _FORBIDS.items())
+        return allows(self._attributes, kind, root)

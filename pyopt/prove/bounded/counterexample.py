@@ -12,9 +12,24 @@ from pyopt.ir import I8, ConstantFloat, ConstantInt, FloatType, IntType, StructT
 from pyopt.prove.bounded.environment import Environment
 from pyopt.prove.bounded.execution import Execution, TraceStep
 from pyopt.prove.instantiation import Instantiation
+from pyopt.prove.semantics import promises
 from pyopt.prove.semantics.objects import BLOCK_BITS, FIRST_ESCAPING, block_of, is_private
+from pyopt.prove.snapshot import Node
 from pyopt.prove.solver import Model
-from pyopt.prove.terms import NO, Lane, Lanes, Term, any_of, known_value, number, substitute
+from pyopt.prove.terms import (
+    NO,
+    Lane,
+    Lanes,
+    Term,
+    any_of,
+    both,
+    known_value,
+    negate,
+    number,
+    poisoned,
+    substitute,
+    subterms,
+)
 
 _MAX_STEPS = 8
 
@@ -62,6 +77,18 @@ class Counterexample:
             else:
                 told.append(f"returns {self._value(results[0], type, side)}")
         return ", ".join(told)
+
+    def cause(self, target: Execution, results: Lanes) -> str:
+        """The rule that the target breaks, if it is undefined or has made poison that is seen."""
+        machine = target.machine
+        rule = next((reason for when, reason in machine.broken_rules if self.holds(when)), "")
+        seen = machine.undefined if rule else [lane.poison for lane in results]
+        inside = {term.get_id() for term in subterms(*filter(self.holds, seen))}
+        for guard, node, result, operands in reversed(target.computed):
+            is_seen = any(lane.poison.get_id() in inside for lane in result)
+            if is_seen and self.holds(both(guard, poisoned(result), negate(poisoned(operands)))):
+                return "; ".join(filter(None, [rule, _why_poison(node)]))
+        return rule
 
     def byte(self, place: Term, byte: Lane) -> str:
         where = self._pointer(self._number(place), self._objects.width)
@@ -111,9 +138,9 @@ class Counterexample:
             return "undef"
         bits = self._number(lane.bits)
         if isinstance(type, IntType):
-            return (
-                ("false", "true")[bits] if type.width == 1 else str(ConstantInt(type, bits).signed)
-            )
+            if type.width == 1:
+                return "true" if bits else "false"
+            return str(ConstantInt(type, bits).signed)
         if isinstance(type, FloatType):
             return _float(bits, type)
         return self._pointer(bits, lane.bits.size() - BLOCK_BITS)
@@ -136,6 +163,15 @@ class Counterexample:
 
     def _evaluate(self, term: Term) -> Term:
         return self._model.eval(substitute(term, self._instantiation), model_completion=True)
+
+
+def _why_poison(node: Node) -> str:
+    promised = [each.name for each in node.details.return_attributes if each.name != "noundef"]
+    promised += [f"!{kind}" for kind, _ in node.metadata if kind in promises.NAMES]
+    rules = " ".join(sorted([*node.details.flags, *promised]))
+    if rules:
+        return f"{node.label} is poison, since it breaks '{rules}'"
+    return f"'{node.name}' makes {node.label} poison"
 
 
 def _float(bits: int, type: FloatType) -> str:

@@ -17,19 +17,26 @@ from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
     FIRST_ESCAPING,
+    FIRST_HEAP,
     address_of,
     block_of,
+    is_internal,
     is_local,
     pointer,
     visible,
 )
-from pyopt.prove.terms import NO, Lane, Lanes, Term, both, choose, resize, scalars
+from pyopt.prove.terms import NO, Lane, Lanes, Term, both, choose, number, resize, scalars
+from pyopt.prove.verdict import NotModelled
 
 TAG_BITS = BLOCK_BITS + 1
 _ESCAPED = "which pointers a callee has kept is not modelled"
+_INTERNAL = "whether the address of an internal variable is known outside is not modelled"
+_PLAIN_TAG_BITS = 5
 
 
 class Byte(NamedTuple):
+    """One byte of memory."""
+
     bits: Term
     poison: Term
     # The block of the pointer that this is a part of, or 0.
@@ -49,24 +56,33 @@ class Input(NamedTuple):
 class Undefs(enum.Enum):
     """How much of an input may be undef."""
 
+    # No input is undef or poison, and each pointer argument is to an object of its own.
+    PLAIN = enum.auto()
     NONE = enum.auto()
     WHOLE = enum.auto()
     SOME_BITS = enum.auto()
 
 
 class Environment:
+    """The inputs of one attempt, which both sides share."""
+
     def __init__(self, undefs: Undefs) -> None:
         self._undefs = undefs
         # Whether anything was asked for that depends on `undefs`.
         self.could_have_undef = False
         self.arguments: dict[int, list[Input]] = {}
+        self._objects = 0
         self._symbols: dict[Value, int] = {}
         # Whether an input is undef or poison, for each that was asked for.
         self.oddities: list[Term] = []
         # Whether an input is undef in only some of its bits, for each that can be.
         self.partly_undef: list[Term] = []
-        # Whether a pointer is elsewhere than at the start of its block, for each.
+        # How far each pointer is from the start of its block.
         self.offsets: list[Term] = []
+        # Whether a byte of memory is poison, for each that was asked for.
+        self.poison_bytes: list[Term] = []
+        # The integers among the arguments and results.
+        self.numbers: list[Term] = []
 
     def argument(self, machine: Machine, index: int, type: Type, is_defined: bool) -> Lanes:
         """The first side to ask decides whether the argument is known to be well defined."""
@@ -105,13 +121,18 @@ class Environment:
     def byte(self, machine: Machine, block: Term, address: Term, count: Term | None) -> Byte:
         """What memory holds on entry, or what the call numbered `count` wrote there."""
         name, where = "memory", (block, address)
-        if count is None:
-            tag = _unknown("tag", where, BLOCK_BITS - 1)
+        if count is None and self._undefs is Undefs.PLAIN:
+            own = _unknown("tag", where, _PLAIN_TAG_BITS)
+            tag = choose(own == 0, number(0, BLOCK_BITS), _plain_block(own))
+        elif count is None:
+            tag = resize(_unknown("tag", where, BLOCK_BITS - 1), BLOCK_BITS)
         else:
             name, where = "written", (block, address, count)  # type: ignore[assignment]
             tag = visible(_unknown("written tag", where, BLOCK_BITS))
             machine.approximate(_ESCAPED, z3.UGE(tag, FIRST_ESCAPING))
+        machine.approximate(_INTERNAL, is_internal(tag))
         given = self._flagged(name, where, _unknown(name, where, 8))
+        self.poison_bytes.append(given.poison)
         origin = name, *(z3.simplify(each).hash() for each in where)
         return Byte(*self._use(machine, origin, given), resize(tag, TAG_BITS))
 
@@ -119,17 +140,29 @@ class Environment:
         self, name: str, where: tuple[Term, ...], machine: Machine, scalar: Type, is_defined: bool
     ) -> Input:
         width = machine.world.width(scalar)
-        if scalar.is_pointer:
+        if scalar.is_pointer and self._undefs is Undefs.PLAIN and not where:
+            self._objects += 1
+            block = _plain_block(number(self._objects, _PLAIN_TAG_BITS))
+            if (
+                width != BLOCK_BITS + machine.world.objects.width
+                or self._objects >> _PLAIN_TAG_BITS
+            ):
+                raise NotModelled("the pointers do not fit a plain layout")
+            bits = pointer(block, machine.world.objects.base(block))
+        elif scalar.is_pointer:
             # An argument cannot point to an alloca of this call; a result can.
-            block = _unknown(f"{name} block", where, BLOCK_BITS - (not where))
+            block = _unknown(f"{name} block", where, BLOCK_BITS if where else BLOCK_BITS - 1)
             block = visible(block) if where else z3.ZeroExt(1, block)
             bits = pointer(block, _unknown(name, where, width - BLOCK_BITS))
             objects, address = machine.world.objects, address_of(bits)
             objects.realism.append((block == 0) == (address == 0))
+            machine.approximate(_INTERNAL, is_internal(block))
             if address.size() == objects.width:
-                self.offsets.append(address != objects.base(block))
+                self.offsets.append(address - objects.base(block))
         else:
             bits = _unknown(name, where, width)
+            if scalar.is_integer:
+                self.numbers.append(bits)
         if is_defined:
             return Input(bits, NO, NO)
         return self._flagged(name, where, bits, is_divisible=not scalar.is_pointer)
@@ -138,6 +171,8 @@ class Environment:
         self, name: str, where: tuple[Term, ...], bits: Term, *, is_divisible: bool = True
     ) -> Input:
         self.could_have_undef = True
+        if self._undefs is Undefs.PLAIN:
+            return Input(bits, NO, NO)
         is_undef = NO if self._undefs is Undefs.NONE else _unknown(f"{name} is undef", where)
         mask = None
         if self._undefs is Undefs.SOME_BITS and is_divisible:
@@ -156,6 +191,12 @@ class Environment:
         if given.mask is not None:
             anything = anything & given.mask | given.bits & ~given.mask
         return Lane(choose(given.is_undef, anything, given.bits), given.poison)
+
+
+def _plain_block(place: Term) -> Term:
+    """One of the few objects that the caller has in a plain layout."""
+    high = number(FIRST_HEAP >> _PLAIN_TAG_BITS, BLOCK_BITS - _PLAIN_TAG_BITS)
+    return z3.simplify(z3.Concat(high, place))
 
 
 def _unknown(name: str, where: tuple[Term, ...], width: int = 0) -> Term:

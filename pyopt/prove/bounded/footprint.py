@@ -8,23 +8,25 @@ further promises, can only break one where the source does.
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import z3
 
-from pyopt.ir import ConstantInt
+from pyopt.prove.semantics.attributes import AccessKind
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import is_local, is_private
+from pyopt.prove.semantics.promises import is_immutable
 from pyopt.prove.snapshot import Attachment, Snapshot
 from pyopt.prove.terms import NO, YES, Term, any_of, both, decide, either, negate
 
-Kind = Literal["read", "write"]
 _SCOPED = ("alias.scope", "noalias")
 TAGS = ("tbaa", "tbaa.struct", "invariant.load", *_SCOPED)
 
 
 class MemoryAccess(NamedTuple):
-    kind: Kind
+    """One run of a load or a store, or one half of a copy."""
+
+    kind: AccessKind
     guard: Term
     # How many calls came before. Each may have let another thread in, or have reused the memory.
     calls: Term
@@ -44,6 +46,8 @@ class Probe(NamedTuple):
 
 
 class Footprint:
+    """The accesses of one side."""
+
     def __init__(self, machine: Machine, other: Snapshot) -> None:
         self._machine = machine
         self._has_loops = machine.body.has_loops or other.has_loops
@@ -61,14 +65,18 @@ class Footprint:
             self._visible.append(access)
 
     def adds_store(self, source: Footprint, probe: Probe) -> Term:
-        """Whether this writes a byte of the caller's that the source leaves alone at that time."""
+        """Whether this writes a byte that another thread may see, when the source does not."""
         own, given = ([a for a in side._visible if a.kind == "write"] for side in (self, source))
         is_new = both(_touches(own, probe), negate(_touches(given, probe)))
-        return both(negate(is_local(probe.block)), is_new)
+        # No other thread can have an alloca before the first call.
+        is_own = either(is_private(probe.block), both(is_local(probe.block), probe.calls == 0))
+        return both(negate(is_own), is_new)
 
     def exceeds(self, source: Footprint, probe: Probe, *, tagged_only: bool) -> Term:
         """Whether this accesses the byte in a way, or under a promise, that the source does not."""
-        groups: dict[tuple[Kind, frozenset[Attachment]], list[MemoryAccess]] = defaultdict(list)
+        groups: dict[tuple[AccessKind, frozenset[Attachment]], list[MemoryAccess]] = defaultdict(
+            list
+        )
         for access in self._visible:
             if access.tags or not tagged_only:
                 groups[access.kind, access.tags].append(access)
@@ -89,7 +97,7 @@ class Footprint:
             is_in_sight = is_private(new.block)
         if is_in_sight is NO:
             return
-        if any(map(_is_immutable, new.tags)):
+        if any(map(is_immutable, new.tags)):
             machine.risk(reason, is_in_sight)
         # Other tags can only be wrong about accesses that overlap.
         for old in self._tagged:
@@ -112,10 +120,3 @@ def _touches(accesses: list[MemoryAccess], probe: Probe) -> Term:
         )
         for each in accesses
     )
-
-
-def _is_immutable(tag: Attachment) -> bool:
-    """Whether it may say that the memory never changes, as `!tbaa` does with a last field of 1."""
-    name, fields = tag
-    has_flag = any(isinstance(each, ConstantInt) and each.value == 1 for each in fields[-1:])
-    return name == "invariant.load" or (name == "tbaa" and has_flag)

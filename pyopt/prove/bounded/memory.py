@@ -14,6 +14,7 @@ from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
     address_of,
     block_of,
+    is_internal,
     is_local,
     is_private,
     pointer,
@@ -53,16 +54,22 @@ class Scalar(NamedTuple):
 
 
 class Fill(NamedTuple):
+    """One byte, written again and again."""
+
     byte: Lane
 
 
 class Copy(NamedTuple):
+    """The bytes that another place held after the writes in `history`."""
+
     block: Term
     address: Term
     history: Sequence[Entry]
 
 
 class Write(NamedTuple):
+    """A store, a fill or a copy, which happens if `guard` holds."""
+
     guard: Term
     # The bit of the run of a block that did this; 0 for what was always there.
     visit: int
@@ -85,12 +92,16 @@ class Clobber(NamedTuple):
     number: Term
     # The allocas that it or an earlier call was handed, which it can surely reach.
     given: Sequence[Term]
+    # Whether a counterexample must do without its writes.
+    is_passive: bool
 
 
 Entry: TypeAlias = "Write | Clobber"
 
 
 class Memory:
+    """The writes of one side, in the order in which they may happen."""
+
     def __init__(self, machine: Machine, environment: Environment) -> None:
         self._machine, self._environment = machine, environment
         self.history: list[Entry] = []
@@ -98,8 +109,11 @@ class Memory:
     def scalar(self, lane: Lane, type: Type) -> Scalar:
         bits = address_of(lane.bits) if type.is_pointer else lane.bits
         if spare := -bits.size() % 8:
-            self._machine.approximate(f"the padding of a stored '{type}' is unspecified")
-            bits = z3.Concat(self._machine.choices.make("frozen", "padding", spare), bits)
+            padding = self._machine.choices.make("frozen", "padding", spare)
+            if self._machine.side == "target":
+                reason = f"the padding of a stored '{type}' is unspecified"
+                self._machine.approximate(reason, padding != 0)
+            bits = z3.Concat(padding, bits)
         tag = _NO_TAG
         if type.is_pointer:
             block = resize(block_of(lane.bits), TAG_BITS)
@@ -112,6 +126,10 @@ class Memory:
         """One scalar. `visits` has the bits of the runs of blocks that are sure to be over."""
         size = self._machine.world.layout.store_size(type)
         history = self._overlapping(block, address, size, history)
+        for entry in history:
+            if isinstance(entry, Write) and _is_padded(entry.content, type):
+                reason = "where the bits of an integer of odd width are stored is unspecified"
+                self._machine.approximate(reason, both(entry.guard, entry.block == block))
         # The latest writes of this very scalar need not be taken apart into bytes.
         hits: list[tuple[Term, Lane]] = []
         while history and isinstance(write := history[-1], Write):
@@ -184,7 +202,8 @@ class Memory:
         for entry in history:
             self._machine.world.deadline.check()
             if isinstance(entry, Clobber):
-                kept += [] if is_hidden else [entry]
+                if not is_hidden:
+                    kept.append(entry)
             elif known is not None and z3.is_bv_value(entry.block) and not entry.block.eq(block):
                 continue
             elif entry.may_be_private or not is_hidden:
@@ -192,7 +211,8 @@ class Memory:
                     z3.UGE(address - entry.address, entry.size),
                     z3.UGE(entry.address - address, size),
                 )
-                kept += [] if decide(either(block != entry.block, apart)) is YES else [entry]
+                if decide(either(block != entry.block, apart)) is not YES:
+                    kept.append(entry)
         return kept
 
     def _is_clobbered(self, call: Clobber, block: Term) -> Term:
@@ -203,6 +223,8 @@ class Memory:
         self._machine.approximate(
             "which allocas a call can reach is not modelled", both(hit, is_unseen)
         )
+        is_barred = YES if call.is_passive else is_internal(block)
+        self._machine.approximate("what a callee may write is not modelled", both(hit, is_barred))
         return hit
 
     def _byte_of(self, write: Write, offset: Term, visits: int) -> Byte:
@@ -240,6 +262,13 @@ class Memory:
         if width != bits.size():
             machine.risk(f"an '{type}' is loaded that may not have been stored as one", is_used)
         return Lane(resize(bits, width), poison)
+
+
+def _is_padded(content: Scalar | Fill | Copy, read_as: Type) -> bool:
+    """Whether a scalar that does not fill its bytes is read back as another type."""
+    if not isinstance(content, Scalar) or content.type is read_as:
+        return False
+    return content.type.is_integer and content.padded.size() != content.lane.bits.size()
 
 
 def _covers(write: Write, block: Term, address: Term) -> Term:

@@ -1,18 +1,24 @@
-"""Checks refinement on whole executions, with more unrolling until that settles it."""
+"""Bounded model checking: runs both functions whole, with their loops unrolled to a bound.
+
+Each attempt asks two questions. The first is whether any input could break refinement, counting
+every doubt against the target; if not, and no path was cut short, that is a proof. The second is
+whether some input surely breaks it, counting every doubt in the target's favour.
+"""
 
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Iterator
 
 import z3
 
 from pyopt.ir import Module
 from pyopt.prove.bounded.comparison import Comparison
-from pyopt.prove.bounded.contract import check_headers
 from pyopt.prove.bounded.counterexample import Counterexample
 from pyopt.prove.bounded.environment import Environment, Undefs
 from pyopt.prove.bounded.execution import BOUND_REACHED, Execution
 from pyopt.prove.refinement import Refinement
+from pyopt.prove.semantics.calls import TRANSFERS
 from pyopt.prove.semantics.machine import (
     Doubt,
     Machine,
@@ -22,11 +28,15 @@ from pyopt.prove.semantics.machine import (
 )
 from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.solver import Model, Search
-from pyopt.prove.terms import Term, all_of, any_of, both, either, negate
+from pyopt.prove.terms import YES, Term, all_of, any_of, both, either, negate
 from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime, Verdict
 
-_BOUNDS = (2, 8, 32)
+# How many backward jumps are followed: with any inputs, and with plain ones at first and later.
+_BOUNDS, _SHALLOW_BOUNDS, _DEEP_BOUNDS = (2, 8, 32), (1, 2), (4, 9, 18, 36)
+# A counterexample is told with numbers below one of these, if it can be.
+_SMALL_NUMBERS = (8, 256)
 _PARTLY_UNDEF = "the answer depends on whether an input is undef in only some bits"
+_COPIED_POISON = "the answer depends on whether memory that is copied holds poison"
 _PROVED = Verdict("proved")
 _AT_BOUND = Verdict("unknown", BOUND_REACHED)
 
@@ -36,11 +46,34 @@ class BoundedCheck:
 
     def __init__(self, module: Module, source: Snapshot, target: Snapshot, is_alone: bool) -> None:
         self._module, self._bodies, self._is_alone = module, (source, target), is_alone
+        self.has_loops = source.has_loops or target.has_loops
         # What is known so far, in case time runs out.
         self.progress = ""
+        # The greatest bound within which plain inputs show no difference.
+        self._cleared = 0
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether a search with plain inputs has come to its end without a counterexample."""
+        return self._cleared > 0
+
+    def search_plainly(self, deadline: Deadline, *, is_deep: bool) -> Verdict | None:
+        """Look for a counterexample whose inputs are all well defined, in separate objects.
+
+        Most faults have one, and its formula is far smaller than that for all inputs.
+        """
+        bounds = (*_SHALLOW_BOUNDS, *_DEEP_BOUNDS) if is_deep else _SHALLOW_BOUNDS
+        with contextlib.suppress(OutOfTime, NotModelled):
+            for bound in (each for each in bounds if each > self._cleared):
+                attempt = self._attempt(bound, Undefs.PLAIN, deadline)
+                if found := attempt.refute(deadline):
+                    return found
+                self._cleared = bound if attempt.is_cut_short else _DEEP_BOUNDS[-1]
+                if not attempt.is_cut_short:
+                    break
+        return None
 
     def run(self, deadline: Deadline) -> Verdict:
-        check_headers(*self._bodies)
         for bound in _BOUNDS:
             # Most counterexamples need no undef input, and the formulas without are far simpler.
             attempt = self._attempt(bound, Undefs.NONE, deadline)
@@ -73,7 +106,8 @@ class BoundedCheck:
         return self._attempt(bound, Undefs.SOME_BITS, deadline).run(deadline)
 
     def _attempt(self, bound: int, undefs: Undefs, deadline: Deadline) -> _Attempt:
-        world, environment = World(self._module, deadline), Environment(undefs)
+        world = World(self._module, deadline, is_plain=undefs is Undefs.PLAIN)
+        environment = Environment(undefs)
         old, new = self._bodies
         source = Execution(Machine(world, old, "source"), environment, new)
         target = Execution(Machine(world, new, "target"), environment, old)
@@ -87,6 +121,8 @@ class BoundedCheck:
 
 
 class _Attempt:
+    """Both functions, run to one bound with one kind of inputs."""
+
     def __init__(
         self, environment: Environment, source: Execution, target: Execution, window: int
     ) -> None:
@@ -95,7 +131,7 @@ class _Attempt:
         self._comparison = Comparison(source, target, window)
         self._refinement = Refinement(old.choices, new.choices, self._comparison.look)
         self._facts, self._is_excused = all_of(old.world.objects.facts), any_of(old.undefined)
-        unfinished = [*source.unfinished, *target.unfinished]
+        unfinished = [*old.unfinished, *new.unfinished]
         self._against_proof = [*unfinished, *new.risks]
         self._against_refutation = [
             *unfinished,
@@ -105,6 +141,9 @@ class _Attempt:
             *new.approximations,
             Doubt(any_of(environment.partly_undef), _PARTLY_UNDEF),
         ]
+        if any(node.intrinsic in TRANSFERS for node in old.body.nodes):
+            # LLVM turns small copies into integer loads and stores, which spread poison.
+            self._against_refutation.append(Doubt(any_of(environment.poison_bytes), _COPIED_POISON))
 
     @property
     def is_complete(self) -> bool:
@@ -126,22 +165,36 @@ class _Attempt:
         model = self._violation(given, failure, deadline)
         if model is None:
             return _PROVED
-        certain = both(
+        search = self._refinement.search(self._certain())
+        reason = self._reason(Counterexample(model, search.instantiations[0], self._source))
+        return self.refute(deadline, model) or Verdict("unknown", reason)
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether some path has more backward jumps than were followed."""
+        return any(reason == BOUND_REACHED for _, reason in self._against_proof)
+
+    def refute(self, deadline: Deadline, candidate: Model | None = None) -> Verdict | None:
+        formula = self._certain()
+        search, model = self._refinement.search(formula), candidate
+        if model is None or not search.accepts(model, deadline):
+            model = search.run(deadline)
+        if model is None:
+            return None
+        return Verdict(
+            "refuted", self._describe(search, self._plainer(model, formula, search, deadline))
+        )
+
+    def _certain(self) -> Term:
+        """When the two differ in a way that a real caller could see, with no doubt about it."""
+        old, new = self._source.machine, self._target.machine
+        return both(
             self._facts,
             negate(self._is_excused),
             leeway_for_refutation(old, new),
             all_of(old.world.objects.realism),
             negate(_any(self._against_refutation)),
-            either(is_undefined, *self._comparison.certain),
-        )
-        search = self._refinement.search(certain)
-        reason = self._reason(Counterexample(model, search.instantiations[0], self._source))
-        if not search.accepts(model, deadline):
-            model = search.run(deadline)
-        if model is None:
-            return Verdict("unknown", reason)
-        return Verdict(
-            "refuted", self._describe(search, self._plainer(model, certain, search, deadline))
+            either(*new.undefined, *self._comparison.certain),
         )
 
     def _violation(self, given: Term, failure: Term, deadline: Deadline) -> Model | None:
@@ -166,17 +219,30 @@ class _Attempt:
         )
 
     def _plainer(self, model: Model, formula: Term, search: Search, deadline: Deadline) -> Model:
-        """A counterexample without undef, poison or odd pointers, if one is quick to find."""
-        for is_odd in map(any_of, (self.environment.oddities, self.environment.offsets)):
-            wish, plainer = both(formula, negate(is_odd)), model
-            if Counterexample(model, search.instantiations[0], self._source).holds(is_odd):
+        """A counterexample that is easier to read, as far as one is quick to find."""
+        deadline = deadline.share(0.5)
+        for wish in self._wishes():
+            plainer = model
+            if not Counterexample(model, search.instantiations[0], self._source).holds(wish):
                 try:
-                    plainer = self._refinement.search(wish).run(deadline.share(0.1))
+                    plainer = self._refinement.search(both(formula, wish)).run(deadline.share(0.4))
                 except OutOfTime:
-                    break
+                    continue
             if plainer is not None:
-                model, formula = plainer, wish
+                model, formula = plainer, both(formula, wish)
         return model
+
+    def _wishes(self) -> Iterator[Term]:
+        """No undef or poison, pointers near the starts of objects, and small numbers."""
+        environment = self.environment
+        yield negate(any_of(environment.oddities))
+        yield all_of(offset == 0 for offset in environment.offsets)
+        yield all_of(_is_below(offset, _SMALL_NUMBERS[-1]) for offset in environment.offsets)
+        loaded = [step.values[0] for step in self._source.inputs]
+        numbers = [lanes[0].bits for lanes, type in loaded if type.is_integer]
+        for group in (environment.numbers, numbers):
+            for limit in _SMALL_NUMBERS:
+                yield all_of(_is_below(each, limit) for each in group)
 
     def _describe(self, search: Search, model: Model) -> str:
         example = Counterexample(model, search.instantiations[0], self._source)
@@ -190,7 +256,16 @@ class _Attempt:
                     old += f" ({example.byte(place, before)})"
                     new += f" ({example.byte(place, after)})"
                     break
-        return f"inputs: {inputs}; source: {old}; target: {new}"
+        told = f"inputs: {inputs}; source: {old}; target: {new}"
+        cause = example.cause(self._target, [lane for look in looks for lane in look.target])
+        return f"{told}; {cause}" if cause else told
+
+
+def _is_below(bits: Term, limit: int) -> Term:
+    """Whether a number is less than the limit away from zero."""
+    if limit >> bits.size() - 1:
+        return YES
+    return z3.ULT(bits + (limit - 1), 2 * limit - 1)
 
 
 def _any(doubts: list[Doubt]) -> Term:

@@ -95,9 +95,10 @@ def binary(machine: Machine, opcode: str, flags: Collection[str], left: Lane, ri
     _check_size(opcode, a, b)
     result, poison = BINARY[opcode](a, b), [left.poison, right.poison]
     if opcode in DIVISIONS:
-        machine.undefined_if(either(right.poison, b == 0))
+        machine.undefined_if(either(right.poison, b == 0), "divides by zero or by poison")
         if opcode[0] == "s":
-            machine.undefined_if(both(either(left.poison, a == least_signed(width)), ~b == 0))
+            is_least = either(left.poison, a == least_signed(width))
+            machine.undefined_if(both(is_least, ~b == 0), "overflows")
         if "exact" in flags:
             poison.append(BINARY[opcode[0] + "rem"](a, b) != 0)
     elif opcode in ("shl", "lshr", "ashr"):

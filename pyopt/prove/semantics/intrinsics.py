@@ -6,8 +6,8 @@ import functools
 
 import z3
 
-from pyopt.ir import Constant, ConstantFloat, ConstantInt, Type
-from pyopt.prove.semantics import float_intrinsics, floats, integers
+from pyopt.ir import I8, Constant, ConstantFloat, ConstantInt, Type
+from pyopt.prove.semantics import float_intrinsics, floats, integers, pointers
 from pyopt.prove.semantics.floats import Float, float_type
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.promises import Promises, apply_promises
@@ -57,7 +57,7 @@ _NAMES = PREDICATED | frozenset(
     for name in (
         *(*_LANEWISE, *_CHECKED, *_COPIES, *_SHUFFLES, *float_intrinsics.NAMES),
         *(f"vector.reduce.{name}" for name in (*_REDUCTIONS, *_FLOAT_REDUCTIONS)),
-        *("assume", "donothing", "is.constant", "frexp"),
+        *("assume", "donothing", "is.constant", "frexp", "ptrmask"),
     )
 )
 
@@ -71,7 +71,7 @@ def is_computation(call: Node) -> bool:
 def evaluate(machine: Machine, call: Node, arguments: list[Lanes]) -> Lanes:
     name, types = call.intrinsic.removeprefix("llvm."), [each.type for each in call.arguments]
     if name == "assume":
-        machine.undefined_if(machine.require_defined(arguments[0])[0].bits == 0)
+        machine.undefined_if(machine.require_defined(arguments[0])[0].bits == 0, "is false")
     if name in ("assume", "donothing", "sideeffect"):
         return []
     if call.details.flags and name in (*_COPIES, *_SHUFFLES):
@@ -94,6 +94,8 @@ def evaluate(machine: Machine, call: Node, arguments: list[Lanes]) -> Lanes:
         pairs = [(_two_results(machine, call, name, row), poisoned(row)) for row in rows]
         return [Lane(pair[field], poison) for field in (0, 1) for pair, poison in pairs]
     result = call.type.scalar
+    if name == "ptrmask":
+        return [pointers.masked(machine, result, *row) for row in rows]
     if name in _LANEWISE:
         return [_integer(name, row, machine.world.width(result)) for row in rows]
     inputs = [[(lane, t.scalar) for lane, t in zip(row, types, strict=True)] for row in rows]
@@ -106,7 +108,7 @@ def assume_bundles(machine: Machine, call: Node, operands: list[Lanes]) -> None:
     for tag, count in call.details.bundles:
         values, types = operands[start : start + count], call.operands[start : start + count]
         start += count
-        amount = known_value(values[1][0].bits) if count == 2 and values[1] else None
+        amount = known_value(values[1][0].bits) if count > 1 and values[1] else None
         promises = Promises(noundef=True)
         if tag == "ignore":
             continue
@@ -114,6 +116,10 @@ def assume_bundles(machine: Machine, call: Node, operands: list[Lanes]) -> None:
             promises = promises._replace(nonnull=True)
         elif tag == "align" and amount and amount.bit_count() == 1 and values[1][0].poison is NO:
             promises = promises._replace(align=amount)
+            if count > 2:
+                # It is the pointer less this offset that is aligned.
+                back = Lane(-values[2][0].bits, values[2][0].poison)
+                values[0] = [pointers.element_pointer(machine, I8, (), values[0][0], [back])]
         elif tag != "noundef" or count != 1:
             machine.risk(f"the operand bundle '{tag}' is not modelled")
             continue
@@ -142,7 +148,9 @@ def _predicated(machine: Machine, opcode: str, *arguments: Lanes) -> Lanes:
     lanes = []
     is_unclear = decide(machine.is_ill_defined([*mask, length]))
     machine.risk("the mask or length of a vector operation may be undef or poison", is_unclear)
-    machine.undefined_if(both(negate(length.poison), z3.UGT(length.bits, len(left))))
+    machine.undefined_if(
+        both(negate(length.poison), z3.UGT(length.bits, len(left))), "has too great a length"
+    )
     for place, (a, b, switch) in enumerate(zip(left, right, mask, strict=True)):
         is_on = both(switch.bits == 1, z3.UGT(length.bits, place))
         with machine.only_if(both(is_on, negate(is_unclear))):

@@ -12,7 +12,13 @@ from pyopt.diagnostics import shorten
 from pyopt.ir import FloatType, IntType, Module, PointerType, Type
 from pyopt.ir.data_layout import data_layout
 from pyopt.prove.nondeterminism import Nondeterminism
-from pyopt.prove.semantics.objects import BLOCK_BITS, COUNT_BITS, FIRST_PRIVATE, Objects
+from pyopt.prove.semantics.objects import (
+    BLOCK_BITS,
+    COUNT_BITS,
+    FIRST_PRIVATE,
+    Objects,
+    PlainObjects,
+)
 from pyopt.prove.snapshot import Snapshot
 from pyopt.prove.terms import (
     NO,
@@ -43,9 +49,9 @@ class Doubt(NamedTuple):
 class World:
     """What the source and the target share."""
 
-    def __init__(self, module: Module, deadline: Deadline) -> None:
+    def __init__(self, module: Module, deadline: Deadline, *, is_plain: bool = False) -> None:
         self.layout, self.deadline = data_layout(module), deadline
-        self.objects = Objects(self.layout)
+        self.objects = PlainObjects(self.layout) if is_plain else Objects(self.layout)
         self.has_extra_nans = not (module.triple or "x86").startswith(_PLAIN_NAN_TARGETS)
 
     def width(self, scalar: Type) -> int:
@@ -68,6 +74,9 @@ class Machine:
         # Whether the current instruction runs.
         self.reach: Term = YES
         self.undefined: list[Term] = []
+        # What a counterexample calls the current instruction, and what it says of each of those.
+        self.subject = ""
+        self.broken_rules: list[Doubt] = []
         # Behaviour that may be undefined. In the source it rules out a refutation, and in the
         # target a proof.
         self.risks: list[Doubt] = []
@@ -75,6 +84,8 @@ class Machine:
         self.inherited_risks: list[Doubt] = []
         # Behaviour that is modelled with more possibilities than it has: no refutation.
         self.approximations: list[Doubt] = []
+        # Behaviour that is not followed to its end: neither a proof nor a refutation.
+        self.unfinished: list[Doubt] = []
         self.has_leeway = False
         # For this side's allocas, by block: the size, and whether its lifetime is under way.
         self.local_sizes: dict[int, Term] = {}
@@ -106,9 +117,12 @@ class Machine:
         finally:
             self.reach = reach
 
-    def undefined_if(self, condition: Term) -> None:
+    def undefined_if(self, condition: Term, rule: str) -> None:
+        """`rule` says what the current instruction then does wrong, such as "divides by zero"."""
         if condition is not NO:
             self.undefined.append(both(self.reach, condition))
+            if self.subject:
+                self.broken_rules.append(Doubt(self.undefined[-1], f"{self.subject} {rule}"))
 
     def risk(self, reason: str, condition: Term = YES, *, is_inherited: bool = False) -> None:
         risks = self.inherited_risks if is_inherited and self.side == "target" else self.risks
@@ -119,6 +133,10 @@ class Machine:
         if condition is not NO:
             self.approximations.append(Doubt(both(self.reach, condition), reason))
 
+    def give_up(self, condition: Term, reason: str) -> None:
+        if condition is not NO:
+            self.unfinished.append(Doubt(both(self.reach, condition), reason))
+
     def is_ill_defined(self, lanes: Lanes) -> Term:
         """Whether the value is poison, or can differ between two uses."""
         pairs = zip(lanes, self.choices.pin(lanes), strict=True)
@@ -126,7 +144,7 @@ class Machine:
 
     def require_defined(self, lanes: Lanes) -> Lanes:
         """The value, for a use at which undef and poison are undefined behaviour."""
-        self.undefined_if(self.is_ill_defined(lanes))
+        self.undefined_if(self.is_ill_defined(lanes), "needs a value that is not undef or poison")
         return [Lane(lane.bits) for lane in self.choices.pin(lanes)]
 
 

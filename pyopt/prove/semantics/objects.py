@@ -1,7 +1,7 @@
 """Memory objects, which are called blocks, and what a pointer is.
 
-A pointer is a block's number (its provenance) followed by an address. Block 0 is null's. Then come
-global variables, constants, the heap, allocas that escape, and allocas that do not.
+A pointer is a block's number, which is its provenance, followed by an address. Block 0 is null's.
+The number also tells what kind of object a block is: the ranges start at the constants below.
 """
 
 from __future__ import annotations
@@ -11,15 +11,37 @@ import z3
 from pyopt.diagnostics import shorten
 from pyopt.ir import Function, GlobalValue, GlobalVariable
 from pyopt.ir.data_layout import DataLayout
-from pyopt.prove.terms import NO, Term, both, choose, decide, is_set, known_value, negate, number
+from pyopt.prove.terms import (
+    NO,
+    Term,
+    both,
+    choose,
+    decide,
+    is_set,
+    known_value,
+    negate,
+    number,
+)
 from pyopt.prove.verdict import NotModelled
 
 BLOCK_BITS = 12
-FIRST_CONSTANT, FIRST_HEAP, FIRST_ESCAPING, FIRST_PRIVATE = 512, 1024, 2048, 3072
+FIRST_VARIABLE = 1
+# Variables that other modules cannot name.
+FIRST_INTERNAL = 256
+# Constants and functions.
+FIRST_CONSTANT = 512
+# Constants whose address does not matter, so that two of them may become one.
+FIRST_MERGEABLE = 768
+FIRST_HEAP = 1024
+# Allocas that escape, and allocas that do not.
+FIRST_ESCAPING, FIRST_PRIVATE = 2048, 3072
+_MAX_GLOBALS = 254
 # The width of the count of calls made so far.
 COUNT_BITS = 16
 # How large a counterexample takes a function or a variable of opaque type to be.
 _UNSIZED_BYTES = 1
+# How large each of the caller's objects is in a plain layout.
+_PLAIN_BYTES = 1 << 16
 
 
 def pointer(block: Term, address: Term) -> Term:
@@ -34,12 +56,28 @@ def address_of(bits: Term) -> Term:
     return z3.simplify(z3.Extract(bits.size() - BLOCK_BITS - 1, 0, bits))
 
 
+def is_in_range(block: Term, first: int, end: int) -> Term:
+    return decide(z3.ULT(block - first, end - first))
+
+
 def is_local(block: Term) -> Term:
     return decide(is_set(block, BLOCK_BITS - 1))
 
 
 def is_private(block: Term) -> Term:
     return decide(z3.Extract(BLOCK_BITS - 1, BLOCK_BITS - 2, block) == 3)
+
+
+def is_internal(block: Term) -> Term:
+    return is_in_range(block, FIRST_INTERNAL, FIRST_CONSTANT)
+
+
+def is_mergeable(block: Term) -> Term:
+    return is_in_range(block, FIRST_MERGEABLE, FIRST_HEAP)
+
+
+def is_heap(block: Term) -> Term:
+    return is_in_range(block, FIRST_HEAP, FIRST_ESCAPING)
 
 
 def visible(block: Term) -> Term:
@@ -55,7 +93,7 @@ class Objects:
         block, word = z3.BitVecSort(BLOCK_BITS), z3.BitVecSort(self.width)
         self._base = z3.Function("base", block, word)
         self._size = z3.Function("size", block, word)
-        self.is_writable = z3.Function("writable", block, z3.BoolSort())
+        self._writable = z3.Function("writable", block, z3.BoolSort())
         self._exposed = z3.Function("exposed", word, block)
         self._live = z3.Function("live", z3.BitVecSort(COUNT_BITS), block, z3.BoolSort())
         self.globals: dict[GlobalValue, int] = {}
@@ -72,15 +110,17 @@ class Objects:
         if known in local_sizes:
             size = local_sizes[known]
         else:
-            size = self._size(block)
+            size = self._foreign_size(block)
             if known is None and is_local(block) is not NO:
                 for local, local_size in local_sizes.items():
                     size = choose(block == local, local_size, size)
         return choose(self._fits(self.base(block), size), size, number(0, self.width))
 
+    def is_writable(self, block: Term) -> Term:
+        return self._writable(block)
+
     def is_freed(self, block: Term, call_count: Term) -> Term:
-        is_heap = decide(z3.ULT(block - FIRST_HEAP, FIRST_ESCAPING - FIRST_HEAP))
-        return both(is_heap, negate(self._live(call_count, block)))
+        return both(is_heap(block), negate(self._live(call_count, block)))
 
     def exposed(self, address: Term) -> Term:
         """The block that a pointer made from an integer belongs to."""
@@ -92,7 +132,7 @@ class Objects:
         if max(known or 0, align) >> self.width - 2:
             raise NotModelled("an object is too large for its address space")
         identity = number(block, BLOCK_BITS)
-        base = self._base(identity)
+        base = self.base(identity)
         self.facts += [base & align - 1 == 0, self._fits(base, number(known or 0, self.width))]
         self.realism.append(self.is_apart(identity, size))
         if block >= FIRST_ESCAPING:
@@ -112,16 +152,18 @@ class Objects:
         if value not in self.globals:
             self._add_global(value)
         block = number(self.globals[value], BLOCK_BITS)
-        return pointer(block, self._base(block))
+        return pointer(block, self.base(block))
+
+    def _foreign_size(self, block: Term) -> Term:
+        """The size of a block that is no alloca."""
+        return self._size(block)
 
     def _add_global(self, value: GlobalValue) -> None:
-        is_plain = isinstance(value, GlobalVariable | Function) and value.linkage != "extern_weak"
-        if not is_plain or value.type.address_space:
+        if not has_plain_address(value):
             raise NotModelled(f"the address of '@{shorten(value.name)}' is not modelled")
-        if len(self.globals) + 1 == FIRST_CONSTANT:
+        if len(self.globals) == _MAX_GLOBALS:
             raise NotModelled("there are too many globals")
-        is_variable = isinstance(value, GlobalVariable) and not value.is_constant
-        block = len(self.globals) + (1 if is_variable else FIRST_CONSTANT)
+        block = len(self.globals) + _first_block(value)
         identity, layout = number(block, BLOCK_BITS), self._layout
         has_size = layout.has_fixed_size(value.value_type)
         least = number(layout.alloc_size(value.value_type) if has_size else 0, self.width)
@@ -131,18 +173,69 @@ class Objects:
         # The address of aligned code may still have low bits set, as it does for Arm's Thumb.
         self.place(block, least, 1 if isinstance(value, Function) else align)
         self.globals[value] = block
-        size = self._size(identity)
+        base, size = self.base(identity), self._foreign_size(identity)
         # The definition that the linker picks may be larger.
         is_exact = has_size and not value.is_declaration and not value.is_interposable
         self.facts.append(size == least if is_exact else z3.UGE(size, least))
-        self.facts.append(self._fits(self._base(identity), size))
+        self.facts.append(self._fits(base, size))
         self.realism.append(size == (least if has_size else _UNSIZED_BYTES))
         if not value.align or isinstance(value, Function):
             # LLVM may count on more alignment than the type needs.
             preferred = layout.preferred_align(value.value_type) if has_size else align
-            self.realism.append(self._base(identity) & max(preferred, 16) - 1 == 0)
+            self.realism.append(base & max(preferred, 16) - 1 == 0)
         writable = self.is_writable(identity)
-        self.facts.append(writable if is_variable else negate(writable))
+        self.facts.append(writable if block < FIRST_CONSTANT else negate(writable))
 
     def _fits(self, base: Term, size: Term) -> Term:
-        return both(base != 0, size >= 0, z3.ULE(base, base + size))
+        return decide(both(base != 0, size >= 0, z3.ULE(base, base + size)))
+
+
+class PlainObjects(Objects):
+    """One ordinary layout out of all that `Objects` allows, for a quick search for counterexamples.
+
+    Each block is at a fixed address. The caller's objects are large, writable and never freed, so
+    most tests of bounds fold away.
+    """
+
+    def __init__(self, layout: DataLayout) -> None:
+        super().__init__(layout)
+        if self.width < 32:
+            raise NotModelled("the address space is too small for a plain layout")
+        self._offsets: dict[int, int] = {}
+
+    def base(self, block: Term) -> Term:
+        width, known = self.width - BLOCK_BITS, known_value(block)
+        offset = number(self._offsets.get(known or 0, 0), width)
+        if known is None and is_local(block) is not NO:
+            for local, own in self._offsets.items():
+                offset = choose(block == local, number(own, width), offset)
+        return z3.simplify(z3.Concat(block, offset))
+
+    def is_writable(self, block: Term) -> Term:
+        return negate(is_in_range(block, FIRST_CONSTANT, FIRST_HEAP))
+
+    def is_freed(self, block: Term, call_count: Term) -> Term:
+        return NO
+
+    def place(self, block: int, size: Term, align: int) -> Term:
+        if block >= FIRST_ESCAPING:
+            self._offsets[block] = align
+        return super().place(block, size, align)
+
+    def _foreign_size(self, block: Term) -> Term:
+        return choose(is_heap(block), number(_PLAIN_BYTES, self.width), self._size(block))
+
+
+def has_plain_address(value: GlobalValue) -> bool:
+    """Whether a global is an object of its own, somewhere in address space 0."""
+    if not isinstance(value, GlobalVariable | Function) or value.linkage == "extern_weak":
+        return False
+    return not value.type.address_space and "absolute_symbol" not in value.metadata
+
+
+def _first_block(value: GlobalValue) -> int:
+    if not isinstance(value, GlobalVariable):
+        return FIRST_CONSTANT
+    if value.is_constant:
+        return FIRST_MERGEABLE if value.unnamed_addr else FIRST_CONSTANT
+    return FIRST_INTERNAL if value.has_local_linkage else FIRST_VARIABLE

@@ -16,6 +16,7 @@ from pyopt.ir import (
     ConstantZero,
     GlobalValue,
     Poison,
+    Type,
     Undef,
     Value,
 )
@@ -64,7 +65,7 @@ _KNOWN_FLAGS = frozenset(
     {"nuw", "nsw", "exact", "disjoint", "samesign", "nneg", "inbounds", "nusw"}
     | {"fast", "nnan", "ninf", "nsz", *floats.REWRITE_FLAGS}
 )
-_HARMLESS_ON_INTRINSICS = attributes.ABOUT_CALLS | {"memory", "readnone", "speculatable"}
+HARMLESS_ON_INTRINSICS = attributes.ABOUT_CALLS | {"memory", "readnone", "speculatable"}
 
 
 def is_computation(node: Node) -> bool:
@@ -93,9 +94,8 @@ def constant(machine: Machine, value: Value) -> Lanes:
     if isinstance(value, GlobalValue):
         return [Lane(world.objects.pointer_to(value))]
     if isinstance(value, ConstantExpr) and value.opcode in _COMPUTATIONS:
-        node = Node(value)
-        node.operands = list(value.operands)
-        return evaluate(machine, node, [constant(machine, each) for each in value.operands])
+        operands = [constant(machine, each) for each in value.operands]
+        return evaluate(machine, Node.of_constant(value), operands)
     if isinstance(value, Constant) and (value.type.is_aggregate or value.type.is_vector):
         elements = [value.element(index) for index in range(value.type.element_count)]
         if all(elements):
@@ -201,6 +201,8 @@ def _float_lane(machine: Machine, node: Node, row: Lanes) -> Lane:
     given, result = node.operands[0].type.scalar, node.type.scalar
     if opcode in ("uitofp", "sitofp"):
         bits, poison = row[0]
+        if flags - {"nneg"}:
+            raise NotModelled(f"fast-math flags on '{opcode}' are not modelled")
         converted = floats.from_integer(bits, float_type(result), signed=opcode == "sitofp")
         return Lane(converted, either(poison, is_negative(bits) if "nneg" in flags else NO))
     type = float_type(given)
@@ -236,7 +238,7 @@ def _call(machine: Machine, call: Node, operands: list[Lanes]) -> Lanes:
     unknown = {each.name for each in attributes.meaningful(written)} - promises.NAMES
     unknown -= attributes.PASSING
     unknown |= {each.name for each in attributes.meaningful(details.attributes)}
-    if unknown := unknown - _HARMLESS_ON_INTRINSICS:
+    if unknown := unknown - HARMLESS_ON_INTRINSICS:
         raise NotModelled(attributes.not_modelled(min(unknown)))
     if details.calling_convention or (details.bundles and call.intrinsic != "llvm.assume"):
         raise NotModelled(f"this call to '{call.intrinsic}' is not modelled")
@@ -269,11 +271,17 @@ def _select(machine: Machine, node: Node, operands: list[Lanes]) -> Lanes:
 
 
 def _bitcast(machine: Machine, node: Node, operands: list[Lanes]) -> Lanes:
-    lanes, widths = operands[0], machine.world.widths(node.type)
+    types = node.type.scalar, node.operands[0].type.scalar
+    if len(operands[0]) != len(scalars(node.type)) and "ppc_fp128" in map(str, types):
+        raise NotModelled("the layout of 'ppc_fp128' is not modelled")
+    return reinterpret(machine, operands[0], node.type)
+
+
+def reinterpret(machine: Machine, lanes: Lanes, type: Type) -> Lanes:
+    """The same bits as another type."""
+    widths = machine.world.widths(type)
     if len(lanes) == len(widths):
         return lanes
-    if "ppc_fp128" in (str(node.type.scalar), str(node.operands[0].type.scalar)):
-        raise NotModelled("the layout of 'ppc_fp128' is not modelled")
     order = -1 if machine.world.layout.is_big_endian else 1
     lanes, old, new = lanes[::order], lanes[0].bits.size(), widths[0]
     whole, result = join([lane.bits for lane in reversed(lanes)]), []

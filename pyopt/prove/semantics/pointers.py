@@ -10,7 +10,7 @@ from pyopt.diagnostics import shorten
 from pyopt.ir import PointerType, StructType, Type
 from pyopt.prove.semantics import integers
 from pyopt.prove.semantics.machine import Machine
-from pyopt.prove.semantics.objects import address_of, block_of, is_local, pointer
+from pyopt.prove.semantics.objects import address_of, block_of, is_local, is_mergeable, pointer
 from pyopt.prove.terms import (
     NO,
     YES,
@@ -30,6 +30,7 @@ from pyopt.prove.terms import (
 from pyopt.prove.verdict import NotModelled
 
 LOCAL_ADDRESS = "the result may depend on the address of an alloca"
+MERGED = "two constants that are 'unnamed_addr' may have one address"
 
 
 def require_plain(machine: Machine, type: Type) -> None:
@@ -47,6 +48,12 @@ def size_of(machine: Machine, type: Type) -> int:
     if not machine.world.layout.has_fixed_size(type):
         raise NotModelled(f"the size of '{shorten(type)}' is not known")
     return machine.world.layout.alloc_size(type)
+
+
+def has_whole_bytes(machine: Machine, vector: Type) -> bool:
+    """Whether the lanes of a vector lie in memory as the elements of an array would."""
+    layout = machine.world.layout
+    return layout.size_in_bits(vector.scalar) == 8 * size_of(machine, vector.scalar)
 
 
 def holds(machine: Machine, bits: Term, size: int | Term) -> Term:
@@ -90,7 +97,10 @@ def element_pointer(
 ) -> Lane:
     block, address = block_of(base.bits), address_of(base.bits)
     width, layout = address.size(), machine.world.layout
-    kinds = [True] * ("inbounds" in flags or "nusw" in flags) + [False] * ("nuw" in flags)
+    # Whether each kind of wrapping that makes the result poison is signed.
+    kinds = [True] if "inbounds" in flags or "nusw" in flags else []
+    if "nuw" in flags:
+        kinds.append(False)
     poison, stops, total = [base.poison, poisoned(indices)], [address], number(0, width)
     for place, (index, _) in enumerate(indices):
         count = resize(index, width, signed=True)
@@ -104,8 +114,8 @@ def element_pointer(
                 source.elements[field],
             )
         else:
-            if place and source.is_vector:
-                raise NotModelled("'getelementptr' into a vector is not modelled")
+            if place and source.is_vector and not has_whole_bytes(machine, source):
+                raise NotModelled(f"the layout of '{shorten(source)}' is not modelled")
             source = source.element_type(0) if place else source
             stride = size_of(machine, source)
             if stride >> width - 1:
@@ -148,6 +158,9 @@ def compare(
     machine.approximate(
         LOCAL_ADDRESS, both(either(is_local(first), is_local(second)), negate(is_relative))
     )
+    machine.approximate(
+        MERGED, both(is_mergeable(first), is_mergeable(second), decide(first != second))
+    )
     for bits in (left.bits, right.bits):
         # Asking about a block is what keeps it apart from the others in a counterexample.
         holds(machine, bits, 0)
@@ -156,8 +169,17 @@ def compare(
 
 def to_integer(machine: Machine, lane: Lane, width: int) -> Lane:
     machine.approximate(LOCAL_ADDRESS, is_local(block_of(lane.bits)))
+    machine.approximate(MERGED, is_mergeable(block_of(lane.bits)))
     holds(machine, lane.bits, 0)
     return Lane(resize(address_of(lane.bits), width), lane.poison)
+
+
+def masked(machine: Machine, type: Type, lane: Lane, mask: Lane) -> Lane:
+    """The result of `llvm.ptrmask`."""
+    require_plain(machine, type)
+    machine.approximate(LOCAL_ADDRESS, is_local(block_of(lane.bits)))
+    address = address_of(lane.bits) & mask.bits
+    return Lane(pointer(block_of(lane.bits), address), either(lane.poison, mask.poison))
 
 
 def from_integer(machine: Machine, lane: Lane) -> Lane:

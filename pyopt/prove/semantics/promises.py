@@ -48,6 +48,8 @@ _CLASSES = {
 ALL_CLASSES = _CLASSES["all"]
 _AMOUNTS = ("align", "dereferenceable", "dereferenceable_or_null")
 NAMES = frozenset({"noundef", "nonnull", "range", "nofpclass", *_AMOUNTS})
+# The intrinsic that returns its argument, which gives promises a place to stand.
+COPY = "llvm.ssa.copy"
 
 # Half-open intervals, which may wrap. The value is in one of them.
 Ranges = tuple[tuple[int, int], ...]
@@ -65,6 +67,14 @@ class Promises(NamedTuple):
     @property
     def requires_defined(self) -> bool:
         return self.noundef or bool(self.dereferenceable or self.dereferenceable_or_null)
+
+    def covers_bytes_of(self, other: Promises) -> bool:
+        """Whether this makes at least as many bytes dereferenceable as the other does."""
+        if other.dereferenceable > self.dereferenceable:
+            return False
+        return other.dereferenceable_or_null <= max(
+            self.dereferenceable, self.dereferenceable_or_null
+        )
 
     def adding(self, name: str, numbers: list[int]) -> Promises:
         if name == "range":
@@ -90,15 +100,27 @@ def read_promises(attributes: Iterable[Attribute], metadata: Iterable[Attachment
 
 def result_promises(node: Node) -> Promises:
     """Those on the result of a load or a call."""
-    callee = node.callee if node.is_call and not node.intrinsic else None
-    declared = callee.return_attributes if callee else ()
-    return read_promises([*node.details.return_attributes, *declared], node.metadata)
+    return read_promises(result_attributes(node), node.metadata)
+
+
+def result_attributes(node: Node) -> list[Attribute]:
+    return [*node.details.return_attributes, *node.declared.return_attributes]
+
+
+def access_tags(node: Node) -> frozenset[Attachment]:
+    """The metadata of an access that is not about its value, such as `!tbaa`."""
+    return frozenset(each for each in node.metadata if each[0] not in NAMES)
+
+
+def is_immutable(tag: Attachment) -> bool:
+    """Whether it may say that the memory never changes, as `!tbaa` does with a last field of 1."""
+    name, fields = tag
+    has_flag = any(isinstance(each, ConstantInt) and each.value == 1 for each in fields[-1:])
+    return name == "invariant.load" or (name == "tbaa" and has_flag)
 
 
 def argument_attributes(call: Node, index: int) -> list[Attribute]:
-    # LLVM ignores what is written on the declaration of an intrinsic.
-    callee = None if call.intrinsic else call.callee
-    declared = attributes_at(callee.details.parameter_attributes, index) if callee else ()
+    declared = attributes_at(call.declared.parameter_attributes, index)
     return [*attributes_at(call.details.parameter_attributes, index), *declared]
 
 
@@ -123,13 +145,16 @@ def apply_promises(machine: Machine, promises: Promises, lanes: Lanes, type: Typ
     ]
     if promises.requires_defined:
         lanes = machine.require_defined(lanes)
-    for size, allows_null in (promises.dereferenceable, 0), (promises.dereferenceable_or_null, 1):
+    for size, allows_null in (
+        (promises.dereferenceable, False),
+        (promises.dereferenceable_or_null, True),
+    ):
         if size:
             pointers.require_plain(machine, type)
             fails = negate(pointers.can_access(machine, lanes[0].bits, size))
-            machine.undefined_if(
-                both(fails, address_of(lanes[0].bits) != 0) if allows_null else fails
-            )
+            if allows_null:
+                fails = both(fails, address_of(lanes[0].bits) != 0)
+            machine.undefined_if(fails, f"breaks 'dereferenceable({size})'")
     return lanes
 
 

@@ -8,7 +8,7 @@
 
 ; RUN: pyopt -prove-pair=src,calls %s 2>&1 | filecheck %s --check-prefix=UNKNOWN
 ; RUN: not pyopt -prove-pair=src,calls -Werror %s 2>&1 | filecheck %s --check-prefix=UNKNOWN
-; UNKNOWN: unknown: @calls against @src (-prove-pair): the answer may depend on what '@tgt' does
+; UNKNOWN: unknown: @calls against @src (-prove-pair): the answer may depend on what '@replaceable' does
 
 ; RUN: not pyopt -prove-pair=src,tgtt %s 2>&1 | filecheck %s --check-prefix=MISSING
 ; MISSING: pair.ll:1:1: error: -prove-pair: no function '@tgtt' is defined; did you mean '@tgt'?
@@ -33,6 +33,12 @@ define i8 @traps(i8 %x) {
 }
 
 define i8 @calls(i8 %x) {
-  %r = call i8 @tgt(i8 %x)
+  %r = call i8 @replaceable(i8 %x)
+  ret i8 %r
+}
+
+; The linker may pick another body.
+define weak i8 @replaceable(i8 %x) {
+  %r = shl i8 %x, 2
   ret i8 %r
 }

@@ -70,7 +70,11 @@ def test_a_function_pass_that_edits_another_function_is_seen():
 
 def test_knowledge_of_callers_or_callees_is_not_refuted():
     assert results_of(lambda m: return_constant(m, "helper", 1)) == [("unknown", "helper")]
-    assert results_of(lambda m: return_constant(m, "main", 1)) == [("unknown", "main")]
+    assert results_of(lambda m: return_constant(m, "main", 1)) == [("proved", "main")]
+
+
+def test_a_fault_in_an_internal_function_is_refuted_if_a_caller_shows_it():
+    assert results_of(lambda m: return_constant(m, "helper", 2)) == [("refuted", "helper")]
 
 
 def test_a_changed_global_spoils_only_the_functions_that_reach_it():
@@ -118,8 +122,11 @@ def test_a_long_run_shows_progress_and_ends_with_the_counts(monkeypatch):
     body = "(i8 %x) {\n %r = add i8 1, %x\n ret i8 %r\n}\n"
     module = pyopt.parse("".join(f"define i8 @f{n}{body}" for n in range(3)))
     lines = []
-    observer = proving.proving_observer(Settings(), Reporter(Settings(), lines.append, False))
-    Runner(parse_pipeline("sort-commutative"), [observer]).run(module)
+    pipeline, reporter = (
+        parse_pipeline("sort-commutative"),
+        Reporter(Settings(), lines.append, False),
+    )
+    Runner(pipeline, [proving.proving_observer(Settings(), reporter, pipeline)]).run(module)
     assert lines == [
         "proved: @f0 after sort-commutative\n",
         "prover: at function 2 of 3; so far 1 proved, 0 refuted, 0 unknown\n",

@@ -1,4 +1,4 @@
-"""Bounded execution of what it has no exact model for, but both sides do alike."""
+"""What the prover has no exact model for, but both sides do alike."""
 
 import pytest
 from prove.pairs import PRELUDE, verdict_on
@@ -18,8 +18,6 @@ declare ptr @find()
 
 
 def check(status, header, source, target, target_header=None):
-    # The extra block rules out lock step.
-    target = "br label %start; start:" + target
     verdict = verdict_on(header, source, target, target_header, PRELUDE + DECLARATIONS)
     assert verdict.status == status, verdict.detail
 
@@ -31,8 +29,7 @@ def load(metadata="", pointer="%p"):
 P, PQ = "i8 (ptr %p)", "i8 (ptr %p, ptr dereferenceable(1) %q)"
 NOALIAS = PQ.replace("ptr %p", "ptr noalias %p")
 CHAR, OTHER, SCOPE = ", !tbaa !1", ", !tbaa !5", ", !alias.scope !12"
-CALL, PURE = "call void @touch(ptr %p);", "%u = call i8 @pure(i8 0);"
-TWICE = "br label %l; l: %c = phi i1 [0, %l], [1, %start]; br i1 %c, label %l, label %e; e:"
+CALL = "call void @touch(ptr %p);"
 FILL = "call void @llvm.memset(ptr {}, i8 0, i64 {}, i1 0), !tbaa.struct !13; ret i8 0"
 PRIVATE = "%p = alloca i8; store i8 1, ptr %p, !tbaa !1;"
 
@@ -45,8 +42,8 @@ TAGS = [
     ("unknown", PQ, load(CHAR), "%a = load i8, ptr %q, !tbaa !1;" + load(CHAR)),
     ("proved", PQ, load(CHAR), "%a = load i8, ptr %q;" + load(CHAR)),
     ("unknown", P, "store i8 1, ptr %p;" + load(CHAR), "store i8 1, ptr %p, !tbaa !1; ret i8 1"),
-    ("unknown", P, "%a = load i8, ptr %p;" + PURE + load(CHAR),
-     "%a = load i8, ptr %p, !tbaa !1;" + PURE + load()),
+    ("unknown", P, "%a = load i8, ptr %p;" + CALL + load(CHAR),
+     "%a = load i8, ptr %p, !tbaa !1;" + CALL + load()),
     ("proved", "i8 ()", "ret i8 1", PRIVATE + load(CHAR)),
     ("unknown", "i8 ()", "ret i8 1", PRIVATE + load(OTHER)),
     ("unknown", "i8 ()", "ret i8 1", PRIVATE + load(", !invariant.load !4")),
@@ -56,7 +53,7 @@ TAGS = [
     ("unknown", P, FILL.format("%p", 2),
      "store i8 0, ptr %p; %q = getelementptr i8, ptr %p, i64 1;" + FILL.format("%q", 1)),
     ("proved", P, load(SCOPE), load(SCOPE)),
-    ("unknown", P, load(SCOPE), TWICE + load(SCOPE)),
+    ("unknown", P, load(), load(SCOPE)),
 ]
 
 ATTRIBUTES = [

@@ -96,8 +96,6 @@ ATTRIBUTES = [
     ("unknown", X, "ret i8 0", "ret i8 0", "i8 (i8 signext %x)"),
     ("unknown", X, "ret i8 0", "ret i8 0", "i8 (i8 returned %x)"),
     ("unknown", X, unary("add i8 %x, 1"), unary("add i8 %x, 1, !mystery !4")),
-    ("unknown", X, unary("call i8 @llvm.abs(i8 %x)"), "ret i8 %x"),
-    ("unknown", X, unary("call i8 @llvm.ctpop(i8 %x), !range !{i8 0}"), "ret i8 %x"),
     ("unknown", X, "ret i8 0", "ret i16 0", "i16 (i8 %x)"),
 ]
 
@@ -195,7 +193,7 @@ MEMORY = [
      "store i8 2, ptr %p; ret i8 0"),
     ("refuted", PQ, "store i8 1, ptr %p; store i8 2, ptr %q;" + LOAD,
      "store i8 1, ptr %p; store i8 2, ptr %q; ret i8 1"),
-    ("unknown", "i8 (ptr noalias %p, ptr %q)", "store i8 1, ptr %p; store i8 2, ptr %q;" + LOAD,
+    ("proved", "i8 (ptr noalias %p, ptr %q)", "store i8 1, ptr %p; store i8 2, ptr %q;" + LOAD,
      "store i8 1, ptr %p; store i8 2, ptr %q; ret i8 1"),
     ("unknown", PQ, "store i8 1, ptr %p, !tbaa !1; store i8 2, ptr %q, !tbaa !5;" + LOAD,
      "store i8 1, ptr %p, !tbaa !1; store i8 2, ptr %q, !tbaa !5; ret i8 1"),
@@ -293,10 +291,11 @@ CALLS = [
     ("refuted", X, "call void @use(i8 0); unreachable", "unreachable"),
     ("proved", "i1 (i8 %x)", unary("call i1 @llvm.is.constant(i8 %x)", "i1"), "ret i1 0"),
     ("unknown", "i1 (i8 %x)", unary("call i1 @llvm.is.constant(i8 %x)", "i1"), "ret i1 1"),
-    ("unknown", X, unary("call i8 @five()"), "ret i8 5"),
-    ("unknown", "i64 (ptr %p)", "store i8 0, ptr %p;" + unary("call i64 @strlen(ptr %p)", "i64"),
+    ("proved", X, unary("call i8 @five()"), "ret i8 5"),
+    ("refuted", X, unary("call i8 @five()"), "ret i8 6"),
+    ("proved", "i64 (ptr %p)", "store i8 0, ptr %p;" + unary("call i64 @strlen(ptr %p)", "i64"),
      "store i8 0, ptr %p; ret i64 0"),
-    ("unknown", X, "call void @use(i8 0) nounwind willreturn; ret i8 0",
+    ("proved", X, "call void @use(i8 0) nounwind willreturn; ret i8 0",
      "call void @use(i8 0); ret i8 0"),
     ("unknown", X, "call void @use(i8 0); ret i8 0", "call void @use(i8 0) nofree; ret i8 0"),
     ("unknown", X, unary("call i8 @llvm.mystery(i8 %x)"), "ret i8 %x"),
@@ -515,7 +514,8 @@ def test_byte_order_follows_the_data_layout(layout, first):
 def test_a_counterexample_has_the_inputs_and_both_results():
     verdict = verdict_on(X, unary("add i8 %x, 1"), unary("add nsw i8 %x, 1"))
     assert verdict.detail == (
-        "inputs: %x = i8 127; source: returns i8 -128; target: returns i8 poison"
+        "inputs: %x = i8 127; source: returns i8 -128; target: returns i8 poison; "
+        "%r is poison, since it breaks 'nsw'"
     )
 
 

@@ -1,1 +1,0 @@
-"""Proves refinement by induction when control flow and effects match."""
