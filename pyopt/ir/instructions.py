@@ -174,7 +174,9 @@ class Instruction(Local):
         self._details = self._details._replace(parameter_attributes=sets + rest)
         for new, old in enumerate(order):
             self._operands[new] = arguments[old]
-        self._touch_order(harmless=True)
+        from pyopt.ir.intrinsics import COMMUTATIVE_INTRINSICS
+
+        self._touch_order(harmless=len(order) <= 2 and self.intrinsic in COMMUTATIVE_INTRINSICS)
 
     def _touch_order(self, harmless: bool) -> None:
         """Note that operands were exchanged. If `harmless`, the function stays verified."""

@@ -2,9 +2,9 @@
 
 What is checked, and where:
 
-    bodies          terminators, returns, phi edges, dominance, and the operands and types of
-                    whatever a pass made or edited
-    instructions    allocas, atomic accesses, and the types that memory can hold
+    bodies          terminators, and the operands and types of whatever a pass made or edited
+    ssa             dominance, and the edges of phis
+    instructions    returns, allocas, atomic accesses, and the types that memory can hold
     attributes/     where each attribute may stand, its type and value, and what it excludes
     calls/          operand bundles, `musttail`, inline assembly, convergence tokens, and the
                     arguments that are `swifterror`, `inalloca` or `preallocated`
@@ -23,14 +23,14 @@ What is not checked:
   any intrinsic. LLVM corrects the suffixes as it reads.
 - Attributes, intrinsics, metadata kinds and debug fields that the tables do not know, since a
   newer LLVM may have written them. A pass may not invent an attribute, though.
-- The contents of the debug nodes of a large input, unless `thorough` is asked for.
+- The contents of the metadata that a long input came with, unless `thorough` is asked for.
 - Whether a garbage collector's strategy manages a relocated pointer, the names in
   "vector-function-abi-variant", ThinLTO summaries, and `uselistorder` directives.
 """
 
 from __future__ import annotations
 
-from pyopt.diagnostics import Diagnostic
+from pyopt.diagnostics import Diagnostic, PyoptError
 from pyopt.ir import Function, Module
 from pyopt.verify.verifier import Verifier
 
@@ -39,12 +39,18 @@ def verify_module(module: Module, *, thorough: bool = False) -> list[Diagnostic]
     """Raise PyoptError at the first broken rule. Unchanged functions are not checked twice.
 
     Returns the warnings about the input. Debug info that was broken when it was read gives one,
-    while debug info that an edit broke is an error. With `thorough`, every debug node is built
-    and checked, however large the module is.
+    while debug info that an edit broke is an error. With `thorough`, all metadata is checked,
+    however long the input was.
     """
     verifier = Verifier.of(module)
     verifier.verify_module(thorough)
     return list(verifier.warnings)
+
+
+def error_in_input(module: Module) -> PyoptError | None:
+    """An error in the part of the input that was taken on trust, for which no pass is to blame."""
+    verifier = Verifier.of(module)
+    return verifier.of_input.error if verifier.trusts_input else None
 
 
 def verify_function(function: Function) -> None:

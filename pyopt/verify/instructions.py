@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir.constants import InlineAsm
-from pyopt.ir.data_layout import data_layout
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.types import (
@@ -165,6 +164,8 @@ def _check_atomic_type(access: Instruction, type: Type, allows_vector: bool) -> 
     if not (isinstance(scalar, IntType | ByteType | FloatType | PointerType)):
         raise invalid(f"this '{access.opcode}' cannot access '{shorten(type)}' atomically")
     if type.scalar.is_pointer:
+        from pyopt.ir.data_layout import data_layout
+
         layout = data_layout(access.function.module)
         if not layout.has_fixed_size(type):
             return

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TypeGuard
 
 from pyopt.ir.constants import Constant, ConstantExpr, ConstantInt
-from pyopt.ir.data_layout import data_layout
 from pyopt.ir.details import Details, GlobalDetails
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.module import Module
@@ -83,6 +82,8 @@ def scalar_width(type: Type) -> int:
 
 def index_width(pointer: Type, module: Module) -> int | None:
     """The bits in the address of a pointer, or None if the target's layout is not known."""
+    from pyopt.ir.data_layout import data_layout
+
     layout, scalar = data_layout(module), pointer.scalar
     assert isinstance(scalar, PointerType)
     return layout.index_width(scalar.address_space) if layout.is_known else None

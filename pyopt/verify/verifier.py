@@ -6,15 +6,14 @@ instructions share is checked once. Each group of rules is imported when a modul
 
 from __future__ import annotations
 
-import contextlib
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import Diagnostic, PyoptError
-from pyopt.ir import Function, GlobalValue, Module
+from pyopt.ir import Function, GlobalAlias, GlobalIFunc, GlobalValue, Module
 from pyopt.verify.bodies import check_body
 from pyopt.verify.errors import BrokenDebugInfo, placed
-from pyopt.verify.globals import GlobalChecker
+from pyopt.verify.globals import GlobalChecker, is_reserved
 from pyopt.verify.instructions import InstructionChecker
 
 if TYPE_CHECKING:
@@ -35,6 +34,8 @@ class Verifier:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.warnings: list[Diagnostic] = []
+        # Only `of_input` has one.
+        self.error: PyoptError | None = None
         source = module._source
         self.trusts_input = bool(source and source.statement_count() > MOST_LINES_CHECKED_IN_FULL)
         # Set by whichever rule first meets a `!dbg` attachment.
@@ -89,8 +90,10 @@ class Verifier:
         """
         source = self.module._source
         verifier = Verifier.of(source.read_again() if source else Module())
-        with contextlib.suppress(PyoptError):
+        try:
             verifier.verify_module(thorough=True)
+        except PyoptError as error:
+            verifier.error = error
         return verifier
 
     def verify_module(self, thorough: bool) -> None:
@@ -110,35 +113,46 @@ class Verifier:
             elif value._verified_revision != value.revision:
                 self._check_global(value)
                 stale.append(value)
-        # Few callees have rules, so in a module as it was read they are applied from that side.
-        is_as_read = module.revision == 0
         for function in stale:
-            self._check_code(function, checks_callees=not is_as_read)
-        if is_as_read and stale:
-            for callee in self.callees_with_rules:
-                self.calls.check_calls_of(callee)
+            self._check_code(function)
+        # Few callees have rules, so it is quicker to find their calls from that side.
+        for callee in self.callees_with_rules:
+            self.calls.check_calls_of(callee)
         for function in stale:
             function._verified_revision = function.revision
         if self.has_debug_info:
             self._check_debug_info(None)
 
     def verify_function(self, function: Function) -> None:
-        if function._verified_revision != function.revision:
-            self._check_global(function)
-            self._check_code(function, checks_callees=True)
-            function._verified_revision = function.revision
+        if function._verified_revision == function.revision:
+            return
+        self._check_global(function)
+        self._check_code(function)
+        self._check_calls_in(function)
+        if function._is_edited:
+            self._check_users(function)
+        function._verified_revision = function.revision
 
-    def _check_code(self, function: Function, checks_callees: bool) -> None:
+    def _check_code(self, function: Function) -> None:
         if function.blocks.first is not None:
             check_body(function)
             self._instructions.check_function(function)
-            if checks_callees:
-                self.calls.check_calls_in(function)
-        if function._is_edited and function in self.callees_with_rules:
-            # A new header can break calls that have not changed.
-            self.calls.check_calls_of(function)
         if self.has_debug_info:
             self._check_debug_info(function)
+
+    def _check_calls_in(self, function: Function) -> None:
+        for call in function.find("call", "invoke", "callbr"):
+            callee = call._operands[-1]
+            if callee in self.callees_with_rules or is_reserved(callee):
+                self.calls.check_callee(call)
+
+    def _check_users(self, function: Function) -> None:
+        """A new header can break calls and aliases that have not changed themselves."""
+        if function in self.callees_with_rules:
+            self.calls.check_calls_of(function)
+        for user in function._users:
+            if isinstance(user, GlobalAlias | GlobalIFunc):
+                self._check_global(user)
 
     def _check_global(self, value: GlobalValue) -> None:
         try:

@@ -77,17 +77,12 @@ class CallChecker:
         self._intrinsics.pop(callee, None)
         for call in callee.instruction_users:
             if call.opcode.is_call and call._operands[-1] is callee and call._owner():
-                self._check_call(call, callee)
+                self.check_callee(call)
 
-    def check_calls_in(self, caller: Function) -> None:
-        """Apply to each call in one function the rules of its callee."""
-        with_rules = self._verifier.callees_with_rules
-        for call in caller.find("call", "invoke", "callbr"):
-            callee = call._operands[-1]
-            if isinstance(callee, Function) and (callee in with_rules or callee.intrinsic):
-                self._check_call(call, callee)
-
-    def _check_call(self, call: Instruction, callee: Function) -> None:
+    def check_callee(self, call: Instruction) -> None:
+        """Apply the rules of a callee that is an intrinsic, or that takes a stack argument."""
+        callee = call._operands[-1]
+        assert isinstance(callee, Function)
         checker = self._intrinsics.get(callee)
         try:
             if checker is not None and checker.full_name is callee._name:
