@@ -61,7 +61,8 @@ def _check_special_variable(variable: GlobalVariable) -> None:
         # A name in use gets a number appended, and the back end refuses a list of that name.
         stem, _, number = name.rpartition(".")
         if stem in SPECIAL_VARIABLES and number.isdigit() and variable._statement is None:
-            raise invalid(f"the module has '@{stem}' already; a new list must replace the old one")
+            message = f"the module has '@{stem}' already; a new list must replace the old one"
+            raise invalid(message, variable.module.get_global(stem))
         return
     if not variable.is_declaration:
         require(variable.linkage == "appending", f"'@{name}' must have 'appending' linkage")

@@ -1,5 +1,5 @@
 ; The links between code and its debug info. In the input a fault is a warning, since LLVM only
-; drops the debug info. debug-info-edits.ll has the same faults made by a pass.
+; drops the debug info. edits.ll has such faults made by a pass.
 ; RUN: pyopt -split-input-file -verify-diagnostics -disable-output %s
 
 ; A location leads to its function through the calls that it was inlined at.
