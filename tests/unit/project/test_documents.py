@@ -32,6 +32,7 @@ DOCUMENTS = [
     "docs/passes/sort-commutative.md",
     "docs/passes/undef-to-poison.md",
     "docs/testing-passes.md",
+    "docs/verifier.md",
     "docs/writing-passes.md",
     "examples/gradient_descent/README.md",
     "examples/plugin/README.md",
