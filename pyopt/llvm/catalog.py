@@ -65,8 +65,13 @@ class Catalog:
 
     def name_of_class(self, class_name: str) -> str:
         """The name of a pass whose C++ class is named after it, or else the name of the class."""
-        return self._by_letters.get(class_name.removesuffix("Pass").lower(), class_name)
+        return self._by_letters.get(letters_of(class_name), class_name)
 
     @cached_property
     def _by_letters(self) -> dict[str, str]:
-        return {name.replace("-", ""): name for name in self.levels}
+        return {letters_of(name): name for name in self.levels}
+
+
+def letters_of(name: str) -> str:
+    """What a pass's name and its class often have in common: `early-cse`, `EarlyCSEPass`."""
+    return name.removesuffix("Pass").replace("-", "").lower()

@@ -113,12 +113,14 @@ def _parser() -> argparse.ArgumentParser:
 def _optimize(settings: argparse.Namespace) -> None:
     data = sys.stdin.buffer.read()
     is_bitcode = data.startswith((b"BC\xc0\xde", b"\xde\xc0\x17\x0b"))
-    module = llvm.parse_bitcode(data) if is_bitcode else llvm.parse_assembly(data.decode())
+    module = llvm.parse_bitcode(data) if is_bitcode else llvm.parse_assembly(_as_ascii(data))
     names = _PASS.findall(settings.passes)
     if not settings.disable_verify or "verify" in names:
         _verify(module)
     if settings.mtriple:
         module.triple = settings.mtriple
+    if settings.mcpu or settings.mattr:
+        print("warning: llvmlite does not write -mcpu or -mattr to the functions", file=sys.stderr)
     if names or settings.mtriple:
         machine = _target_machine(module, settings)
         reports = [_run(name, module, machine, settings.time_passes) for name in names]
@@ -127,6 +129,11 @@ def _optimize(settings: argparse.Namespace) -> None:
                 file.writelines(reports)
     if not settings.disable_output:
         sys.stdout.buffer.write(str(module).encode() if settings.S else module.as_bitcode())
+
+
+def _as_ascii(text: bytes) -> str:
+    """llvmlite takes only Unicode. Other bytes can only be in quotes, where they have escapes."""
+    return re.sub(rb"[\x80-\xff]", lambda byte: b"\\%02X" % byte[0][0], text).decode()
 
 
 def _verify(module: Any) -> None:
@@ -138,12 +145,21 @@ def _verify(module: Any) -> None:
 
 def _target_machine(module: Any, settings: argparse.Namespace) -> Any:
     llvm.initialize_all_targets()
-    has_triple = module.triple not in ("", "unknown-unknown-unknown")
-    target = llvm.Target.from_triple(module.triple if has_triple else llvm.get_default_triple())
-    machine = target.create_target_machine(settings.mcpu, settings.mattr)
-    if has_triple and not module.data_layout:
-        module.data_layout = str(machine.target_data)
-    return machine
+    features = settings.mcpu, settings.mattr
+    if module.triple not in ("", "unknown-unknown-unknown"):
+        try:
+            machine = llvm.Target.from_triple(module.triple).create_target_machine(*features)
+        except RuntimeError:
+            if settings.mtriple and not module.data_layout:
+                raise
+            print(
+                f"WARNING: failed to create target machine for '{module.triple}'", file=sys.stderr
+            )
+        else:
+            module.data_layout = module.data_layout or str(machine.target_data)
+            return machine
+    # Unlike opt, llvmlite cannot do without a target.
+    return llvm.Target.from_default_triple().create_target_machine(*features)
 
 
 def _run(name: str, module: Any, machine: Any, is_timed: bool) -> str:

@@ -37,7 +37,7 @@ def split_warnings(lines: list[str], module: Module, text: str) -> tuple[list[Di
         warning = _WARNING.fullmatch(line)
         if no_target := _NO_TARGET.search(line):
             # This is usual for GPU code, and the passes still run, so -Werror is not to fail on it.
-            message = f"LLVM has no back end for {no_target[1]}, so its passes know no costs"
+            message = f"LLVM has no back end for {no_target[1]}, so its passes do not tune for it"
             warnings.append(Diagnostic("note", message, Location(module.name)))
         elif warning is None:
             others.append(line)

@@ -7,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
+from pyopt.llvm.catalog import letters_of
+
 _NUMBERED = re.compile(r"BISECT: (NOT )?running pass \(\d+\) (.+?) on (.*)")
 _LOGGED = re.compile(r"(Running|Skipping) pass: (.+?) on (.*?)(?: \(\d+ \w+\))?")
 _OPTNONE = " due to optnone attribute"
@@ -46,6 +48,7 @@ class RunLog:
     def __init__(self, name_of_class: Callable[[str], str]) -> None:
         self.runs: list[PassRun] = []
         self._name_of_class = name_of_class
+        # The name of each pass that has run, by its class and by its letters.
         self._names: dict[str, str] = {}
         # Whether the last run has its number, and the line that gives its class may follow.
         self._is_open = False
@@ -57,6 +60,7 @@ class RunLog:
             if numbered := _NUMBERED.fullmatch(line):
                 name = self._name_of_class(numbered[2])
                 self.runs.append(PassRun(name, numbered[3], True, bool(numbered[1])))
+                self._names[letters_of(name)] = name
                 self._is_open = True
             elif logged := _LOGGED.fullmatch(line):
                 self._add_logged(logged[1] == "Skipping", logged[2], logged[3])
@@ -74,7 +78,8 @@ class RunLog:
             self.runs.append(PassRun(self._name(class_name), unit, False))
 
     def _name(self, class_name: str) -> str:
-        return self._names.get(class_name) or self._name_of_class(class_name)
+        known = self._names.get(class_name) or self._names.get(letters_of(class_name))
+        return known or self._name_of_class(class_name)
 
     def seconds_by_pass(self, report: str) -> dict[str, float]:
         """The times in the output of `-time-passes`, under the names that the runs have."""

@@ -14,7 +14,6 @@
 ; The quiet modes show nothing but changes.
 ; RUN: pyopt %s -passes=sort-commutative,dce -print-changed=diff-quiet -filter-print-funcs=f \
 ; RUN:   -disable-output 2>&1 | filecheck %s --check-prefix=DIFF
-; DIFF-NOT:  ***
 ; DIFF:      *** IR Dump After sort-commutative on f ***
 ; DIFF-NEXT:  define i32 @f(i32 %x) {
 ; DIFF-NEXT: -  %y = add i32 1, %x

@@ -118,6 +118,20 @@ def test_llvmlite_is_watched_too(cli, programs):
     assert " 1  adce\n" in done.err
 
 
+def test_llvmlite_takes_any_bytes_and_any_target(cli, programs, folder):
+    text = f'target triple = "spir64"\n@s = constant [1 x i8] c"\xe9"\n{TWICE}'
+    (folder / "odd.ll").write_bytes(text.encode("latin-1"))
+    done = cli("-passes=instcombine", "-Werror", "odd.ll")
+    assert 'c"\\E9"' in done.out
+    assert "note: LLVM has no back end for 'spir64'" in done.err
+
+
+def test_llvmlite_verifies(cli, programs, folder):
+    (folder / "bad.ll").write_text("; a comment\n" + TWICE.replace("%x, %x", "%x, %r"))
+    done = cli("-passes=llvm(verify)", "-disable-verify", "bad.ll")
+    assert done.err.startswith("bad.ll:3:3: error: LLVM's verifier rejects the module: Only PHI")
+
+
 def test_what_llvmlite_lacks(cli, programs):
     assert "LLVM's passes run in llvmlite" in cli("-version").out
     assert "llvmlite has only some of LLVM's passes" in cli("-passes=licm", "twice.ll").err
