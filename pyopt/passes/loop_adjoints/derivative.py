@@ -12,6 +12,7 @@ from pyopt.passes.loop_adjoints.analysis.legality import LegalityCheck
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import MissingShadowCheck
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
 from pyopt.passes.loop_adjoints.codegen import signatures
+from pyopt.passes.loop_adjoints.codegen.buffers import match_capacities
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, pack
 from pyopt.passes.loop_adjoints.codegen.tangents import Tangents
@@ -63,6 +64,7 @@ class Derivative:
         else:
             invoked = {each.call for found in self._unwindings.values() for each in found}
             gradient = Gradient(context, self._originals, invoked, recompute=recompute)
+        context.calls.update(context.custom_calls)
         for call, derived in context.calls.items():
             if derived.value is None:
                 call.erase()
@@ -122,6 +124,7 @@ class Derivative:
             entering = Builder(function.entry.instructions[0])
             for sweep in lanes:
                 signatures.define_parameters(sweep, entering)
+                match_capacities(sweep, entering)
                 sweep.build()
             leaving = self._program.bodies[function].returns[0]
             builder = Builder(leaving)

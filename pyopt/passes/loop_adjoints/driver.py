@@ -12,20 +12,27 @@ from pyopt.passes.loop_adjoints.codegen.context import Halves
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.derivative import Derivative
 from pyopt.passes.loop_adjoints.enzyme.call_sites import CallSite
+from pyopt.passes.loop_adjoints.enzyme.merged_requests import split_merged_requests
+from pyopt.passes.loop_adjoints.enzyme.registrations import (
+    PREFIX,
+    apply_registrations,
+    finish_iterations,
+)
 from pyopt.passes.loop_adjoints.enzyme.requests import (
     MARKERS,
     Mode,
-    RequestReader,
     default_passing,
     is_request,
+    read_request,
     request_error,
 )
 from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation, Preparer, why_opaque
 from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
 from pyopt.passes.loop_adjoints.routines.chunks import add_destructor
+from pyopt.passes.loop_adjoints.rules.barriers import remove_barriers
+from pyopt.passes.loop_adjoints.rules.library import ITERATIONS
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
-_PREFIX = "__enzyme_"
 # Requests within differentiated functions nest, as for a second derivative, at most this deep.
 _DEEPEST = 16
 
@@ -39,13 +46,15 @@ class Driver:
         self._derivatives: dict[Goal, Halves] = {}
         self._requests: dict[Function, list[Instruction]] = {}
         self._in_progress: list[Instruction] = []
-        self._entry_points = [f for f in module.functions if f.is_declaration and _PREFIX in f.name]
+        self._entry_points = [f for f in module.functions if f.is_declaration and PREFIX in f.name]
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *error: object) -> None:
         """Erase whatever was added but is not used, which after an error may be half built."""
+        remove_barriers(self._module)
+        finish_iterations(self._module)
         kept: dict[GlobalValue, None] = {}
         added = [each for each in self._module.globals if each not in self._existing]
         users = {each: _owners(each) for each in added}
@@ -75,10 +84,7 @@ class Driver:
         return Runtime(self._module, ByteLayout(self._module), has_checkpoints=self._checkpoint)
 
     def lower_all_requests(self) -> None:
-        for variable in self._module.variables:
-            if _PREFIX in variable.name and not variable.is_declaration:
-                message = f"'{variable.name}' is not supported; add a derivative rule with a plugin"
-                raise report.error(message, variable)
+        apply_registrations(self._module)
         for entry_point in self._entry_points:
             for user in entry_point.users:
                 where = report.in_source(user if isinstance(user, Instruction) else entry_point)
@@ -88,7 +94,7 @@ class Driver:
                     or user.callee is not entry_point
                 ):
                     raise report.error(f"'{entry_point.name}' can only be called directly", where)
-                if not is_request(user):
+                if not is_request(user) and ITERATIONS not in entry_point.name:
                     raise report.error(f"'{entry_point.name}' is not supported", where)
                 self._requests[user.function] = []
         for function in [each for each in self._module.functions if each in self._requests]:
@@ -101,12 +107,13 @@ class Driver:
     def _lower_requests_in(self, function: Function) -> None:
         if function not in self._requests:
             return
+        split_merged_requests(function, self._preparer.layout)
         for call in filter(is_request, function.find("call", "invoke")):
             if call in self._in_progress:
                 raise request_error(call, "the function to differentiate leads back to this call")
             if len(self._in_progress) >= _DEEPEST:
                 raise request_error(call, f"derivatives are nested more than {_DEEPEST} deep")
-            request = RequestReader(call, self._preparer.layout).read()
+            request = read_request(call, self._preparer.layout)
             site = CallSite(request, self._runtime, self._preparer.layout)
             if request.mode is Mode.TAPE_SIZE:
                 site.replace_by_tape_size()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.scc import components, nodes_in_cycles
-from pyopt.ir import Block, Function, Instruction, Type, Value, stack
+from pyopt.ir import Block, Function, GlobalVariable, Instruction, Type, Value, stack
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move
 
@@ -23,12 +23,28 @@ class Passing(Enum):
     DUP = "enzyme_dup"
 
 
+class PassedGlobal(NamedTuple):
+    """A global that a pointer in a request may lead to."""
+
+    variable: GlobalVariable
+    # Where in it the pointer points, if that is known.
+    offset: int | None
+    # The pointer is not into the global, but was loaded from it.
+    is_loaded: bool = False
+
+
 class Parameter(NamedTuple):
     passing: Passing
     # The type that the caller's memory is an array of, where the request shows it.
     pointee: Type | None = None
     # The function that the request passes here.
     function: Function | None = None
+    # The global that the request passes here, with a shadow for all of it.
+    variable: GlobalVariable | None = None
+    # All the globals that the argument may lead to.
+    globals: tuple[PassedGlobal, ...] = ()
+    # No other constant argument points to the same object.
+    is_own_object: bool = False
 
 
 class Goal(NamedTuple):

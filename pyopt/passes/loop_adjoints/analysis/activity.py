@@ -1,6 +1,10 @@
-"""Activity: what both depends on an input (is varied) and can reach an output (is useful).
+"""Activity analysis: finds what both depends on an input and can reach an output.
 
-Values are followed byte by byte, and memory region by region.
+The first property is called varied and the second useful. What has both is active, and only that
+gets derivative code. Both are reachability in one dependence graph, forwards from the inputs and
+backwards from the outputs. Its nodes are values, which are followed byte by byte, and regions of
+memory. An operation without a derivative still has edges, so that `legality.py` can tell when it
+matters.
 """
 
 from __future__ import annotations
@@ -18,14 +22,17 @@ from pyopt.ir import (
     Undef,
     Value,
 )
-from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo, Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.analysis.singularities import is_harmless_division, is_not_finite
 from pyopt.passes.loop_adjoints.program import Passing, Program
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.rules.table import Rule, rule_for
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, byte_mask
 from pyopt.passes.loop_adjoints.type_analysis.memory_layout import MemoryLayouts
+from pyopt.passes.loop_adjoints.type_analysis.type_facts import WIDEST_FLOAT
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node, TypeInference
+from pyopt.passes.loop_adjoints.type_analysis.unions import TaggedUnions
 
 
 class _Edge(NamedTuple):
@@ -42,10 +49,15 @@ _WIDEST_PACKED = 16
 
 
 class Activity:
-    def __init__(self, program: Program, points_to: PointsTo) -> None:
+    """What is varied, useful and shadowed in a program. A set of bytes is the bits of an `int`."""
+
+    def __init__(
+        self, program: Program, points_to: PointsTo, types: TypeInference | None = None
+    ) -> None:
         self.program, self.points_to, self.layout = program, points_to, program.layout
-        self.types = TypeInference(program, points_to)
+        self.types = types or TypeInference(program, points_to)
         self.memory_layouts = MemoryLayouts(program, self.types)
+        self.unions = TaggedUnions(program, points_to)
         self.rules: dict[Instruction, Rule] = {}
         self._forwards: _Graph = defaultdict(list)
         self._backwards: _Graph = defaultdict(list)
@@ -76,6 +88,10 @@ class Activity:
 
     def active(self, value: Value) -> int:
         return self.varied[value] & self.useful[value]
+
+    def varied_floats(self, value: Value) -> int:
+        varied = self.varied[value]
+        return varied and varied & self.types.inferred(value).floats
 
     def float_parts(self, value: Value) -> list[Slot]:
         """The parts of a value that carry derivatives. A vector of floats is one part."""
@@ -137,12 +153,14 @@ class Activity:
         return _propagate(edges, seeds)
 
     def can_have_shadow(self, region: Region) -> bool:
+        if region.is_inactive:
+            return False
         if isinstance(region.origin, GlobalVariable) and region.kind is RegionKind.GLOBAL:
             return region.is_dup or self.layout.size(region.origin.value_type) > 0
         return region.is_dup or region.kind in (RegionKind.STACK, RegionKind.HEAP)
 
     def can_vary(self, region: Region) -> bool:
-        return region.is_dup or (self.can_have_shadow(region) and not region.is_constant)
+        return self.can_have_shadow(region) and (region.is_dup or not region.is_constant)
 
     # The graph
 
@@ -181,6 +199,8 @@ class Activity:
             ends = instruction.operands[:2] if role is Role.COPY else (instruction, instruction)
             for written, read in product(*map(self._regions, ends)):
                 self._edge(read, 1, written, 1)
+        elif role is Role.CUSTOM:
+            self._add_custom_edges(instruction)
         elif (rule := rule_for(instruction)) is not None:
             self.rules[instruction] = rule
             for operand, formula in zip(instruction.operands, rule.formulas, strict=False):
@@ -193,6 +213,25 @@ class Activity:
         ):
             self._add_opaque_edges(instruction)
 
+    def memory_given(self, call: Instruction) -> list[Region]:
+        """The memory that a call can reach through its arguments."""
+        return reachable(r for each in call.arguments for r in self.points_to.all_targets(each))
+
+    def needs_custom_rule(self, call: Instruction) -> bool:
+        """Whether a call of a function with a registered derivative has anything active."""
+        nodes: list[Node] = [call, *self.memory_given(call)]
+        return any(self.varied[each] & self.useful[each] for each in nodes)
+
+    def _add_custom_edges(self, call: Instruction) -> None:
+        """Whatever a registered function is given may affect whatever it returns or can write."""
+        regions = filter(self.can_vary, self.memory_given(call))
+        inputs: dict[Node, int] = {e: self.types.inferred(e).floats for e in call.arguments}
+        outputs: dict[Node, int] = {call: self.types.inferred(call).floats}
+        for region in regions:
+            inputs[region] = outputs[region] = 1
+        for source, target in product(inputs, outputs):
+            self._edge(source, inputs[source], target, outputs[target])
+
     def _add_lane_edges(self, operand: Value, result: Instruction) -> None:
         layout = self.layout
         if not result.type.is_vector or operand.type.element_count != result.type.element_count:
@@ -204,6 +243,8 @@ class Activity:
     def _add_opaque_edges(self, instruction: Instruction) -> None:
         """These have no derivative, and `legality.py` complains if they turn out to need one."""
         to, opcode = self.layout.whole(instruction.type), instruction.opcode
+        if not opcode.reads_memory and self._is_on_integer_members(instruction):
+            return
         if instruction.type.is_integer and opcode.is_binary and self._add_byte_edges(instruction):
             return
         for operand in instruction.operands if not instruction.type.is_pointer else ():
@@ -211,6 +252,24 @@ class Activity:
             if opcode.reads_memory:
                 for region in reachable(self.points_to.all_targets(operand)):
                     self._edge(region, 1, instruction, to)
+
+    def _is_on_integer_members(self, operation: Instruction) -> bool:
+        """Whether the operands that may be floats are all the integers in tagged unions."""
+        suspects = [each for each in operation.operands if self.types.inferred(each).floats]
+        if not suspects:
+            suspects = [each for each in operation.operands if self._is_part_of_float(each)]
+        return bool(suspects) and all(self.unions.reads_integer(operation, e) for e in suspects)
+
+    def _is_part_of_float(self, value: Value) -> bool:
+        """Whether a value is a narrower integer that is cut from a float, or loaded from one."""
+        if not isinstance(value, Instruction) or not value.type.is_integer:
+            return False
+        if value.opcode == "load":
+            places = self.points_to.targets(value.pointer).items()
+            views = (self.types.about(region).view(at, WIDEST_FLOAT) for region, at in places)
+            return any(fact.type.is_float and not fact.start for view in views for fact in view)
+        moves = self.program.moves.get(value, ())
+        return any(self.types.inferred(move.operand).floats for move in moves)
 
     def _add_byte_edges(self, binary: Instruction) -> bool:
         """LLVM works on the integer half of a packed struct without unpacking its float half."""
@@ -237,11 +296,9 @@ class Activity:
                 isinstance(each, Poison | Undef) for each in operands
             )
             is_harmless = instruction.opcode == "fdiv" and is_harmless_division(instruction)
-            if (
-                (rule and rule.is_singular and not is_harmless)
-                or is_unset
-                or any(map(is_not_finite, operands))
-            ):
+            is_singular = rule is not None and rule.is_singular and not is_harmless
+            is_custom = self.program.roles.get(instruction) is Role.CUSTOM
+            if is_singular or is_custom or is_unset or any(map(is_not_finite, operands)):
                 seeds[instruction] = self.layout.whole(instruction.type)
                 if instruction.opcode == "store":
                     seeds.update(dict.fromkeys(self._regions(instruction.pointer), 1))
@@ -259,6 +316,9 @@ class Activity:
                 holders[first].append(second)
         found = [r for r in regions if self.can_vary(r) and self.varied[r] & self.useful[r]]
         found += [r for r in self.outliving if self.can_vary(r)]
+        # A registered derivative expects a shadow behind each of its pointers.
+        for call in filter(self.needs_custom_rule, self.program.calls(Role.CUSTOM)):
+            found += filter(self.can_have_shadow, self.memory_given(call))
         shadowed = dict.fromkeys(found)
         for region in found:
             fresh = [holder for holder in holders[region] if holder not in shadowed]

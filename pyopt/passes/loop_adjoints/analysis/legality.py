@@ -1,4 +1,8 @@
-"""Finds what has no derivative, before any code is built."""
+"""Finds what has no derivative, before any code is built.
+
+Activity analysis lets a derivative flow through every instruction. This check then refuses the
+active ones for which the code generators have no rule, so that none is taken for a constant.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +13,17 @@ from pyopt.analysis.effects import may_read_memory, may_write_memory
 from pyopt.ir import Function, GlobalVariable, InlineAsm, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.lost_derivatives import (
+    check_passed_globals,
+    check_round_trips,
+)
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
-from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.prepare.private_copies import why_opaque
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.rules.formulas import OPERAND_NAMES, parse_formula
-from pyopt.passes.loop_adjoints.rules.library import Role
+from pyopt.passes.loop_adjoints.rules.library import Role, changes_links
 from pyopt.passes.loop_adjoints.rules.table import added_rule
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, byte_mask
 
@@ -26,6 +34,8 @@ _UNTYPED = (
 
 
 class LegalityCheck:
+    """Raises a located error for the first active instruction that cannot be differentiated."""
+
     def __init__(self, activity: Activity) -> None:
         self._activity, self._program, self._layout = activity, activity.program, activity.layout
         self._points_to, self._types = activity.points_to, activity.types
@@ -52,6 +62,8 @@ class LegalityCheck:
         ):
             self._check_value(instruction)
         self._check_conversions()
+        check_round_trips(self._activity)
+        check_passed_globals(self._activity)
 
     def _varied_floats(self, value: Value) -> int:
         varied = self._activity.varied[value]
@@ -84,7 +96,12 @@ class LegalityCheck:
         bits = self._activity.integers_from({each: self._varied_floats(each) for each in integers})
         for each in instructions:
             is_conversion = each.opcode in ("sitofp", "uitofp") and self._activity.useful[each]
-            if is_conversion and bits[each.operand(0)]:
+            number = each.operand(0) if is_conversion else each
+            if (
+                is_conversion
+                and bits[number]
+                and not self._activity.unions.reads_integer(each, number)
+            ):
                 raise refusal(each, _BITS)
 
     def _check_value(self, instruction: Instruction) -> None:
@@ -106,7 +123,11 @@ class LegalityCheck:
         role = self._program.roles.get(instruction)
         if instruction in activity.rules:
             self._check_rule(instruction)
-        elif instruction in self._program.moves or opcode == "load" or role is Role.PRIVATE_COPY:
+        elif (
+            instruction in self._program.moves
+            or opcode == "load"
+            or role in (Role.PRIVATE_COPY, Role.CUSTOM)
+        ):
             self._check_conflict(instruction, instruction)
             if activity.active(instruction) & ~self._types.inferred(instruction).floats:
                 if any(map(self._varied_floats, instruction.operands)):
@@ -206,6 +227,10 @@ class LegalityCheck:
                     call,
                     "a derivative rule covers only numbers that are passed and returned by value",
                 )
+        elif role is Role.LINK and changes_links(call):
+            nodes = self._points_to.linked_nodes(call)
+            if len({each in self._activity.shadowed for each in nodes}) > 1:
+                raise refusal(call, "it links active nodes with nodes that have no shadow")
         elif role is Role.UNKNOWN:
             self._check_unknown_call(call)
 

@@ -1,4 +1,8 @@
-"""Which loads the reverse sweep can simply do again, since nothing overwrites what they read."""
+"""Finds the loads that the reverse sweep can repeat, because nothing overwrites what they read.
+
+Each write is noted with the latest time at which it may run. A load can be repeated if no write at
+or after its own earliest time may touch its bytes, under any name that the memory may have.
+"""
 
 from __future__ import annotations
 
@@ -7,18 +11,26 @@ from collections.abc import Collection, Iterable
 from typing import TypeVar
 
 from pyopt.analysis.effects import may_write_memory
-from pyopt.ir import Argument, ConstantInt, Instruction, Value
+from pyopt.ir import Argument, ConstantInt, GlobalVariable, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
-from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
-from pyopt.passes.loop_adjoints.rules.library import Role, type_tag
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, is_barrier
+from pyopt.passes.loop_adjoints.rules.library import (
+    Role,
+    changes_links,
+    distinct_type_tag,
+    is_custom_allocation,
+    link_offsets,
+)
 
-# By the rules of C, accesses with two different ones of these tags are to different memory.
-_DISTINCT_TAGS = ("double", "float", "int", "long", "short", "pointer")
+_OPAQUE_ROLES = (None, Role.RULE, Role.CUSTOM, Role.INACTIVE, Role.UNKNOWN)
 K = TypeVar("K")
 
 
 class Overwrites:
+    """The last time that each place in memory may be written or freed."""
+
     def __init__(self, activity: Activity, postponed: Collection[Instruction]) -> None:
         """`postponed` are the calls of `free` that are moved behind the reverse sweep."""
         self._program, self._points_to = activity.program, activity.points_to
@@ -30,13 +42,27 @@ class Overwrites:
         self._lasting = self._program.lasting_allocas
         # The regions that the reverse sweep does load from.
         self._reloaded: set[Region] = set()
+        # The regions in which the library may change integers and pointers at any time.
+        self._handed_out: set[Region] = set()
+        # The last time that a library function may set a variable of its own, such as `signgam`.
+        self._last_library_call = -1
         for instruction in self._program.instructions:
             if instruction.opcode.writes_memory and instruction not in postponed:
                 self._note(instruction)
 
     def _note(self, writer: Instruction) -> None:
         points_to, role = self._points_to, self._program.roles.get(writer)
-        if writer.opcode in ("store", "atomicrmw", "cmpxchg"):
+        if role in (Role.RULE, Role.INERT, Role.NON_NUMERIC) and may_write_memory(writer):
+            self._last_library_call = max(self._last_library_call, self._times[writer][1])
+        if role is Role.CUSTOM:
+            given = (each for value in writer.arguments for each in points_to.all_targets(value))
+            self._reloaded.update(reachable(given))
+        if is_barrier(writer, EXTERNAL):
+            self._handed_out.update(points_to.targets(writer.operand(0)))
+        elif role is Role.LINK and changes_links(writer):
+            links = link_offsets(writer)[-1] + self._layout.size(self._layout.word)
+            self._write(writer, points_to.linked_nodes(writer).items(), links)
+        elif writer.opcode in ("store", "atomicrmw", "cmpxchg"):
             value = writer.operand(0 if writer.opcode == "store" else 1)
             self._write(
                 writer, points_to.targets(writer.pointer).items(), self._layout.size(value.type)
@@ -50,7 +76,7 @@ class Overwrites:
             extras = writer.arguments[len(writer.function_type.parameters) :]
             regions = (region for each in extras for region in points_to.all_targets(each))
             self._write_anywhere(writer, (each for each in regions if not each.is_constant))
-        elif role in (None, Role.RULE, Role.INACTIVE, Role.UNKNOWN) and may_write_memory(writer):
+        elif (role in _OPAQUE_ROLES or is_custom_allocation(writer)) and may_write_memory(writer):
             self._write_anywhere(
                 writer,
                 reachable(r for each in writer.operands for r in points_to.all_targets(each)),
@@ -68,7 +94,7 @@ class Overwrites:
         for region, at in places:
             _keep_latest(self._places[region], (at, size), time)
             if self._has_other_names(region):
-                _keep_latest(self._shared, (region, _tag(writer)), time)
+                _keep_latest(self._shared, (region, distinct_type_tag(writer)), time)
 
     def _has_other_names(self, region: Region) -> bool:
         origin = region.origin
@@ -85,8 +111,11 @@ class Overwrites:
             return False
         time, size = self._times[load][0], self._layout.size(load.type)
         targets = self._points_to.targets(load.pointer)
+        if not load.type.scalar.is_float and any(self._is_the_librarys(r, time) for r in targets):
+            return False
         return bool(targets) and all(
-            self._stays(region, at, size, time, _tag(load)) for region, at in targets.items()
+            self._stays(region, at, size, time, distinct_type_tag(load))
+            for region, at in targets.items()
         )
 
     def note_reload(self, load: Instruction) -> None:
@@ -97,10 +126,21 @@ class Overwrites:
         regions = self._points_to.targets(pointer)
         return any(region.is_shared or region in self._reloaded for region in regions)
 
+    def _is_the_librarys(self, region: Region, time: int) -> bool:
+        """Whether a library call may change an integer or pointer here, though no store does."""
+        if region.is_constant:
+            return False
+        origin = region.root.origin
+        is_declared = isinstance(origin, GlobalVariable) and origin.is_declaration
+        return region in self._handed_out or (is_declared and self._last_library_call >= time)
+
     def _stays(self, region: Region, at: Offset, size: int, time: int, tag: str) -> bool:
         origin = region.origin
         if region.is_constant:
             return True
+        # A user's allocator may hand the same memory out again without any call to free it.
+        if is_custom_allocation(origin):
+            return False
         # Between the sweeps of split mode, the caller may change anything.
         if self._program.goal.is_split:
             return False
@@ -127,11 +167,6 @@ def _may_be_one(region: Region, other: Region | None) -> bool:
         # Two of the pointers that such a region stands for may point into one array.
         return region.kind is RegionKind.CALLER and region.root is not region
     return any(each.kind in (RegionKind.CALLER, RegionKind.UNKNOWN) for each in (region, other))
-
-
-def _tag(access: Instruction) -> str:
-    tag = type_tag(access)[0]
-    return tag if tag in _DISTINCT_TAGS and not access.opcode.is_call else ""
 
 
 def _keep_latest(times: dict[K, int], key: K, time: int) -> None:

@@ -1,13 +1,16 @@
-"""Which memory each pointer may point to, and at which offsets.
+"""Andersen-style points-to analysis, with offsets.
 
-The analysis ignores the order of instructions. It follows pointers through memory, through
+It finds which regions of memory each pointer may point to, and where in them. It ignores the order
+of instructions, and repeats its rules until nothing changes. The invariant is that every address a
+value can hold at run time lies in one of its targets. Pointers are followed through memory, through
 `memcpy`, and through integers, vectors and aggregates.
+
+The caller's memory is discovered as it is read: the first load of a pointer from a cell "opens" the
+cell, which gives a region to whatever it pointed to before the call.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from enum import Enum, auto
 from math import gcd
 
 from pyopt.analysis.effects import may_write_memory
@@ -23,91 +26,27 @@ from pyopt.ir import (
     Instruction,
     Value,
 )
+from pyopt.passes.loop_adjoints.analysis.global_uses import assigned_before_use, is_never_written
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, START, Offset, spaced
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, Targets, reachable
+from pyopt.passes.loop_adjoints.analysis.sentinels import HashTables, impossible_targets
 from pyopt.passes.loop_adjoints.program import Passing, Program
-from pyopt.passes.loop_adjoints.rules.library import TAPE_INTEGER, Role, type_tag
+from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, INACTIVE, is_barrier
+from pyopt.passes.loop_adjoints.rules.library import (
+    TAPE_INTEGER,
+    Role,
+    changes_links,
+    link_offsets,
+    type_tag,
+)
 
 # A short copy is followed cell by cell; a longer one from an array is taken to go anywhere.
 SHORT_COPY = 256
 
 
-class RegionKind(Enum):
-    STACK = auto()
-    HEAP = auto()
-    GLOBAL = auto()
-    FUNCTION = auto()
-    # The caller's memory, reached from a parameter or from a global that holds a pointer.
-    CALLER = auto()
-    # Whatever an unknown function hands out.
-    UNKNOWN = auto()
-
-
-class Region:
-    """All the memory that comes from one alloca, allocation, global or outside pointer."""
-
-    def __init__(self, kind: RegionKind, origin: Value, parent: Region | None = None) -> None:
-        self.kind, self.origin = kind, origin
-        # The parameter's or global's region that this was reached from.
-        self.root: Region = parent.root if parent else self
-        # The caller provides a shadow.
-        self.is_dup: bool = parent is not None and parent.is_dup
-        # It may hold pointers that were stored before the call.
-        self.has_history = kind is RegionKind.CALLER
-        # Memory of the caller's may be this, under another name.
-        self.is_shared = kind in (RegionKind.CALLER, RegionKind.GLOBAL, RegionKind.UNKNOWN)
-        # The pointers in it, at known and at varying offsets.
-        self.cells: dict[int, Targets] = {}
-        self.spread_cells: dict[Offset, Targets] = {}
-        # The cells whose pointers from before the call have a region.
-        self.opened: set[Offset] = set()
-
-    @property
-    def is_constant(self) -> bool:
-        """Whether this is a global that nothing writes to."""
-        return self.kind is RegionKind.GLOBAL and not self.has_history
-
-    def all_cells(self) -> list[tuple[Offset, Targets]]:
-        return [
-            *((Offset(at), each) for at, each in self.cells.items()),
-            *self.spread_cells.items(),
-        ]
-
-    def pointees(self) -> Iterator[Region]:
-        return (region for _, targets in self.all_cells() for region in targets)
-
-
-Targets = dict[Region, Offset]
-
-
-def reachable(regions: Iterable[Region]) -> list[Region]:
-    found = list(dict.fromkeys(regions))
-    seen = set(found)
-    for region in found:
-        for pointee in region.pointees():
-            if pointee not in seen:
-                seen.add(pointee)
-                found.append(pointee)
-    return found
-
-
-def is_never_written(variable: GlobalVariable) -> bool:
-    if variable.is_constant:
-        return not variable.is_declaration
-    if not variable.has_local_linkage or not variable.has_final_initializer:
-        return False
-    pending: list[Value] = [variable]
-    for pointer in pending:
-        for user in pointer.users:
-            if not isinstance(user, Instruction | ConstantExpr):
-                return False
-            if user.opcode == "getelementptr":
-                pending.append(user)
-            elif user.opcode != "load":
-                return False
-    return True
-
-
 class PointsTo:
+    """The targets of all pointers in a program, and of those in its memory."""
+
     def __init__(self, program: Program) -> None:
         self._program, self._layout = program, program.layout
         self._pointer_size = self._layout.size(self._layout.word)
@@ -119,7 +58,9 @@ class PointsTo:
         self.regions: dict[Value, Region] = {}
         self.unknown = Region(RegionKind.UNKNOWN, program.root)
         self.unknown.spread_cells[ANYWHERE] = {self.unknown: ANYWHERE}
-        self.all_regions = [self.unknown]
+        # Text, streams and files; see `prepare/non_numeric.py`.
+        self.external = Region(RegionKind.UNKNOWN, program.root)
+        self.all_regions = [self.unknown, self.external]
         for argument, parameter in zip(
             program.root.arguments, program.goal.parameters, strict=True
         ):
@@ -129,7 +70,28 @@ class PointsTo:
                     region = self._new(RegionKind.CALLER, argument)
                     region.is_dup = is_dup
                     self._add(argument, offset, {region: START})
+        # The targets that an address computation must drop; see `sentinels.py`.
+        self._impossible: dict[Instruction, set[Region]] = {}
+        self._hash_tables = HashTables(program)
         self.solve()
+        if self._hash_tables.places:
+            self._forget()
+            self.solve()
+        self._impossible = impossible_targets(program, self)
+        if self._impossible:
+            self._forget()
+            self.solve()
+
+    def _forget(self) -> None:
+        """Go back to the start, but keep the regions."""
+        parameters = (each for each in self._program.root.arguments if each in self._held)
+        self._held = {each: self._held[each] for each in parameters}
+        for region in self.all_regions:
+            if region is not self.unknown:
+                region.cells, region.spread_cells = {}, {}
+                region.opened = {cell: old for cell, old in region.opened.items() if old is None}
+            if region.kind is RegionKind.GLOBAL:
+                self._unread.append(region)
 
     def held(self, value: Value) -> dict[int, Targets]:
         if value not in self._held and isinstance(value, Constant) and not value.is_literal:
@@ -159,11 +121,11 @@ class PointsTo:
         """Give a region to the pointer that a cell held before the call. False if it has one."""
         if not region.has_history or cell in region.opened:
             return False
-        region.opened.add(cell)
         # One region for each reader, so that a linked list is not endless.
         key = reader, region.root
         if key not in self._children:
             self._children[key] = self._new(RegionKind.CALLER, region.origin, region)
+        region.opened[cell] = self._children[key]
         self._write(region, cell, {self._children[key]: START})
         return True
 
@@ -186,6 +148,9 @@ class PointsTo:
             if isinstance(origin, GlobalVariable):
                 region.has_history = not is_never_written(origin)
                 region.is_dup = "enzyme_shadow" in origin.metadata
+                region.is_inactive = INACTIVE in origin.metadata
+                for offset in assigned_before_use(origin, self._program):
+                    region.opened[Offset(offset)] = None
                 self._unread.append(region)
         return {self.regions[origin]: START}
 
@@ -286,9 +251,15 @@ class PointsTo:
 
     def _visit_gep(self, gep: Instruction) -> None:
         held, step = self.held(gep.pointer), self._layout.gep_step(gep)
+        dropped, tables = self._impossible.get(gep, ()), self._hash_tables
         for offset, _ in self._layout.leaves(gep.type):
             targets = held.get(offset if gep.pointer.type.is_vector else 0, {})
-            self._add(gep, offset, {region: at.plus(step) for region, at in targets.items()})
+            moved: Targets = {}
+            for region, at in targets.items():
+                end = tables.stepped(gep, region, at, step) if tables.places else at.plus(step)
+                if end is not None and region not in dropped:
+                    moved[region] = end
+            self._add(gep, offset, moved)
 
     def _visit_load(self, load: Instruction) -> None:
         is_bytes = load.type.is_vector and load.type.scalar.is_integer
@@ -300,6 +271,10 @@ class PointsTo:
             ):
                 continue
             for region, at in list(self.targets(load.pointer).items()):
+                if region is self.external:
+                    if type.is_pointer:
+                        self._add(load, offset, {region: ANYWHERE})
+                    continue
                 for inner in range(offset, offset + self._layout.size(type), self._pointer_size):
                     cell = at.plus(Offset(inner))
                     if type.is_pointer:
@@ -310,7 +285,9 @@ class PointsTo:
     def _visit_store(self, value: Value, pointer: Value) -> None:
         for offset, targets in self.held(value).items():
             for region, at in self.targets(pointer).items():
-                self._write(region, at.plus(Offset(offset)), targets)
+                cell = at.plus(Offset(offset))
+                self._hash_tables.note_store(region, cell, targets)
+                self._write(region, cell, targets)
 
     def _visit_call(self, call: Instruction) -> None:
         role = self._program.roles[call]
@@ -324,10 +301,42 @@ class PointsTo:
         elif role is Role.INTEGER or call.intrinsic == "llvm.ptrmask":
             regions = [region for each in call.arguments for region in self.all_targets(each)]
             self._add(call, 0, dict.fromkeys(regions, ANYWHERE))
-        elif role in (Role.INERT, Role.RULE):
+        elif role is Role.NON_NUMERIC or is_barrier(call, EXTERNAL):
+            for offset, type in self._layout.leaves(call.type):
+                if type.is_pointer:
+                    self._add(call, offset, {self.external: ANYWHERE})
+        elif role is Role.BARRIER:
+            for offset in list(self.held(call.operand(0))):
+                self._add(call, offset, {self.unknown: ANYWHERE})
+        elif role is Role.LINK:
+            self._visit_links(call)
+        elif role in (Role.INERT, Role.RULE, Role.CUSTOM):
             self._visit_outside_call(call, may_keep=False)
         elif role is Role.INACTIVE or self.is_opaque(call):
             self._visit_outside_call(call, may_write_memory(call))
+
+    def linked_nodes(self, call: Instruction) -> Targets:
+        """All the nodes of the lists or trees that a call of the library is given."""
+        nodes: Targets = {}
+        pending = [place for each in call.arguments for place in self.targets(each).items()]
+        while pending:
+            region, at = pending.pop()
+            joined = nodes[region].join(at) if region in nodes else at
+            if nodes.get(region) != joined:
+                nodes[region] = joined
+                for link in link_offsets(call):
+                    cell = joined.plus(Offset(link))
+                    self.open_cell(region, cell, call)
+                    pending += [place for each in self.read(region, cell) for place in each.items()]
+        return nodes
+
+    def _visit_links(self, call: Instruction) -> None:
+        nodes = self.linked_nodes(call)
+        if call.type.is_pointer:
+            self._add(call, 0, nodes)
+        for region, at in nodes.items() if changes_links(call) else ():
+            for link in link_offsets(call):
+                self._write(region, at.plus(Offset(link)), nodes)
 
     def is_opaque(self, call: Instruction) -> bool:
         """Whether a call may run code that is not known."""
@@ -339,7 +348,8 @@ class PointsTo:
 
     def _visit_outside_call(self, call: Instruction, may_keep: bool) -> None:
         outside = {self.unknown: ANYWHERE}
-        given = reachable(region for each in call.arguments for region in self.all_targets(each))
+        passed = (region for each in call.arguments for region in self.all_targets(each))
+        given = reachable(region for region in passed if region is not self.external)
         given = [region for region in given if region.kind is not RegionKind.FUNCTION]
         for offset, type in self._layout.leaves(call.type):
             if type.is_pointer:
@@ -353,7 +363,7 @@ class PointsTo:
         target, source, length = copy.arguments[:3]
         size = length.value if isinstance(length, ConstantInt) else None
         for origin, start in list(self.targets(source).items()):
-            for cell, targets in origin.all_cells():
+            for cell, targets in origin.all_cells() if origin is not self.external else ():
                 places = _within(cell.plus(spaced(-start.start, start.stride)), size)
                 for region, at in list(self.targets(target).items()):
                     # Shifting an array by one, over and over, must come to an end.

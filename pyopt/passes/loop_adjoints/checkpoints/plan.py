@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pyopt.analysis.effects import may_read_memory, may_write_memory
 from pyopt.analysis.natural_loops import Loop
 from pyopt.ir import Block, Instruction, Value
-from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
 from pyopt.passes.loop_adjoints.reverse.temporaries import Temporaries
 from pyopt.passes.loop_adjoints.rules.library import Role

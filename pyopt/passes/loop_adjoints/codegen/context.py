@@ -21,7 +21,8 @@ from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.masks import maskable
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
-from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind
+from pyopt.passes.loop_adjoints.analysis.replaced_buffers import ReplacedBuffers
 from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
 from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import MemIntrinsicBuilder
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
@@ -32,6 +33,8 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import declared_facts
 
 _MOST_GLOBAL_POINTERS = 1024
+# The shadows in `Context.resized` have a header with their size. This keeps `malloc`'s alignment.
+SIZE_HEADER = 16
 
 
 class Halves(NamedTuple):
@@ -73,6 +76,14 @@ class Context:
         self.postponed_frees: dict[Instruction, None] = {}
         # For each call of a private copy, the call of its derivative, which all lanes share.
         self.calls: dict[Instruction, DerivedCall] = {}
+        # The same for the calls of functions with a registered derivative.
+        self.custom_calls: dict[Instruction, DerivedCall] = {}
+        self.buffers = ReplacedBuffers(activity)
+        self.resized |= self.buffers.sized
+        # The memory whose integers are repeated in the shadow, so that it stays a valid container.
+        self.containers = set(self.buffers.holders if self.is_forward else ())
+        for call in self.program.calls(Role.LINK):
+            self.containers.update(self.points_to.linked_nodes(call))
         self._start_lane(0)
 
     def lanes(self) -> list[Context]:

@@ -1,6 +1,11 @@
-"""The forward sweep's second copy of values: shadow pointers, and in forward mode tangents.
+"""Builds the shadows of the forward sweep: shadow pointers, and in forward mode tangents.
 
-Pointer arithmetic is repeated on the shadow, and storing a pointer stores its shadow in the shadow.
+Shadow memory is laid out like the memory that it belongs to. So pointer arithmetic is repeated on
+the shadow, and storing a pointer stores its shadow in the shadow:
+
+    %q = getelementptr double, ptr %p, i64 %i       %dq = getelementptr double, ptr %dp, i64 %i
+    store ptr %q, ptr %holder                       store ptr %dq, ptr %dholder
+
 A pointer to memory that has no shadow is its own shadow, which is how code tells at run time.
 """
 
@@ -11,6 +16,7 @@ from typing import NamedTuple
 
 from pyopt.ir import (
     VOID,
+    AttributeSet,
     Block,
     Builder,
     Constant,
@@ -24,6 +30,7 @@ from pyopt.ir import (
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
 from pyopt.passes.loop_adjoints.codegen.context import Context, DerivedCall
+from pyopt.passes.loop_adjoints.codegen.custom_calls import CustomCall
 from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot, returned_values
 from pyopt.passes.loop_adjoints.errors import refusal, spell
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
@@ -57,6 +64,8 @@ class ShadowBuilder:
         self.shadow_stores: dict[Instruction, list[Instruction]] = {}
         # The load that each load of a shadow goes with.
         self.loaded_with: dict[Instruction, Instruction] = {}
+        # The calls that use a registered derivative.
+        self.custom_calls: dict[Instruction, CustomCall] = {}
 
     def define(self, value: Value, part: Slot, shadow: Value) -> None:
         self._shadows[value, part.offset] = shadow
@@ -109,9 +118,8 @@ class ShadowBuilder:
                 if opcode == "store":
                     self._store(builder, instruction)
         elif role in (Role.COPY, Role.FILL) and self.activity.has_shadow(instruction.operand(0)):
-            self._note_shadows(
-                builder, instruction, *instruction.operands[: 1 + (role is Role.COPY)]
-            )
+            pointers = instruction.operands[: 2 if role is Role.COPY else 1]
+            self._note_shadows(builder, instruction, *pointers)
             if not context.memory_layouts.holds_only_integers(instruction):
                 self.write_block(builder, instruction)
         elif role is Role.FREE:
@@ -119,8 +127,28 @@ class ShadowBuilder:
         elif role is Role.PRIVATE_COPY and instruction.callee in context.halves:
             self._call(instruction)
             return
+        elif role is Role.CUSTOM and self.activity.needs_custom_rule(instruction):
+            self.custom_calls[instruction] = CustomCall(self, instruction)
+            self.custom_calls[instruction].build_forward()
+            return
+        elif role is Role.LINK and any(map(self.activity.has_shadow, instruction.arguments)):
+            self._link_shadows(builder, instruction)
+            return
         for part in context.shadow_parts(instruction):
             self.define(instruction, part, self._compute(builder, instruction, part))
+
+    def _link_shadows(self, builder: Builder, call: Instruction) -> None:
+        """The shadows of a list's or tree's nodes form one of the same shape."""
+        arguments = [
+            self.shadow_of(builder, each, Slot(0, each.type)) if each.type.is_pointer else each
+            for each in call.arguments
+        ]
+        shadow = builder.call(call.callee, arguments)
+        shadow.attributes = AttributeSet(["nounwind"])
+        for index in range(len(arguments)):
+            shadow.set_argument_attributes(index, call.argument_attributes(index))
+        for part in self.context.shadow_parts(call):
+            self.define(call, part, shadow)
 
     def _compute(self, builder: Builder, instruction: Instruction, part: Slot) -> Value:
         program, opcode = self.context.program, instruction.opcode
@@ -203,16 +231,9 @@ class ShadowBuilder:
 
     def _gep(self, builder: Builder, gep: Instruction, part: Slot) -> Value:
         lane = part.offset // self.layout.size(part.type)
-        base = self.shadow_of(
-            builder, gep.pointer, Slot(part.offset * gep.pointer.type.is_vector, part.type)
-        )
-        indices = [
-            each
-            if not each.type.is_vector
-            else (isinstance(each, Constant) and each.element(lane))
-            or builder.extract_element(each, lane)
-            for each in gep.operands[1:]
-        ]
+        offset = part.offset if gep.pointer.type.is_vector else 0
+        base = self.shadow_of(builder, gep.pointer, Slot(offset, part.type))
+        indices = [_lane_of(builder, each, lane) for each in gep.operands[1:]]
         return builder.gep(gep.source_type, base, indices, flags=gep.flags)
 
     def _tangent(self, builder: Builder, instruction: Instruction) -> Value:
@@ -221,7 +242,8 @@ class ShadowBuilder:
             if operand.type.scalar.is_float and self.activity.active(operand):
                 given = self.shadow_of(builder, operand, Slot(0, operand.type))
                 term = self.context.contribution(builder, instruction, index, given)
-                total = builder.binary("fadd", total, term) if total and term else total or term
+                if term is not None:
+                    total = term if total is None else builder.fadd(total, term)
         return total or Calculator(builder, instruction.type).real(0)
 
     # Memory
@@ -320,7 +342,16 @@ class ShadowBuilder:
         if builder.block is store.block:
             self.shadow_stores.setdefault(store, []).append(written)
 
+    def _is_bookkeeping(self, store: Instruction) -> bool:
+        """Whether a store is of a size or colour that the shadow container must have too."""
+        value, regions = store.operand(0), self.context.points_to.targets(store.pointer)
+        if not value.type.is_integer or self.context.containers.isdisjoint(regions):
+            return False
+        return not self.stored_parts(store) and not self.stored_pointers(store)
+
     def _store(self, builder: Builder, store: Instruction) -> None:
+        if self._is_bookkeeping(store):
+            self.write(builder, store, Slot(0, store.operand(0).type), store.operand(0))
         for part in self.stored_pointers(store):
             self.write(builder, store, part, self.shadow_of(builder, store.operand(0), part))
         for part in self.stored_parts(store):
@@ -395,3 +426,11 @@ class ShadowBuilder:
         shadows = dict(zip(parts, returned_values(Builder(call), new)[first:], strict=False))
         for part in context.shadow_parts(call):
             self.define(call, part, shadows.get(part) or zero(part.type))
+
+
+def _lane_of(builder: Builder, index: Value, lane: int) -> Value:
+    """One lane of an index, which must stay a constant if it selects a field."""
+    if not index.type.is_vector:
+        return index
+    element = index.element(lane) if isinstance(index, Constant) else None
+    return element or builder.extract_element(index, lane)

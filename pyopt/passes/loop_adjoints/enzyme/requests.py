@@ -13,20 +13,23 @@ from pyopt.ir import (
     PTR,
     Argument,
     ArrayType,
-    ConstantExpr,
     ConstantInt,
     Function,
-    GlobalAlias,
     GlobalVariable,
     Instruction,
     IntType,
-    MDString,
     Type,
     Value,
 )
-from pyopt.ir.constant_memory import base_and_offset, read_constant
+from pyopt.ir.constant_memory import base_and_offset
 from pyopt.pass_api import report
-from pyopt.passes.loop_adjoints.analysis.points_to import is_never_written
+from pyopt.passes.loop_adjoints.enzyme.markers import function_of, marker_of, sources
+from pyopt.passes.loop_adjoints.enzyme.passed_pointers import (
+    is_own_object,
+    passed_globals,
+    whole_global,
+)
+from pyopt.passes.loop_adjoints.enzyme.split_structs import Evidence, struct_evidence
 from pyopt.passes.loop_adjoints.program import Goal, Parameter, Passing
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
@@ -59,15 +62,12 @@ _OPTIONS = (
 )
 MARKERS = (*_PASSINGS, *_STRIDED, _BY_REFERENCE, *_OPTIONS)
 _WIDEST = 256
-_LONGEST_CHAIN = 32
 
 
 class Operand(NamedTuple):
     value: Value
     # What it points to, if it stands for a struct that is passed by value.
     byval: Type | None
-    # clang leaves `noundef` off the pieces of a struct that it passes in registers.
-    is_piece: bool
     # The type of the operand proper, if `value` is only its address.
     referenced: Type | None = None
     # For `enzyme_dupv`, the distance from this shadow to the next lane's.
@@ -120,76 +120,6 @@ def request_error(call: Instruction, message: str) -> PyoptError:
     return report.error(f"in the call of '{mode.value}': {message}", report.in_source(call))
 
 
-def _sources(value: Value, layout: ByteLayout) -> list[Value]:
-    """What a value is a copy of, through casts, phis, and variables that are set only once."""
-    found, pending, seen = [], [value], {value}
-    for each in pending:
-        earlier: list[Value] = []
-        if isinstance(each, GlobalAlias):
-            earlier = [each.aliasee]
-        elif isinstance(each, Instruction | ConstantExpr) and _symbol_marker(each) is None:
-            if each.opcode.is_cast or each.opcode in ("phi", "select", "freeze"):
-                earlier = list(each.operands[each.opcode == "select" :])
-            elif isinstance(each, Instruction) and each.opcode == "load":
-                earlier = _loaded(each, layout)
-        found += [] if earlier else [each]
-        pending += [
-            one
-            for one in dict.fromkeys(earlier)
-            if one not in seen and len(pending) < _LONGEST_CHAIN
-        ]
-        seen.update(earlier)
-    return found if len(pending) < _LONGEST_CHAIN else [value]
-
-
-def _loaded(load: Instruction, layout: ByteLayout) -> list[Value]:
-    base, offset = base_and_offset(load.pointer, layout.data_layout)
-    if _symbol_marker(base) is not None:
-        return [base]
-    if isinstance(base, GlobalVariable) and base.initializer and is_never_written(base):
-        return list(
-            filter(None, [read_constant(base.initializer, offset, load.type, layout.data_layout)])
-        )
-    if isinstance(base, Instruction) and base.opcode == "alloca" and base is load.pointer:
-        others = [
-            u
-            for u in base.instruction_users
-            if u.opcode != "load" and not u.intrinsic.startswith("llvm.lifetime")
-        ]
-        if len(others) == 1 and others[0].opcode == "store" and others[0].pointer is base:
-            return [others[0].operand(0)]
-    return []
-
-
-def _symbol_marker(value: Value) -> str | None:
-    """The marker that a global, an alloca or a metadata string is named after."""
-    if isinstance(value, MDString):
-        return value.text
-    is_alloca = isinstance(value, Instruction) and value.opcode == "alloca"
-    if not (is_alloca or isinstance(value, GlobalVariable)):
-        return None
-    before, found, rest = value.name.partition("enzyme_")
-    if not found or not before or before.endswith("."):
-        return (found + rest).partition(".")[0] or None
-    # C++ and Rust put the length of a name before it.
-    digits = before[-2:]
-    return (
-        (found + rest)[: int(digits)]
-        if before.startswith(("_Z", "_R")) and digits.isdecimal()
-        else None
-    )
-
-
-def marker_of(value: Value, layout: ByteLayout) -> str | None:
-    names = list(dict.fromkeys(_symbol_marker(each) for each in _sources(value, layout)))
-    return names[0] if len(names) == 1 else " or ".join(str(each) for each in names if each) or None
-
-
-def function_of(value: Value, layout: ByteLayout) -> Function | None:
-    found = _sources(value, layout)
-    return found[0] if len(found) == 1 and isinstance(found[0], Function) else None
-
-
 def default_passing(type: Type, is_forward: bool, layout: ByteLayout) -> Passing:
     leaves = [leaf.type for leaf in layout.leaves(type)] if not type.is_vector else [type.scalar]
     if any(each.is_pointer for each in leaves):
@@ -202,7 +132,13 @@ def default_passing(type: Type, is_forward: bool, layout: ByteLayout) -> Passing
 class RequestReader:
     """Takes the operands of a request from left to right."""
 
-    def __init__(self, call: Instruction, layout: ByteLayout) -> None:
+    def __init__(self, call: Instruction, layout: ByteLayout, required: Evidence) -> None:
+        """Two parameters are read as one struct if the evidence for that is at least `required`."""
+        self._required = required
+        # The passing of the struct whose second piece comes next.
+        self._second_piece: Passing | None = None
+        # The parameters that would have been read as one struct with less evidence.
+        self.doubts: list[int] = []
         mode = mode_of(call)
         assert mode is not None
         self._call, self._layout, self._mode, self._options = call, layout, mode, Options()
@@ -241,7 +177,7 @@ class RequestReader:
         seeds, handle = self._seeds_and_handle(function)
         if self._marker() is not None or self._rest:
             raise request_error(call, f"there are too many arguments for '{function.name}'")
-        self._check_pieces(function, operands)
+        self._describe_memory(parameters, operands)
         options = self._options
         goal = Goal(function, self._is_forward, tuple(parameters), width=options.width)
         if self._is_split:
@@ -265,7 +201,7 @@ class RequestReader:
             if self._is_by_reference:
                 type, self._is_by_reference = function.return_type, False
             referenced = type if isinstance(type, Type) else None
-            seeds.append(Operand(self._call.operand(index), None, False, referenced))
+            seeds.append(Operand(self._call.operand(index), None, referenced))
         if self._options.tape_buffer is not None:
             return seeds, None
         if not seeds or seeds[-1].referenced or seeds[-1].value.type is not PTR:
@@ -286,7 +222,7 @@ class RequestReader:
             self._options.width = width
 
     def _constant(self, value: Value) -> int | None:
-        found = _sources(value, self._layout)
+        found = sources(value, self._layout)
         return found[0].signed if len(found) == 1 and isinstance(found[0], ConstantInt) else None
 
     def _marker(self) -> Passing | None:
@@ -351,7 +287,7 @@ class RequestReader:
         index = self._rest.pop()
         value, attributes = call.operand(index), call.argument_attributes(index)
         if self._is_by_reference and value.type.is_pointer:
-            return Operand(value, None, False, argument.type)
+            return Operand(value, None, argument.type)
         if not _converts(value.type, argument.type):
             raise request_error(
                 call, f"the {what} for {whose} has type '{value.type}', not '{argument.type}'"
@@ -359,15 +295,14 @@ class RequestReader:
         byval = attributes.get("byval")
         if isinstance(byval, Type) and "byval" not in argument.attributes:
             raise request_error(call, f"the {what} for {whose} is a struct, not a pointer")
-        is_clang = any("noundef" in call.argument_attributes(each) for each in (0, 1))
-        return Operand(
-            value,
-            byval if isinstance(byval, Type) else None,
-            is_clang and "noundef" not in attributes,
-        )
+        return Operand(value, byval if isinstance(byval, Type) else None)
 
     def _parameter(self, argument: Argument) -> tuple[Parameter, list[Operand]]:
         marked, whose = self._marker(), f"parameter {argument.index} of '{argument.parent.name}'"
+        if self._second_piece is not None:
+            marked, self._second_piece = self._second_piece, None
+        else:
+            marked = self._join_pieces(argument, marked)
         given = [self._operand(argument, "value")]
         type = given[0].byval or argument.type
         passing = marked or default_passing(type, self._is_forward, self._layout)
@@ -410,11 +345,9 @@ class RequestReader:
         return [self._operand(argument, "shadow")._replace(stride=stride)]
 
     def _pointee(self, pointer: Value) -> Type | None:
-        sources = _sources(pointer, self._layout)
+        found = sources(pointer, self._layout)
         base, offset = (
-            base_and_offset(sources[0], self._layout.data_layout)
-            if len(sources) == 1
-            else (pointer, 1)
+            base_and_offset(found[0], self._layout.data_layout) if len(found) == 1 else (pointer, 1)
         )
         if isinstance(base, GlobalVariable):
             type = base.value_type
@@ -431,23 +364,112 @@ class RequestReader:
             else None
         )
 
-    def _check_pieces(self, function: Function, operands: list[list[Operand] | None]) -> None:
-        """(v.x, v.y, dv.x, dv.y) would be read as two values, each with its shadow."""
-        are_pieces = [
-            each is not None
-            and len(each) >= 2
-            and all(one.is_piece and not one.byval for one in each)
-            for each in operands
-        ]
-        for index, pair in enumerate(pairwise(are_pieces)):
-            if all(pair) and not any(
-                "noundef" in each.attributes for each in function.arguments[index : index + 2]
-            ):
-                raise request_error(
-                    self._call,
-                    f"parameters {index} and {index + 1} of '{function.name}' look like one "
-                    "struct in two registers; give each field with its own shadow",
+    def _join_pieces(self, first: Argument, marked: Passing | None) -> Passing | None:
+        """If a struct in two registers comes next, arrange to read it as two parameters.
+
+        Its marker holds for both. Its operands are (v.x, v.y, dv.x, dv.y), and are put in the order
+        (v.x, dv.x, v.y, dv.y). Gives the passing of the first piece.
+        """
+        call, indices = self._call, self._rest[:-3:-1]
+        if len(indices) < 2 or marker_of(call.operand(indices[1]), self._layout):
+            return marked
+        evidence = struct_evidence(first, call, indices[0], self._layout)
+        if evidence is Evidence.NONE or (
+            evidence is Evidence.POSSIBLE and marked is not Passing.CONST
+        ):
+            return marked
+        if evidence < self._required:
+            self.doubts.append(first.index)
+            return marked
+        pieces = first.parent.arguments[first.index : first.index + 2]
+        defaults = [default_passing(each.type, self._is_forward, self._layout) for each in pieces]
+        if marked is Passing.CONST:
+            passings: list[Passing] = [marked, marked]
+        elif marked is Passing.DUP or Passing.DUP in defaults:
+            count = 2 * (1 + self._options.width)
+            given = [self._rest.pop() for _ in self._rest[-count:]]
+            # An integer has no use for its shadow, unless it may hold a float's tangent.
+            has_shadow = [each is not Passing.CONST or self._is_forward for each in defaults]
+            for piece in (1, 0):
+                self._rest += reversed(
+                    given[piece::2] if has_shadow[piece] else given[piece : piece + 1]
                 )
+            passings = [Passing.DUP if each else Passing.CONST for each in has_shadow]
+        else:
+            passings = defaults
+        self._second_piece = passings[1]
+        return passings[0]
+
+    def _describe_memory(
+        self, parameters: list[Parameter], operands: list[list[Operand] | None]
+    ) -> None:
+        """Add what the request shows about the objects that its pointers lead to."""
+        layout = self._layout
+        pointers = {
+            index: given
+            for index, given in enumerate(operands)
+            if given
+            and given[0].value.type.is_pointer
+            and not (given[0].byval or given[0].referenced)
+        }
+        constants = {i: given[0].value for i, given in pointers.items() if len(given) == 1}
+        for index, (pointer, *shadows) in pointers.items():
+            parameter = parameters[index]._replace(globals=passed_globals(pointer.value, layout))
+            if not shadows:
+                others = [value for other, value in constants.items() if other != index]
+                is_own = bool(others) and is_own_object(pointer.value, others, layout)
+                parameter = parameter._replace(is_own_object=is_own)
+            elif len(shadows) == self._options.width == 1:
+                variable = whole_global(pointer.value, shadows[0].value, layout)
+                parameter = parameter._replace(variable=variable)
+            parameters[index] = parameter
+
+
+def read_request(call: Instruction, layout: ByteLayout) -> Request:
+    """Optimized code does not show whether two parameters are one struct. Where that is in doubt,
+    the reading wins whose gradients fit the type that the call is declared to return."""
+    readings: list[tuple[Request, list[int]]] = []
+    errors = []
+    for required in (Evidence.LIKELY, Evidence.POSSIBLE, Evidence.CERTAIN):
+        reader = RequestReader(call, layout, required)
+        try:
+            request = reader.read()
+        except PyoptError as error:
+            errors.append(error)
+            continue
+        # Two plain doubles are taken for one complex number only as a last resort.
+        is_guess = required is Evidence.POSSIBLE and bool(readings)
+        if _fits_result(request, layout) and not (is_guess and not _marks_outs(request, layout)):
+            return request
+        readings.append((request, reader.doubts))
+    if not readings:
+        raise errors[0]
+    request, doubts = readings[0]
+    parameters = request.goal.parameters
+    outs = [index for index, each in enumerate(parameters) if each.passing is Passing.OUT]
+    if outs and outs[0] - 1 in doubts:
+        report.warning(
+            f"the result is the gradient of parameter {outs[0]}; if that is the second half of a "
+            "constant complex number, put 'enzyme_out' before the argument that is meant",
+            report.in_source(call),
+        )
+    return request
+
+
+def _fits_result(request: Request, layout: ByteLayout) -> bool:
+    """Whether a call that returns floats has as many as there are gradients."""
+    goal, wanted = request.goal, layout.leaves(request.call.type)
+    if request.mode is not Mode.REVERSE or not any(each.type.is_float for each in wanted):
+        return True
+    pairs = zip(goal.function.arguments, goal.parameters, strict=True)
+    types = [argument.type for argument, each in pairs if each.passing is Passing.OUT] * goal.width
+    if goal.returns_primal:
+        types.append(goal.function.return_type)
+    return sum(len(layout.leaves(each)) for each in types) == len(wanted)
+
+
+def _marks_outs(request: Request, layout: ByteLayout) -> bool:
+    return any(marker_of(each, layout) == "enzyme_out" for each in request.call.arguments)
 
 
 def _converts(given: Type, wanted: Type) -> bool:

@@ -1,4 +1,8 @@
-"""The control flow that both sweeps expect: one return, no `invoke`, and loops of one shape."""
+"""Puts a private copy in the form that both sweeps expect.
+
+It has one return and no `invoke`. Each loop is in LLVM's loop-simplify form, with a preheader and
+one latch, and a loop with a single exit has a block of its own there.
+"""
 
 from __future__ import annotations
 
@@ -7,10 +11,25 @@ from typing import NamedTuple
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.effects import is_speculatable
 from pyopt.analysis.natural_loops import Loop, LoopForest, loops
-from pyopt.ir import TRUE, Block, Builder, Function, Instruction, Type, Value, erase_blocks
+from pyopt.ir import (
+    FALSE,
+    I1,
+    TRUE,
+    Block,
+    Builder,
+    Function,
+    FunctionType,
+    Instruction,
+    Type,
+    Value,
+    erase_blocks,
+    zero,
+)
 from pyopt.ir.data_layout import data_layout
+from pyopt.ir.signatures import overloaded_name
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import ReturningBody
+from pyopt.passes.loop_adjoints.rules.library import UNWINDING
 from pyopt.transforms.calls import change_to_invoke, replace_invoke
 from pyopt.transforms.splitting import split_predecessors
 
@@ -20,11 +39,32 @@ _LARGEST_VALUE = 1 << 15
 
 
 class Unwinding(NamedTuple):
-    """An `invoke`, which while it is differentiated is a call and then a branch that seems
-    able to reach the landing pad."""
+    """An `invoke` that is a call and a branch for as long as it is differentiated.
+
+    If its exception is not caught, the branch only seems able to reach the landing pad. Otherwise
+    the branch is real, and two placeholder calls stand for what the unwinder will provide:
+
+        %result = call @g()
+        %threw = call i1 @pyopt.unwinding()
+        %exception = call { ptr, i32 } @pyopt.unwinding()
+        br i1 %threw, label %handler, label %next
+    """
 
     call: Instruction
     branch: Instruction
+    # Only for an exception that is caught: the two placeholders, and a copy of the `landingpad`.
+    placeholders: tuple[Instruction, ...] = ()
+    landing: Instruction | None = None
+
+
+def builder_after(instruction: Instruction) -> Builder:
+    """A builder for the first place where the result of any instruction but a phi can be used."""
+    if instruction.opcode == "invoke":
+        return Builder(
+            split_predecessors(instruction.successors[0], [instruction.block]).terminator
+        )
+    assert instruction.next is not None
+    return Builder(instruction.next)
 
 
 def canonicalize(function: Function) -> list[Unwinding]:
@@ -34,11 +74,14 @@ def canonicalize(function: Function) -> list[Unwinding]:
     _merge_returns(function)
     body = ReturningBody(function)
     check_types(body)
-    unwindings = [_to_call(each, body) for each in body.instructions if each.opcode == "invoke"]
+    unwindings = []
+    for landing in [each for each in body.instructions if each.opcode == "landingpad"]:
+        unwindings += _lower_handler(landing)
+    unwindings += [_to_call(each) for each in function.find("invoke") if each.block in body.blocks]
     for loop in loops(function).preorder:
         entries = [block for block in loop.header.predecessors if block not in loop.latches]
         if loop.header.first_insertion_point is not loop.header.first_non_phi:
-            continue
+            continue  # A landing pad, on a path that never returns.
         if len(entries) > 1 or len(entries[0].successors) > 1:
             split_predecessors(loop.header, entries)
         if len(loop.latches) > 1 or loop.latches[0].successors.count(loop.header) > 1:
@@ -52,7 +95,10 @@ def canonicalize(function: Function) -> list[Unwinding]:
 
 
 def restore_invoke(unwinding: Unwinding, call: Instruction) -> None:
-    """`call` is what has become of the unwinding's own."""
+    """Undo the lowering of an `invoke`. `call` is what has become of the unwinding's own call."""
+    if unwinding.landing is not None:
+        _restore_caught(call, unwinding.landing, *unwinding.placeholders)
+        return
     branch, block = unwinding.branch, call.block
     normal, pad = branch.successors
     change_to_invoke(call, pad)
@@ -60,6 +106,27 @@ def restore_invoke(unwinding: Unwinding, call: Instruction) -> None:
         phi.replace_operand(branch.block, block)
     Builder(branch).br(normal)
     branch.erase()
+
+
+def _restore_caught(
+    call: Instruction, landing: Instruction, threw: Instruction, exception: Instruction
+) -> None:
+    """Both edges of the `invoke` join at once, so that the code added after the call still runs."""
+    head, pad = call.block, call.function.add_block()
+    invoke = change_to_invoke(call, pad)
+    rest = invoke.successors[0]
+    builder = Builder(pad)
+    builder.insert(landing)
+    builder.br(rest)
+    builder = Builder(rest.instructions[0])
+    if invoke.is_used:
+        result = builder.phi(invoke.type)
+        invoke.replace_all_uses_with(result)
+        result.incoming = [(invoke, head), (zero(invoke.type), pad)]
+    has_thrown = builder.phi(I1, [(FALSE, head), (TRUE, pad)])
+    landed = builder.phi(landing.type, [(zero(landing.type), head), (landing, pad)])
+    threw.replace_with(has_thrown)
+    exception.replace_with(landed)
 
 
 def lone_exits(body: ReturningBody, forest: LoopForest) -> dict[Loop, tuple[Block, Block]]:
@@ -118,12 +185,31 @@ def check_types(body: ReturningBody) -> None:
                     )
 
 
-def _to_call(invoke: Instruction, body: ReturningBody) -> Unwinding:
-    normal, pad = invoke.successors
-    if pad in body.blocks:
-        raise refusal(invoke, "an exception from it is caught, which is not supported")
-    branch = Instruction("br", (TRUE, normal, pad))
+def _to_call(invoke: Instruction) -> Unwinding:
+    branch = Instruction("br", [TRUE, *invoke.successors])
     return Unwinding(replace_invoke(invoke, branch), branch)
+
+
+def _lower_handler(landing: Instruction) -> list[Unwinding]:
+    """Turn a landing pad that leads to a return into an ordinary block."""
+    handler, found = landing.block, []
+    merged = Builder(landing).phi(landing.type)
+    for source in handler.predecessors:
+        invoke = source.terminator
+        branch = Instruction("br", [TRUE, handler, invoke.successors[0]])
+        call = replace_invoke(invoke, branch)
+        threw, exception = (_placeholder(Builder(branch), type) for type in (I1, landing.type))
+        branch.set_operand(0, threw)
+        merged.add_incoming(exception, source)
+        found.append(Unwinding(call, branch, (threw, exception), landing.copy()))
+    landing.replace_with(merged)
+    return found
+
+
+def _placeholder(builder: Builder, type: Type) -> Instruction:
+    module = builder.block.function.module
+    name = overloaded_name(UNWINDING, [type])
+    return builder.call(module.declare_function(name, FunctionType(type, ())))
 
 
 def _hoist_integers(body: ReturningBody, forest: LoopForest) -> None:

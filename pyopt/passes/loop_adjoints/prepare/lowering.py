@@ -1,4 +1,9 @@
-"""Rewrites that leave a private copy with fewer kinds of instruction to differentiate."""
+"""Rewrites that leave a private copy with fewer kinds of instruction to differentiate.
+
+They drop the promises that the reverse sweep would break, and spell out reductions, masked accesses
+and library functions with several results in plain instructions. Each can be applied again and
+again, since inlining brings in new code.
+"""
 
 from __future__ import annotations
 
@@ -8,10 +13,14 @@ from collections.abc import Callable
 from pyopt.ir import (
     NO_ATTRIBUTES,
     PTR,
+    Argument,
     Builder,
+    Constant,
     ConstantInt,
     Function,
     FunctionType,
+    GlobalVariable,
+    InlineAsm,
     Instruction,
     Poison,
     Type,
@@ -19,12 +28,21 @@ from pyopt.ir import (
     stack,
     zero,
 )
+from pyopt.ir.constant_memory import base_and_offset
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.intrinsics import LIFETIME_MARKERS
 from pyopt.ir.opcodes import FAST_MATH_FLAGS
 from pyopt.ir.signatures import overloaded_name
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
+from pyopt.passes.loop_adjoints.enzyme.registrations import freed_pointer
+from pyopt.passes.loop_adjoints.prepare.canonical import builder_after
+from pyopt.passes.loop_adjoints.prepare.inactive import leave_alone
+from pyopt.passes.loop_adjoints.prepare.non_numeric import separate_non_numeric
+from pyopt.passes.loop_adjoints.prepare.vector_intrinsics import lower_empty_assembly
+from pyopt.passes.loop_adjoints.rules.barriers import release
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
+from pyopt.passes.loop_adjoints.rules.library import is_marked_inactive
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 # The reverse sweep reads memory after its lifetime or scope has ended.
 _DROPPED_CALLS = (
@@ -35,12 +53,12 @@ _DROPPED_METADATA = ("alias.scope", "noalias", "DIAssignID", "nofpclass")
 # These would license deleting the guards against 0 * inf.
 _UNSAFE_FLAGS = frozenset(("fast", "nnan", "ninf"))
 _REDUCTIONS = {
-    "fadd": "a + b",
-    "fmul": "a * b",
-    "fmin": "minnum(a, b)",
-    "fmax": "maxnum(a, b)",
-    "fminimum": "a if a < b or isnan(a) else b",
-    "fmaximum": "a if a >= b or isnan(a) else b",
+    "llvm.vector.reduce.fadd": "a + b",
+    "llvm.vector.reduce.fmul": "a * b",
+    "llvm.vector.reduce.fmin": "minnum(a, b)",
+    "llvm.vector.reduce.fmax": "maxnum(a, b)",
+    "llvm.vector.reduce.fminimum": "a if a < b or isnan(a) else b",
+    "llvm.vector.reduce.fmaximum": "a if a >= b or isnan(a) else b",
 }
 # Whether each reads.
 _MASKED = {
@@ -70,7 +88,51 @@ def copy_byval_parameters(function: Function) -> None:
             argument.attributes = NO_ATTRIBUTES
 
 
-def lower(function: Function) -> None:
+def without_varargs(copy: Function) -> Function:
+    """Move the body of a function that ignores its variable arguments to one that has none."""
+    type = FunctionType(copy.return_type, copy.function_type.parameters)
+    fixed = copy.module.add_function(copy.name, type, "internal")
+    fixed.attributes, fixed.personality = copy.attributes, copy.personality
+    if copy.subprogram is not None:
+        fixed.metadata["dbg"] = copy.metadata.pop("dbg")
+    anchor = fixed.add_block()
+    for block in list(copy.blocks):
+        block.move_before(anchor)
+    anchor.erase()
+    for old, new in zip(copy.arguments, fixed.arguments, strict=True):
+        new.attributes = old.attributes
+        old.replace_all_uses_with(new)
+    copy.erase()
+    return fixed
+
+
+def drop_extra_arguments(call: Instruction, callee: Function) -> Instruction:
+    builder, arguments = Builder(call), call.arguments[: len(callee.arguments)]
+    if call.opcode == "invoke":
+        new = builder.invoke(callee, arguments, call.successors[0], call.successors[1])
+    else:
+        new = builder.call(callee, arguments)
+    if call.is_used:
+        call.replace_all_uses_with(new)
+    call.erase()
+    return new
+
+
+def use_parameter_for(variable: GlobalVariable, argument: Argument, layout: ByteLayout) -> None:
+    """The request passes this global, so both of its names must have the caller's shadow."""
+    function = argument.parent
+    builder = Builder(function.entry.instructions[0])
+    for instruction in function.instructions:
+        for index, operand in enumerate(instruction.operands):
+            if isinstance(operand, Constant) and operand.type is argument.type:
+                base, offset = base_and_offset(operand, layout.data_layout)
+                if base is variable:
+                    address = builder.ptr_add(argument, offset) if offset else argument
+                    instruction.set_operand(index, address)
+
+
+def lower(function: Function, layout: ByteLayout) -> None:
+    separate_non_numeric(function, layout)
     for instruction in function.instructions:
         for record in instruction.debug_records:
             record.erase()
@@ -79,20 +141,29 @@ def lower(function: Function) -> None:
         if instruction.flags & _UNSAFE_FLAGS:
             flags = frozenset(FAST_MATH_FLAGS) if "fast" in instruction.flags else instruction.flags
             instruction.flags = flags - _UNSAFE_FLAGS
+        pointer = freed_pointer(instruction)
+        if pointer is not None and not is_marked_inactive(instruction):
+            release(Builder(instruction), pointer)
+            leave_alone(instruction)
         if instruction.opcode == "call":
-            _lower_call(instruction)
+            _lower_call(instruction, layout)
 
 
-def _lower_call(call: Instruction) -> None:
+def _lower_call(call: Instruction, layout: ByteLayout) -> None:
     call.tail = ""
     callee = call.called_function
+    if isinstance(call.callee, InlineAsm):
+        lower_empty_assembly(call)
+        return
     if callee is None or not callee.is_declaration:
         return
     name = callee.intrinsic or callee.name
     if name in _DROPPED_CALLS:
         call.erase()
-    elif name.startswith("llvm.vector.reduce.") and name[19:] in _REDUCTIONS:
-        _lower_reduction(call, _REDUCTIONS[name[19:]])
+    elif name in _REDUCTIONS:
+        _lower_reduction(call, _REDUCTIONS[name])
+    elif name == "__dynamic_cast" and not is_marked_inactive(call):
+        _lower_dynamic_cast(call, layout)
     elif name == "posix_memalign":
         _lower_posix_memalign(call)
     elif name in _MASKED:
@@ -124,6 +195,17 @@ def _lower_reduction(call: Instruction, formula: str) -> None:
         call.replace_with(result)
 
 
+def _lower_dynamic_cast(call: Instruction, layout: ByteLayout) -> None:
+    """The result is null or an address in the same object, whose shadow is as far along."""
+    users, given, builder = call.instruction_users, call.operand(0), builder_after(call)
+    leave_alone(call)
+    distance = builder.sub(*(builder.ptrtoint(each, layout.word) for each in (call, given)))
+    moved = builder.ptr_add(given, distance)
+    result = builder.select(builder.is_null(call), zero(call.type), moved)
+    for user in users:
+        user.replace_operand(call, result)
+
+
 def _lower_posix_memalign(call: Instruction) -> None:
     """As `aligned_alloc`, which gives its memory the way the other allocators do."""
     types = [each.type for each in (call, *call.arguments)]
@@ -148,7 +230,7 @@ def _lower_masked(call: Instruction, is_load: bool) -> None:
     """Lane by lane. A lane that is switched off goes to a spare slot, which saves a branch."""
     arguments, layout = call.arguments, data_layout(call.function.module)
     vector, mask = (arguments[-1], arguments[-2]) if is_load else (arguments[0], arguments[-1])
-    pointers, type = arguments[not is_load], vector.type.scalar
+    pointers, type = arguments[0 if is_load else 1], vector.type.scalar
     if not layout.has_fixed_size(vector.type) or layout.size_in_bits(type) != 8 * layout.alloc_size(
         type
     ):

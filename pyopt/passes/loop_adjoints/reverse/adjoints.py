@@ -103,6 +103,9 @@ class Adjoints:
     def reverse(self, builder: Builder, instruction: Instruction) -> None:
         """Add the adjoint code of any instruction but a phi or a call of a derivative."""
         sweep, role = self.sweep, self._context.program.roles.get(instruction)
+        if instruction in sweep.custom_calls:
+            sweep.custom_calls[instruction].build_reverse(builder, self)
+            return
         for part in self._activity.float_parts(instruction):
             if (adjoint := self.take(builder, instruction, part)) is not None:
                 self._hand_out(builder, instruction, part, adjoint)

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from pyopt.analysis.dominators import dominator_tree
 from pyopt.ir import PTR, Builder, Function, Instruction, Value, stack, zero
-from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind
-from pyopt.passes.loop_adjoints.codegen.context import Context
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind
+from pyopt.passes.loop_adjoints.codegen.context import SIZE_HEADER, Context
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.codegen.shadows import ShadowBuilder
 from pyopt.passes.loop_adjoints.reverse.tape import Tape
@@ -19,8 +19,6 @@ from pyopt.passes.loop_adjoints.rules.library import Role, may_overlap_itself
 
 # A larger shadow could overflow a stack that holds the primal well enough.
 _LARGEST_ON_STACK = 1 << 16
-# A shadow that may be resized has a header with its size. This keeps `malloc`'s alignment.
-_HEADER = 16
 
 
 class Augmented(ShadowBuilder):
@@ -44,7 +42,7 @@ class Augmented(ShadowBuilder):
         region = context.points_to.regions[allocation]
         size = self.allocated_size(builder, allocation)
         has_header = region in context.resized
-        total = builder.add(size, _HEADER) if has_header else size
+        total = builder.add(size, SIZE_HEADER) if has_header else size
         if allocation.opcode == "alloca" or self._is_pooled(region):
             block: Value = pool.take(runtime, builder, self._tape.state, total)
             self.pooled[allocation] = block
@@ -55,13 +53,14 @@ class Augmented(ShadowBuilder):
         if not has_header:
             return block
         runtime.as_integer(builder.store(size, block))
-        shadow = runtime.offset(builder, block, _HEADER)
+        shadow = runtime.offset(builder, block, SIZE_HEADER)
         if context.program.roles.get(allocation) is Role.REALLOCATE:
             self._resize(builder, allocation, shadow, size)
         return shadow
 
     def _is_pooled(self, region: Region) -> bool:
-        return region.kind is RegionKind.HEAP and region not in self.activity.outliving
+        is_seen = region in self.activity.outliving and region not in self.context.buffers.private
+        return region.kind is RegionKind.HEAP and not is_seen
 
     def _resize(self, builder: Builder, call: Instruction, shadow: Value, size: Value) -> None:
         """The reverse sweep moves the adjoints from the new shadow to the old one."""
@@ -69,7 +68,9 @@ class Augmented(ShadowBuilder):
         if old is None:
             return
         is_first = builder.is_null(call.operand(0))
-        header = runtime.offset(builder, builder.select(is_first, shadow, old.pointer), -_HEADER)
+        header = runtime.offset(
+            builder, builder.select(is_first, shadow, old.pointer), -SIZE_HEADER
+        )
         kept = runtime.minimum(builder, runtime.as_integer(builder.load(size.type, header)), size)
         kept = builder.select(is_first, zero(size.type), kept)
         self.resizes[call] = shadow, old.pointer, kept
@@ -100,7 +101,7 @@ class Augmented(ShadowBuilder):
         assert shadow is not None
         if shadow.is_absent is not None:
             is_skipped = builder.or_(is_skipped, shadow.is_absent)
-        block = self.runtime.offset(builder, shadow.pointer, -_HEADER if headers.pop() else 0)
+        block = self.runtime.offset(builder, shadow.pointer, -SIZE_HEADER if headers.pop() else 0)
         self._give_back(builder, builder.select(is_skipped, zero(PTR), block), regions)
 
     def scope_ends(self, alloca: Instruction) -> list[Instruction]:

@@ -20,7 +20,7 @@ from typing import NamedTuple
 
 from pyopt.analysis.natural_loops import Loop, loops
 from pyopt.ir import Block, Instruction, Poison, Undef, Value, zero
-from pyopt.passes.loop_adjoints.analysis.points_to import Region
+from pyopt.passes.loop_adjoints.analysis.regions import Region
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.passes.loop_adjoints.reverse.temporaries import Temporaries

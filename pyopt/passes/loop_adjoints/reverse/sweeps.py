@@ -11,6 +11,7 @@ from collections.abc import Sequence
 
 from pyopt.ir import PTR, Argument, Builder, Function, Instruction, Poison, Value, stack, zero
 from pyopt.passes.loop_adjoints.codegen import signatures
+from pyopt.passes.loop_adjoints.codegen.buffers import LentBuffers
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.codegen.runtime import only_if, pack
 from pyopt.passes.loop_adjoints.program import Passing
@@ -48,9 +49,12 @@ class Sweeps:
         builder = Builder(function.entry.instructions[0])
         self.forward_tape = self._open_forward_tape(builder)
         self.lanes = [Augmented(each, function, self.forward_tape) for each in lanes]
+        self._lent: list[LentBuffers] = []
         for sweep in self.lanes:
             signatures.define_parameters(sweep, builder)
+            self._lent.append(LentBuffers(sweep, builder))
             sweep.build()
+            self._lent[-1].move_seeds(Builder(self._leaving))
         self._reverse_tape = self._open_reverse_tape()
         home = self._halves.reverse or function
         self._adjoints = [Adjoints(sweep, home) for sweep in self.lanes]
@@ -195,6 +199,8 @@ class Sweeps:
     def _end_gradient(self, end: Builder) -> None:
         if self.has_checkpoints:
             segments.restore(self._context.runtime, end, self.forward_tape.state)
+        for lent in self._lent:
+            lent.give_back(end)
         if self._reloads.retention.retained:
             pool.free_retained(self._context.runtime, end, self.forward_tape.state)
         self.forward_tape.release(end)

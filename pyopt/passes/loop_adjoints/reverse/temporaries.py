@@ -22,7 +22,7 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.passes.loop_adjoints.analysis.points_to import Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.codegen.context import Context, DerivedCall
 from pyopt.passes.loop_adjoints.reverse.tape import Tape
 from pyopt.passes.loop_adjoints.routines import pool

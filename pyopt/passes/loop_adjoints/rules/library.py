@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from enum import Enum, auto
 
 from pyopt.analysis.effects import may_read_memory, may_write_memory
 from pyopt.ir import Function, Instruction, MDNode, MDString, Value
+from pyopt.ir.intrinsics import ASSUME_LIKE, MEM_SETS, MEM_TRANSFERS
+from pyopt.passes.loop_adjoints.rules.barriers import (
+    EXTERNAL,
+    INACTIVE,
+    RELEASE,
+    STOP_GRADIENT,
+    is_barrier,
+)
 from pyopt.passes.loop_adjoints.rules.table import added_rule, is_defined_elsewhere, rule_for
 
 
 class Role(Enum):
+    """How the analyses and the code generators treat a call."""
+
     ALLOCATE = auto()
     REALLOCATE = auto()
     FREE = auto()
@@ -17,18 +28,34 @@ class Role(Enum):
     FILL = auto()
     # It has a row in the derivative table.
     RULE = auto()
+    # The source registers functions that compute its derivative.
+    CUSTOM = auto()
     # It returns its first argument.
     IDENTITY = auto()
     # It changes no number that the program can read back: printing, say.
     INERT = auto()
     # It has no derivative, though it may write to memory.
     INACTIVE = auto()
+    # It works on text, streams, files or other data that has no derivative.
+    NON_NUMERIC = auto()
+    # It is one of the identity functions in `barriers.py` that stop a derivative.
+    BARRIER = auto()
+    # It reads or changes the links between the nodes of a `std::list` or `std::map`.
+    LINK = auto()
     # It computes integers from integers.
     INTEGER = auto()
     # A private copy, which is differentiated with its caller.
     PRIVATE_COPY = auto()
     UNKNOWN = auto()
 
+
+# The string attribute of a user's allocator. Its value is the index of the size parameter.
+CUSTOM_ALLOCATOR = "enzyme_allocator"
+# The string attribute of a call in a private copy that is to use a registered derivative.
+USES_CUSTOM_RULE = "pyopt-custom-rule"
+# The functions that stand for the outcome of an `invoke`; see `prepare/canonical.py`.
+UNWINDING = "pyopt.unwinding"
+ITERATIONS = "__enzyme_iter"
 
 # The arguments whose product is the size in bytes.
 _ALLOCATORS = {
@@ -43,75 +70,126 @@ _ALLOCATORS = {
 }
 _NEW = ("_Znwm", "_Znam", "_Znwj", "_Znaj")
 _DELETE = ("_ZdlPv", "_ZdaPv")
+_PLACEMENT = ("mPv", "jPv", "PvS_")
+_INERT = (
+    *("printf", "__printf_chk", "vprintf", "__vprintf_chk", "puts", "fputs", "putchar", "putc"),
+    *("fputc", "fflush", "perror", "strlen", "strcmp", "strncmp", "memcmp", "bcmp", "rand"),
+    *("srand", "random", "srandom", "drand48", "lrand48", "srand48", "clock", "abs", "labs"),
+    *("llabs", "usleep", "sleep", "getenv", "__errno_location", "__isnan", "__isnanf", "__isinf"),
+    *("__isinff", "__finite", "__fpclassify", "isnan", "isinf", "finite", "__cxa_atexit"),
+    *("__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort", "__cxa_thread_atexit"),
+    *("__cxa_allocate_exception", "__cxa_free_exception", "__cxa_throw", "__cxa_rethrow"),
+    *("__cxa_begin_catch", "__cxa_end_catch", "__cxa_get_exception_ptr", "_Unwind_RaiseException"),
+    *("__rust_no_alloc_shim_is_unstable_v2", "llvm.stacksave", "llvm.stackrestore"),
+    *("llvm.prefetch", "llvm.objectsize", "llvm.is.constant", "llvm.fake.use"),
+    *("llvm.var.annotation", "llvm.invariant.start", "_ZSt11_Hash_bytesPKvmm"),
+    *ASSUME_LIKE,
+)
 _BY_NAME = {
     **dict.fromkeys(_ALLOCATORS, Role.ALLOCATE),
     **dict.fromkeys(("realloc", "__rust_realloc"), Role.REALLOCATE),
     **dict.fromkeys(("free", "__rust_dealloc"), Role.FREE),
     **dict.fromkeys(("memcpy", "memmove", "__memcpy_chk", "__memmove_chk"), Role.COPY),
-    **dict.fromkeys(("llvm.memcpy", "llvm.memmove", "llvm.memcpy.inline"), Role.COPY),
-    **dict.fromkeys(("memset", "__memset_chk", "llvm.memset", "llvm.memset.inline"), Role.FILL),
+    **dict.fromkeys(MEM_TRANSFERS, Role.COPY),
+    **dict.fromkeys(("memset", "__memset_chk", *MEM_SETS), Role.FILL),
     **dict.fromkeys(("llvm.launder.invariant.group", "llvm.strip.invariant.group"), Role.IDENTITY),
     **dict.fromkeys(("llvm.threadlocal.address", "llvm.ssa.copy"), Role.IDENTITY),
-    **dict.fromkeys(("sprintf", "snprintf", "__sprintf_chk", "__snprintf_chk"), Role.INACTIVE),
-    **dict.fromkeys(("pthread_mutex_lock", "pthread_mutex_unlock"), Role.INACTIVE),
-    **dict.fromkeys(("time", "clock_gettime", "gettimeofday", "rand_r"), Role.INACTIVE),
-    **dict.fromkeys(
-        (
-            *("printf", "fprintf", "dprintf", "__printf_chk", "__fprintf_chk", "puts", "fputs"),
-            *("putchar", "putc", "fputc", "fwrite", "fflush", "perror", "write", "strlen"),
-            *("strcmp", "strncmp", "memcmp", "bcmp", "rand", "srand", "random", "srandom"),
-            *("drand48", "lrand48", "srand48", "clock", "abs", "labs", "llabs", "usleep"),
-            *("__isnan", "__isnanf", "__isinf", "__isinff", "__finite", "__fpclassify", "isnan"),
-            *("isinf", "finite", "__cxa_guard_acquire", "__cxa_guard_release", "__cxa_atexit"),
-            *("__rust_no_alloc_shim_is_unstable_v2", "llvm.assume", "llvm.stacksave"),
-            *("llvm.stackrestore", "llvm.prefetch", "llvm.objectsize", "llvm.is.constant"),
-            *("llvm.sideeffect", "llvm.donothing", "llvm.fake.use", "llvm.var.annotation"),
-            *(
-                "_ZNKSt5ctypeIcE13_M_widen_initEv",
-                "_ZNSt9basic_iosIcSt11char_traitsIcEE5clearESt12_Ios_Iostate",
-            ),
-        ),
-        Role.INERT,
-    ),
+    **dict.fromkeys(_INERT, Role.INERT),
 }
-# Printing in libstdc++, and printing and formatting in Rust.
-_PRINTING_PREFIXES = ("_ZNSo", "_ZSt16__ostream_insert", "_ZStlsISt11char_traitsIcE", "_ZSt4endl")
-_PRINTING_PARTS = tuple(
-    f"3std2io5stdio{each}" for each in ("6_print", "6__print", "7_eprint", "7__eprint")
+_NON_NUMERIC_C = re.compile(
+    r"""(__isoc\d\d_|__)?(
+      v?(f|d|s|sn|as)printf | v?[fs]?scanf | strto(d|f|ld|l|ll|ul|ull) | ato(f|i|l|ll)
+    | f(open|open64|close|seek|seeko|tell|eof|error|read|write|gets|getc|ileno) | getc | getline
+    | tmpfile | tmpfile64 | rewind | p?read | p?write | open | close | lseek | remove
+    | strn?(cpy|cat|dup) | strr?chr | strstr | strtok | strerror
+    | time | clock_gettime | gettimeofday | rand_r | [enj]rand48 | pthread_mutex_(un|try)?lock
+    )(_chk|_unlocked)?""",
+    re.VERBOSE,
 )
+# The start of a mangled name in libstdc++ or libc++.
+_NON_NUMERIC_CPP = re.compile(
+    r"""_ZN?K?(
+      S[osid] | SaIcE[CD] | 9__gnu_cxx(12__to_xstring|6__stoa)
+    | St(3__1|7__cxx11)?(
+        \d+(basic_([io]?(string|f)?stream|(string|file|stream)buf|ios|string)I[cw]
+           | ios_base | locale | ctype | __basic_file | __ostream_insert | endl | flushI | getlineI
+           | to_stringE | sto(d|f|ld|i|l|ll|ul|ull)E | chrono3_V2
+           | ([a-z]+_error|invalid_argument|out_of_range|exception)([CD]\d|4what))
+      | (ls|rs|pl)I([cw]St11char_traits|St11char_traits)
+      | 8__detail20_Prime_rehash_policy)
+    )""",
+    re.VERBOSE,
+)
+_RUST_PRINTING = re.compile(r"3std2io5stdio(6__?print|7__?eprint)")
+# For each of libstdc++'s routines on nodes, the offsets in a node of the links that it uses.
+_TREE_LINKS, _LIST_LINKS = (8, 16, 24), (0, 8)
+_LINKS = {
+    "_ZSt18_Rb_tree_increment": _TREE_LINKS,
+    "_ZSt18_Rb_tree_decrement": _TREE_LINKS,
+    "_ZSt29_Rb_tree_insert_and_rebalance": _TREE_LINKS,
+    "_ZSt28_Rb_tree_rebalance_for_erase": _TREE_LINKS,
+    "_ZNSt8__detail15_List_node_base": _LIST_LINKS,
+}
 
 
-def _library_name(callee: Function) -> str:
-    """rustc puts a mangled path before the names of its allocator."""
+def library_name(callee: Function) -> str:
+    """The name that the tables use. rustc puts a mangled path before those of its allocator."""
     name = callee.intrinsic or callee.name
     return name[name.rfind("__rust_") :] if "__rust_" in name else name
+
+
+def is_marked_inactive(call: Instruction) -> bool:
+    callee = call.called_function
+    if call.attributes.get_string(INACTIVE) is not None:
+        return True
+    if callee is None:
+        return False
+    added = added_rule(callee.name)
+    has_empty_rule = added is not None and not any(added.formulas)
+    return has_empty_rule or callee.attributes.get_string(INACTIVE) is not None
 
 
 def library_role(call: Instruction) -> Role:
     """The role of a call, whatever body the module has for its callee."""
     callee = call.called_function
+    if is_marked_inactive(call):
+        return Role.INACTIVE
     if callee is None:
         return Role.UNKNOWN
-    added = added_rule(callee.name)
-    is_marked = any(
-        a.get_string("enzyme_inactive") is not None for a in (call.attributes, callee.attributes)
-    )
-    if is_marked or (added is not None and not any(added.formulas)):
-        return Role.INACTIVE
+    if call.attributes.get_string(USES_CUSTOM_RULE) is not None:
+        return Role.CUSTOM
+    if is_barrier(call, STOP_GRADIENT) or is_barrier(call, EXTERNAL):
+        return Role.BARRIER
+    if is_custom_allocation(call):
+        return Role.ALLOCATE
     if rule_for(call) is not None:
         return Role.RULE
-    name = _library_name(callee)
-    if name.startswith(_PRINTING_PREFIXES) or any(part in name for part in _PRINTING_PARTS):
-        return Role.INERT
-    if name.startswith((*_NEW, *_DELETE)) and not name.endswith(("mPv", "jPv", "PvS_")):
-        return Role.ALLOCATE if name.startswith(_NEW) else Role.FREE
-    if name in _BY_NAME and (is_defined_elsewhere(callee) or name.startswith("__rust_")):
-        return _BY_NAME[name] if _fits(call, _BY_NAME[name], name) else Role.UNKNOWN
+    if (role := _role_by_name(call, callee)) is not None:
+        return role
     if callee.intrinsic and not (may_read_memory(call) or may_write_memory(call)):
         types = [each.type.scalar for each in call.arguments]
         if all(each.is_integer for each in types) and not call.type.scalar.is_float:
             return Role.INTEGER
     return Role.UNKNOWN
+
+
+def _role_by_name(call: Instruction, callee: Function) -> Role | None:
+    name = library_name(callee)
+    if name.startswith(UNWINDING) or ITERATIONS in name or _RUST_PRINTING.search(name):
+        return Role.INERT
+    if name == RELEASE:
+        return Role.FREE
+    if name.startswith((*_NEW, *_DELETE)) and not name.endswith(_PLACEMENT):
+        return Role.ALLOCATE if name.startswith(_NEW) else Role.FREE
+    if _NON_NUMERIC_CPP.match(name):
+        return Role.NON_NUMERIC
+    if not is_defined_elsewhere(callee) and not name.startswith("__rust_"):
+        return None
+    if name in _BY_NAME:
+        return _BY_NAME[name] if _fits(call, _BY_NAME[name], name) else None
+    if _NON_NUMERIC_C.fullmatch(name):
+        return Role.NON_NUMERIC
+    return Role.LINK if link_offsets(call) else None
 
 
 def _fits(call: Instruction, role: Role, name: str) -> bool:
@@ -126,10 +204,46 @@ def _fits(call: Instruction, role: Role, name: str) -> bool:
     )
 
 
+def link_offsets(call: Instruction) -> tuple[int, ...]:
+    """Where the nodes that a call works on keep their links, for 64-bit pointers."""
+    name = call.callee.name
+    return next((offsets for prefix, offsets in _LINKS.items() if name.startswith(prefix)), ())
+
+
+def changes_links(call: Instruction) -> bool:
+    """False for the routines that only step to a neighbouring node."""
+    return "crement" not in call.callee.name
+
+
+def is_custom_allocation(value: Value) -> bool:
+    callee = value.called_function if isinstance(value, Instruction) else None
+    return callee is not None and callee.attributes.get_string(CUSTOM_ALLOCATOR) is not None
+
+
+def is_delete(call: Instruction) -> bool:
+    return call.callee.name.startswith(_DELETE)
+
+
+def is_new(call: Instruction) -> bool:
+    return call.opcode.is_call and call.callee.name.startswith(_NEW)
+
+
+def plain_new(call: Instruction) -> str:
+    """The name of the same operator without its alignment or `nothrow` parameter."""
+    return call.callee.name[: len(_NEW[0])]
+
+
+def plain_delete(call: Instruction) -> str:
+    """The name of the same operator without its size or alignment parameter."""
+    return call.callee.name[: len(_DELETE[0])]
+
+
 def size_factors(allocation: Instruction) -> list[Value]:
     callee = allocation.called_function
     assert callee is not None
-    return [allocation.arguments[index] for index in _ALLOCATORS.get(_library_name(callee), (0,))]
+    if (index := callee.attributes.get_string(CUSTOM_ALLOCATOR)) is not None:
+        return [allocation.arguments[int(index)]]
+    return [allocation.arguments[index] for index in _ALLOCATORS.get(library_name(callee), (0,))]
 
 
 def may_overlap_itself(copy: Instruction) -> bool:
@@ -154,3 +268,10 @@ def read_type_tag(tag: object) -> tuple[str, bool]:
 # The tag of the integers that a generated derivative saves; they never hold a float's bits.
 TAPE_INTEGER = "tape integer"
 INTEGER_TAGS = ("int", "long", "long long", "short", "bool", "_Bool", TAPE_INTEGER)
+_DISTINCT_TAGS = ("double", "float", "int", "long", "short", "pointer")
+
+
+def distinct_type_tag(access: Instruction) -> str:
+    """By the rules of C, accesses with two different tags of this kind are to different memory."""
+    tag = type_tag(access)[0]
+    return tag if tag in _DISTINCT_TAGS and not access.opcode.is_call else ""

@@ -17,6 +17,7 @@ from pyopt.ir import ConstantFloat, Function, Instruction, Value
 from pyopt.ir.fold import uniform_lane
 from pyopt.ir.opcodes import OPCODES
 from pyopt.pass_api.definition import REGISTERED
+from pyopt.passes.loop_adjoints.rules.barriers import WITH_VALUE, is_barrier
 from pyopt.passes.loop_adjoints.rules.formulas import OPERAND_NAMES, parse_formula
 
 
@@ -172,6 +173,8 @@ def _rule_by_name(instruction: Instruction) -> Rule | None:
         return None
     if rule := _added.get(callee.name) or _added.get(callee.intrinsic):
         return rule
+    if is_barrier(instruction, WITH_VALUE):
+        return Rule((None, "g"))
     if callee.intrinsic == "llvm.frexp":
         # Only its exponent is used, once it is lowered.
         return Rule(())

@@ -98,6 +98,9 @@ class ByteLayout:
         """Whether the type leaves open what some of its bytes mean."""
         return any(leaf.type.is_integer for leaf in self.leaves(type))
 
+    def has_pointers(self, type: Type) -> bool:
+        return any(leaf.type.is_pointer for leaf in self.leaves(type))
+
     def gep_step(self, gep: Instruction | ConstantExpr) -> Offset:
         """What a `getelementptr` adds to its pointer, in any lane."""
         type, total = gep.details.source_type, START

@@ -1,11 +1,15 @@
-"""The layout of the memory that a `memcpy`, `memset` or `realloc` works on."""
+"""The layout of the memory that a `memcpy`, `memset` or `realloc` works on.
+
+A short copy of constant length is described byte by byte. Any other is taken to be of an array, and
+gets the shortest period at which the known types repeat without contradicting each other.
+"""
 
 from __future__ import annotations
 
 from math import gcd, lcm
 from typing import NamedTuple
 
-from pyopt.ir import ConstantInt, Instruction, Type
+from pyopt.ir import PTR, ConstantInt, Instruction, Type
 from pyopt.passes.loop_adjoints.analysis.offsets import START, Offset, known_offset
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import Program
@@ -14,6 +18,7 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import byte_mask
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     WIDEST_FLOAT,
     InferredTypes,
+    TypeFact,
     Weight,
     clipped,
     shifted,
@@ -44,6 +49,8 @@ class MemoryLayout(NamedTuple):
 
 
 class MemoryLayouts:
+    """Finds and remembers the layout of each call's memory."""
+
     def __init__(self, program: Program, types: TypeInference) -> None:
         self._program, self._types, self._layout = program, types, program.layout
         self._known: dict[Instruction, MemoryLayout] = {}
@@ -62,7 +69,8 @@ class MemoryLayouts:
             found = self._from_types(inferred, size)
             if inferred.conflict is None and len(found.runs) <= _MOST_RUNS:
                 return found
-        return self._repeating_layout(call, gcd(*known_offset(length)) if size is None else 1)
+        facts = self._types.about(call).view(START, None)
+        return self.of_array(facts, call, gcd(*known_offset(length)) if size is None else 1)
 
     def may_hold_pointers(self, call: Instruction) -> bool:
         return any(fact.type.is_pointer for fact in self._types.about(call).facts)
@@ -91,8 +99,8 @@ class MemoryLayouts:
                     if fact.type.is_float and fact.weight is Weight.FIRM and any(cuts):
                         raise refusal(call, f"it works on only part of a '{fact.type}'")
 
-    def _repeating_layout(self, call: Instruction, factor: int) -> MemoryLayout:
-        facts = self._types.about(call).view(START, None)
+    def of_array(self, facts: list[TypeFact], call: Instruction, factor: int = 1) -> MemoryLayout:
+        """The element's size is a multiple of `factor`. `call` is blamed for a contradiction."""
         typed = [fact for fact in facts if not fact.type.is_integer]
         kinds = list(dict.fromkeys(fact.type for fact in typed))
         sizes = [self._layout.data_layout.alloc_size(each) for each in kinds]
@@ -102,13 +110,15 @@ class MemoryLayouts:
         base = lcm(factor, *sizes, *(fact.stride for fact in facts if fact.stride))
         if not kinds:
             return MemoryLayout(1, (), not facts)
+        floats = [each for each in typed if each.type.is_float and each.weight < Weight.HINT]
         for period in range(base, min(_MOST_RUNS * base, _LONGEST_RECORD) + 1, base):
             everywhere = (each for fact in facts for each in shifted(fact, Offset(0, period)))
             folded = (clipped(each, period, self._layout) for each in everywhere)
             inferred = weigh(filter(None, folded), self._layout)
-            if inferred.conflict is None:
+            if inferred.conflict is None and (inferred.floats or not floats):
                 return self._from_types(inferred, period)
-            kinds = list(inferred.conflict)
+            # Pointers that outweigh all the floats would lose their derivatives in silence.
+            kinds = list(inferred.conflict or (PTR, floats[0].type))
         reason = f"the same bytes are used as '{kinds[0]}' and as '{kinds[-1]}'"
         raise refusal(call, f"{reason}; copy the fields one by one")
 

@@ -22,7 +22,8 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.passes.loop_adjoints.analysis.offsets import START, Offset, known_offset
-from pyopt.passes.loop_adjoints.analysis.points_to import SHORT_COPY, PointsTo, Region, RegionKind
+from pyopt.passes.loop_adjoints.analysis.points_to import SHORT_COPY, PointsTo
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind
 from pyopt.passes.loop_adjoints.program import Program
 from pyopt.passes.loop_adjoints.rules.library import (
     INTEGER_TAGS,

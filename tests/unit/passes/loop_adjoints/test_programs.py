@@ -16,12 +16,24 @@ def run(ir, folder, *flags, pipeline="loop-adjoints"):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2 -g"])
 @pytest.mark.parametrize(
-    "name", ["control.c", "memory.c", "calls.c", "numbers.c", "modes.c", "classes.cpp"]
+    "name",
+    [
+        "control.c",
+        "memory.c",
+        "calls.c",
+        "numbers.c",
+        "modes.c",
+        "classes.cpp",
+        "registered.c",
+        "idioms.c",
+        "buffers.cpp",
+    ],
 )
 def test_c_and_cpp(name, level, tmp_path):
     language = "c++" if name.endswith(".cpp") else "c"
     source = (PROGRAMS / name).read_text()
-    ir = support.emit_ir(source, *level.split(), f"-I{PROGRAMS}", language=language)
+    standard = "-std=c++17" if language == "c++" else "-std=gnu17"
+    ir = support.emit_ir(source, standard, *level.split(), f"-I{PROGRAMS}", language=language)
     assert run(ir, tmp_path) == "done\n"
 
 

@@ -39,13 +39,13 @@ def refusal(source, level="-O0"):
         ("double t = *x; touch(&t); return t;", "can reach local memory, which is active"),
         ("shared = *x; return peek();", "can reach '@shared'"),
         ("return hook(*x);", "the function that it calls is not known"),
-        ('double t = *x; __asm__("" : "+x"(t)); return t;', "inline assembly"),
+        ('double t = *x; __asm__("nop" : "+x"(t)); return t;', "inline assembly"),
         ("return number(0x5fe6eb50c7b537a9 - (bits(*x) >> 1));", "manipulates"),
         ("return bits(*x * 2) * 0x1p-52;", "manipulates"),
         ("((Bits *)x)[n] += 1ul << 52; return x[n / 2];", "manipulates"),
         (
             "double t; for (int i = 0; i < n; i += 3) ((char *)&t)[i] = ((char *)x)[i]; return t;",
-            "",
+            "nothing tells whether",
         ),
         ("w[n] = *x * *x; return w[n / 2];", "parameter 1, which has no shadow"),
         (
@@ -89,12 +89,10 @@ def test_instructions(body, reason, level):
         ("autodiff(f, p, p, 1)", "has type 'i32', not 'double'"),
         ("autodiff(f, enzyme_out, p, x)", "'enzyme_out' is for numbers"),
         ("autodiff(f, p, p, enzyme_dup, x, x)", "cannot receive a gradient"),
-        ("autodiff(f, x ? enzyme_dup : enzyme_const, p, p, x)", "chosen at run time"),
         ("autodiff(mystery, x)", "'mystery' has no body"),
         ("autodiff(p, x)", "must be a function"),
         ("autodiff(g, p, p, x)", "leads back to this call"),
         ("fwddiff(f, p, p, enzyme_out, x)", "'enzyme_out' is for reverse mode"),
-        ("fwddiff(area, (Two){x, x}, (Two){1, 0})", "one struct in two registers"),
         ("batch(f, p, p, x)", "'__enzyme_batch' is not supported"),
     ],
 )
@@ -115,11 +113,13 @@ def test_a_global_pointer_is_checked_at_run_time(tmp_path):
     int main(void) {
       __builtin_printf("%g", __enzyme_autodiff(f, 3.0));
       int fflush(void *); fflush(0);
-      scratch = malloc(8);
+      void move_scratch(void); move_scratch();
       __enzyme_autodiff(f, 3.0);
     }"""
     ir = support.optimize(support.emit_ir(HEAD + source.replace("read", "get"), "-O1"), "autodiff")
+    other = tmp_path / "other.c"
+    other.write_text("extern double *scratch; double far; void move_scratch() { scratch = &far; }")
     with pytest.raises(subprocess.CalledProcessError) as caught:
-        support.run_program(ir, tmp_path)
+        support.run_program(ir, tmp_path, "-xc", other)
     assert caught.value.stdout == "7"
     assert "the memory that '@scratch' points to, which has no shadow" in caught.value.stderr

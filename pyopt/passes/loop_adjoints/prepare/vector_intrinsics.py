@@ -1,0 +1,101 @@
+"""Models of x86's floating-point intrinsics, and of empty inline assembly, in plain IR."""
+
+from __future__ import annotations
+
+import re
+
+from pyopt.ir import Builder, FloatType, Function, InlineAsm, Instruction, IntType, Value
+from pyopt.passes.loop_adjoints.prepare.canonical import builder_after
+from pyopt.passes.loop_adjoints.rules.barriers import fence, mark_inactive, with_value
+from pyopt.passes.loop_adjoints.rules.formulas import Calculator
+from pyopt.passes.loop_adjoints.rules.library import is_marked_inactive
+
+_X86 = re.compile(r"llvm\.x86\.(?:sse\d*|avx\d*)\.([a-z0-9]+)(?:\.([ps])[sd])?")
+_LANEWISE = {
+    "max": "a if a > b else b",
+    "min": "a if a < b else b",
+    "rcp": "1 / a",
+    "rcp14": "1 / a",
+    "rsqrt": "1 / sqrt(a)",
+    "rsqrt14": "1 / sqrt(a)",
+}
+# These round, compare or convert to integers, so their derivative is 0.
+_STEPWISE = re.compile(r"round|cmp|u?comi|movmsk|vtest|cvtt?\.?[ps][sd]2(dq|si)")
+# The horizontal operations work within each 128 bits.
+_SEGMENT_BITS = 128
+
+
+def model_vector_intrinsics(function: Function) -> None:
+    for call in function.find("call"):
+        parts = _X86.match(call.intrinsic)
+        if parts is None or is_marked_inactive(call):
+            continue
+        operation, is_scalar = parts[1], parts[2] == "s"
+        keeps_lanes = is_scalar and call.type.is_vector
+        if _STEPWISE.match(call.intrinsic, parts.start(1)) and not keeps_lanes:
+            mark_inactive(call)
+            continue
+        users, builder = call.instruction_users, builder_after(call)
+        model = _model(builder, call, operation) if call.type.scalar.is_float else None
+        if model is None:
+            continue
+        if is_scalar:
+            model = builder.insert_element(call.operand(0), builder.extract_element(model, 0), 0)
+        result = with_value(builder, call, model)
+        mark_inactive(call)
+        for user in users:
+            user.replace_operand(call, result)
+
+
+def _model(builder: Builder, call: Instruction, operation: str) -> Value | None:
+    operands, count = call.arguments, call.type.element_count
+    if operation in _LANEWISE and ".mask" not in call.intrinsic:
+        values = dict(zip("ab", operands, strict=False))
+        return Calculator(builder, call.type).build(_LANEWISE[operation], values)
+    if operation not in ("blendv", "addsub", "hadd", "hsub"):
+        return None
+    scalar = call.type.scalar
+    assert isinstance(scalar, FloatType)
+    a, b = operands[:2]
+    if operation == "blendv":
+        mask = builder.bitcast(operands[2], call.type.with_scalar(IntType(scalar.width)))
+        return builder.select(builder.icmp("slt", mask, 0), b, a)
+    if operation == "addsub":
+        lanes = [lane + count if lane % 2 else lane for lane in range(count)]
+        return builder.shuffle_vector(builder.fsub(a, b), builder.fadd(a, b), lanes)
+    width = _SEGMENT_BITS // scalar.width
+    firsts = [
+        side + start + lane
+        for start in range(0, count, width)
+        for side in (0, count)
+        for lane in range(0, width, 2)
+    ]
+    left = builder.shuffle_vector(a, b, firsts)
+    right = builder.shuffle_vector(a, b, [lane + 1 for lane in firsts])
+    return builder.fadd(left, right) if operation == "hadd" else builder.fsub(left, right)
+
+
+def lower_empty_assembly(call: Instruction) -> None:
+    """`asm("" : "+x"(v))` only hides `v` from the optimizer, and returns it as it was."""
+    assembly = call.callee
+    if not isinstance(assembly, InlineAsm) or assembly.assembly.strip():
+        return
+    constraints = [each for each in assembly.constraints.split(",") if each and each[0] != "~"]
+    outputs = [each for each in constraints if each.startswith("=")]
+    if not outputs:
+        call.erase()
+        return
+    if len(outputs) > 1 or len(constraints) != 2:
+        return
+    builder, value = Builder(call), call.arguments[-1]
+    if constraints[1].startswith("*") and outputs[0].startswith("=*"):
+        # The operand is read and written in place.
+        if value is call.operand(0):
+            call.erase()
+    elif set(constraints[1].split("|")) == {"0"}:
+        hidden = fence(builder, value) if value.type.scalar.is_float else value
+        if outputs[0].startswith("=*"):
+            builder.store(hidden, call.operand(0))
+            call.erase()
+        elif call.type is value.type:
+            call.replace_with(hidden)
