@@ -185,7 +185,8 @@ class Activity:
             return
         if opcode == "load":
             if instruction not in self.types.plain:
-                mask = whole(instruction.type) & ~self.types.inferred(instruction).pointers
+                inferred = self.types.inferred(instruction)
+                mask = whole(instruction.type) & ~inferred.pointers | inferred.either
                 for region in self._regions(instruction.pointer):
                     self._edge(region, 1, instruction, mask)
         elif opcode == "store":

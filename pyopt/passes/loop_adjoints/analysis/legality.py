@@ -186,6 +186,8 @@ class LegalityCheck:
         given = set(self._types.inferred(operand).slots)
         for slot in self._types.inferred(receiver).slots:
             mask = self._layout.mask(slot)
+            if slot.type.is_pointer and mask & self._types.inferred(receiver).either:
+                continue
             if mask & moved and (
                 mask & ~byte_mask(target, size)
                 or Slot(slot.offset - target + source, slot.type) not in given

@@ -11,6 +11,7 @@ cell, which gives a region to whatever it pointed to before the call.
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from math import gcd
 
 from pyopt.analysis.effects import may_write_memory
@@ -72,6 +73,8 @@ class PointsTo:
                     self._add(argument, offset, {region: START})
         # The targets that an address computation must drop; see `sentinels.py`.
         self._impossible: dict[Instruction, set[Region]] = {}
+        # The loads of any type that type analysis has found to read a pointer in a union.
+        self.union_loads: Collection[Value] = ()
         self._hash_tables = HashTables(program)
         self.solve()
         if self._hash_tables.places:
@@ -265,7 +268,7 @@ class PointsTo:
         is_bytes = load.type.is_vector and load.type.scalar.is_integer
         for offset, type in [(0, load.type)] if is_bytes else self._layout.leaves(load.type):
             if not type.is_pointer and (
-                not type.scalar.is_integer
+                not (type.scalar.is_integer or load in self.union_loads)
                 or self._layout.size(type) < self._pointer_size
                 or type_tag(load)[0] == TAPE_INTEGER
             ):

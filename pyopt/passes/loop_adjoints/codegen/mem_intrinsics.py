@@ -1,4 +1,9 @@
-"""The shadow's side of `memcpy` and `memset`, run by run of floats or pointers."""
+"""The shadow's side of `memcpy` and `memset` in reverse mode.
+
+Floats and pointers need opposite treatment. The shadows of pointers are copied in the forward
+sweep, like the pointers themselves. The adjoints of floats move from the target to the source in
+the reverse sweep. So each operation goes over the runs of one kind in the memory's layout.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +17,14 @@ from pyopt.passes.loop_adjoints.type_analysis.memory_layout import MemoryLayout,
 _RunAction = Callable[[Builder, Type, Value, Sequence[Value]], None]
 
 
+def looks_like_pointer(builder: Builder, word: Value) -> Value:
+    """Whether 64 bits are a pointer that is not null. As a `double`, it would be subnormal."""
+    return builder.icmp("ult", builder.sub(word, 1), (1 << 52) - 1)
+
+
 class MemIntrinsicBuilder:
+    """Emits the code for blocks of shadow memory."""
+
     def __init__(self, runtime: Runtime, layout: ByteLayout) -> None:
         self._runtime, self._layout = runtime, layout
 
@@ -90,7 +102,8 @@ class MemIntrinsicBuilder:
                     start = builder.binary("add", base, runtime.size(run.offset))
                     left = builder.binary("sub", size, runtime.minimum(builder, start, size))
                     length = runtime.minimum(builder, left, runtime.size(run.size))
-                    step(
+                    action = self._for_union(step) if run.is_union else step
+                    action(
                         builder,
                         run.type,
                         length,
@@ -105,6 +118,24 @@ class MemIntrinsicBuilder:
                 runtime.helper(builder, "each_field", [size, *places], build, key=key),
                 [size, *places],
             )
+
+    def _for_union(self, action: _RunAction) -> _RunAction:
+        """The action on one word of a union, if the shadow shows that word to be of its kind."""
+
+        def act(builder: Builder, type: Type, size: Value, places: Sequence[Value]) -> None:
+            with only_if(builder, builder.icmp("eq", size, self._layout.size(type))):
+                words = [builder.load(self._layout.word, each, align=1) for each in places]
+                applies = looks_like_pointer(builder, words[0])
+                if not type.is_pointer:
+                    applies = builder.not_(applies)
+                elif len(places) > 1:
+                    # A number or null that replaces a pointer has no adjoint yet.
+                    with only_if(builder, looks_like_pointer(builder, words[1])):
+                        self._clear(builder, type, size, places[1:])
+                with only_if(builder, applies):
+                    action(builder, type, size, places)
+
+        return act
 
     def _clear(self, builder: Builder, type: Type, size: Value, places: Sequence[Value]) -> None:
         self._runtime.clear(builder, places[0], size)

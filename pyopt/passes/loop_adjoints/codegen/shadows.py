@@ -31,6 +31,7 @@ from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
 from pyopt.passes.loop_adjoints.codegen.context import Context, DerivedCall
 from pyopt.passes.loop_adjoints.codegen.custom_calls import CustomCall
+from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import looks_like_pointer
 from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot, returned_values
 from pyopt.passes.loop_adjoints.errors import refusal, spell
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
@@ -56,7 +57,8 @@ class ShadowBuilder:
         self.context, self.function = context, function
         self.activity, self.layout, self.runtime = context.activity, context.layout, context.runtime
         self.body = context.program.bodies[function]
-        self._shadows: dict[tuple[Value, int], Value] = {}
+        # By value and offset, and whether it is a pointer: a word of a union has both kinds.
+        self._shadows: dict[tuple[Value, int, bool], Value] = {}
         self._scratch: dict[tuple[Function, Type], Value] = {}
         # The shadows that each access works on: that of its target, then that of its source.
         self.access_shadows: dict[Instruction, list[ShadowPointer | None]] = {}
@@ -68,14 +70,16 @@ class ShadowBuilder:
         self.custom_calls: dict[Instruction, CustomCall] = {}
 
     def define(self, value: Value, part: Slot, shadow: Value) -> None:
-        self._shadows[value, part.offset] = shadow
+        self._shadows[value, part.offset, part.type.is_pointer] = shadow
 
     def shadow_of(self, builder: Builder, value: Value, slot: Slot) -> Value:
         """The shadow of any pointer, float or vector of floats in a value."""
         if slot.type.is_pointer:
             if isinstance(value, Constant):
                 return extract_bytes(builder, self.context.constant_shadow(value), *slot)
-            found = self._shadows.get((value, slot.offset)) or extract_bytes(builder, value, *slot)
+            found = self._shadows.get((value, slot.offset, True)) or extract_bytes(
+                builder, value, *slot
+            )
             return (
                 found
                 if found.type is slot.type
@@ -84,9 +88,9 @@ class ShadowBuilder:
         if not self.activity.active(value) & self.layout.mask(slot):
             return zero(slot.type)
         if value.type.scalar.is_float:
-            return extract_bytes(builder, self._shadows[value, 0], *slot)
+            return extract_bytes(builder, self._shadows[value, 0, False], *slot)
         if not slot.type.is_vector:
-            found = self._shadows.get((value, slot.offset), zero(slot.type))
+            found = self._shadows.get((value, slot.offset, False), zero(slot.type))
             return found if found.type is slot.type else zero(slot.type)
         return self._gather(
             builder, slot.type, [Move(value, slot.offset, 0, self.layout.size(slot.type))], 0
@@ -277,14 +281,29 @@ class ShadowBuilder:
         shadow, function = self.access_shadows[access][0], builder.block.function
         assert shadow is not None
         address = self.runtime.offset(builder, shadow.pointer, part.offset)
-        if shadow.is_absent is not None:
+        if (is_absent := self.absence(builder, access, part)) is not None:
             if (function, part.type) not in self._scratch:
                 self._scratch[function, part.type] = new_slot(function, part.type, zero(part.type))
             scratch = self._scratch[function, part.type]
             if scratch.type is not address.type:
                 scratch = builder.cast("addrspacecast", scratch, address.type)
-            address = builder.select(shadow.is_absent, scratch, address)
+            address = builder.select(is_absent, scratch, address)
         return address, self._align(access, part)
+
+    def absence(self, builder: Builder, access: Instruction, part: Slot) -> Value | None:
+        """An `i1` that is true if part of an access has no shadow. None if it always has one.
+
+        Of the pointer and the `double` in a union, a store writes the one that its bits look like.
+        """
+        shadow = self.access_shadows[access][0]
+        assert shadow is not None
+        is_store = access.opcode == "store"
+        if not is_store or not self.context.types.inferred(access).either & self.layout.mask(part):
+            return shadow.is_absent
+        word = extract_bytes(builder, access.operand(0), part.offset, self.layout.word)
+        is_pointer = looks_like_pointer(builder, word)
+        is_other = builder.not_(is_pointer) if part.type.is_pointer else is_pointer
+        return is_other if shadow.is_absent is None else builder.or_(shadow.is_absent, is_other)
 
     def _align(self, access: Instruction, part: Slot) -> int:
         """A shadow is only trusted to be aligned as its scalars are."""
@@ -321,10 +340,10 @@ class ShadowBuilder:
         type, mask = store.operand(0).type, self.activity.stored_floats(store)
         if not mask:
             return []
-        if type.scalar.is_float:
+        inferred = self.context.types.inferred(store)
+        if type.scalar.is_float and not inferred.either:
             return [Slot(0, type)]
-        slots = self.context.types.inferred(store).slots
-        known = sum(map(self.layout.mask, slots))
+        slots, known = inferred.slots, inferred.floats | inferred.pointers
         others = [
             leaf
             for leaf in self.layout.leaves(type)

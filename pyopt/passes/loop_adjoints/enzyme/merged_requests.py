@@ -25,8 +25,8 @@ from pyopt.ir import (
 from pyopt.passes.loop_adjoints.enzyme.markers import is_run_time_choice
 from pyopt.passes.loop_adjoints.enzyme.requests import is_request
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
-from pyopt.transforms.cfg import split_predecessors
 from pyopt.transforms.local import erase_if_dead
+from pyopt.transforms.splitting import split_predecessors
 
 # Each split may reveal another choice. Beyond this many, the request is refused as it stands.
 _MOST_SPLITS = 64

@@ -36,7 +36,7 @@ from pyopt.ir import (
 )
 from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.transforms.calls import change_to_invoke, replace_invoke
-from pyopt.transforms.cfg import split_predecessors
+from pyopt.transforms.splitting import split_predecessors
 
 _VARIABLE = "pyopt.exception"
 _LANDING = StructType([PTR, I32])

@@ -1,12 +1,17 @@
 """Puts a float or pointer that travels as several integers back together.
 
 A `double` that shares a union or a Rust enum with a `char` is cut into an `i8` and an `i56`.
-Neither piece has a derivative, so they are replaced by the whole, through phis and selects too.
+Neither piece has a derivative, so they are replaced by the whole, through phis and selects too:
+
+    %low = phi i8 [ ... ]
+    %high = phi i56 [ ... ]                    =>    %number = phi double [ ... ]
+    %number = bitcast (%low | %high << 8)
 """
 
 from __future__ import annotations
 
 from pyopt.ir import (
+    I64,
     Block,
     Builder,
     Constant,
@@ -28,24 +33,38 @@ _Pieces = tuple[Move, ...]
 
 
 class Fragments:
+    """Joins the fragments in one function."""
+
     def __init__(self, function: Function, layout: ByteLayout) -> None:
         self._function, self._layout = function, layout
         self._merges: dict[tuple[_Pieces, Type], Instruction] = {}
         self._unfinished: list[tuple[Instruction, Instruction, _Pieces]] = []
         self._budget = sum(len(block.instructions) for block in function.blocks)
 
-    def join(self) -> bool:
-        """True if there was anything to do."""
-        revision = self._function.revision
+    def join(self) -> None:
         for cast in self._function.find("bitcast", "inttoptr"):
             bits, size = cast.operand(0), self._layout.size(cast.type)
             is_packed = isinstance(bits, Instruction) and bits.opcode in ("or", "bitcast", *_MERGES)
             is_scalar = bits.type.is_integer and (cast.type.is_float or cast.type.is_pointer)
             if is_packed and is_scalar and self._layout.size(bits.type) == size:
                 cast.replace_with(self._whole(Builder(cast), (Move(bits, 0, 0, size),), cast.type))
+        # A whole union that is only passed on has no cast to show what it holds.
+        for packed in self._function.find("or"):
+            size = self._layout.size(packed.type)
+            is_passed_on = any(not each.opcode.is_binary for each in packed.instruction_users)
+            if packed.type is I64 and is_passed_on and self._is_merged_in_pieces(packed):
+                whole = self._whole(Builder(packed), (Move(packed, 0, 0, size),), packed.type)
+                packed.replace_with(whole)
         while self._unfinished:
             self._finish(*self._unfinished.pop())
-        return self._function.revision != revision
+
+    def _is_merged_in_pieces(self, packed: Instruction) -> bool:
+        pieces = self._traced((Move(packed, 0, 0, self._layout.size(packed.type)),))
+        first = pieces[0].operand
+        if len(pieces) < 2 or not isinstance(first, Instruction):
+            return False
+        is_pending = any(e.operand is packed for _, _, found in self._unfinished for e in found)
+        return not is_pending and all(_is_like(first, each.operand) for each in pieces)
 
     def _traced(self, pieces: _Pieces) -> _Pieces:
         """The same bytes, as near to their source as plain moves lead."""

@@ -38,7 +38,7 @@ from pyopt.passes.loop_adjoints.program import Goal, Program
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
-from pyopt.transforms.cfg import split_predecessors
+from pyopt.transforms.splitting import split_predecessors
 
 _VTABLE, _TYPE_INFO = "_ZTV", "_ZTI"
 # Without virtual bases, the methods in a vtable follow an offset and the type's information.

@@ -61,7 +61,6 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.simplifycfg import simplifycfg
 from pyopt.passes.sroa import sroa
 from pyopt.transforms.inlining.splice import inline_call
-from pyopt.transforms.splitting import split_predecessors
 
 # The instructions that inlining may add for one derivative. Calls beyond that stay calls.
 _BUDGET = 20_000

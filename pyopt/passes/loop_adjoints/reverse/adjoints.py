@@ -201,8 +201,6 @@ class Adjoints:
 
     def _reverse_store(self, builder: Builder, store: Instruction) -> None:
         sweep, value = self.sweep, store.operand(0)
-        shadow = sweep.access_shadows[store][0]
-        assert shadow is not None
         for part in sweep.stored_pointers(store):
             # An earlier float must not take the pointer's bits for its adjoint.
             if self._context.types.is_reused(store, part):
@@ -211,8 +209,8 @@ class Adjoints:
             address, align = sweep.address(builder, store, part)
             if not part.type.is_integer and self._activity.active(value) & self._layout.mask(part):
                 adjoint: Value = sweep.in_shadow(builder.load(part.type, address, align=align))
-                if shadow.is_absent is not None:
-                    adjoint = builder.select(shadow.is_absent, zero(part.type), adjoint)
+                if (is_absent := sweep.absence(builder, store, part)) is not None:
+                    adjoint = builder.select(is_absent, zero(part.type), adjoint)
                 self.add(builder, value, part, adjoint)
             sweep.in_shadow(builder.store(zero(part.type), address, align=align))
 

@@ -37,6 +37,8 @@ class Run(NamedTuple):
     offset: int
     size: int
     type: Type
+    # Each word is a pointer or a `double`. There is a run of each type for these bytes.
+    is_union: bool = False
 
 
 class MemoryLayout(NamedTuple):
@@ -126,11 +128,20 @@ class MemoryLayouts:
         runs: list[Run] = []
         for offset, type in inferred.slots:
             size = self._layout.data_layout.alloc_size(type)
-            if runs and runs[-1].type is type and runs[-1].offset + runs[-1].size == offset:
+            if inferred.either & byte_mask(offset, size):
+                runs.append(Run(offset, size, type, is_union=True))
+            elif (
+                runs
+                and not runs[-1].is_union
+                and runs[-1].type is type
+                and runs[-1].offset + runs[-1].size == offset
+            ):
                 runs[-1] = runs[-1]._replace(size=runs[-1].size + size)
             else:
                 runs.append(Run(offset, size, type))
-        known = inferred.integers | sum(byte_mask(run.offset, run.size) for run in runs)
+        known = inferred.integers
+        for run in runs:
+            known |= byte_mask(run.offset, run.size)
         gaps = byte_mask(0, period) & ~known
         # Fewer than four bytes are padding.
         return MemoryLayout(period, tuple(runs), bool(gaps & gaps >> 1 & gaps >> 2 & gaps >> 3))

@@ -1,4 +1,9 @@
-"""Evidence about what bytes hold, and how it is weighed."""
+"""Evidence about what bytes hold, and how it is weighed.
+
+A fact says that some offsets hold a float, a pointer or an integer. Facts may contradict each
+other, since the points-to analysis is not exact. Each has a weight, and the strongest claim to a
+byte wins.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +12,7 @@ from enum import IntEnum
 from math import gcd
 from typing import NamedTuple
 
-from pyopt.ir import I8, ArrayType, StructType, Type
+from pyopt.ir import DOUBLE, I8, PTR, ArrayType, StructType, Type
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot
 
@@ -21,9 +26,15 @@ WIDEST_FLOAT = 16
 class Weight(IntEnum):
     """The lowest wins. A variable index seems to reach every field of a struct, so it says less."""
 
+    # A union holds a pointer at one time and a `double` at another, so both claims stand.
+    UNION = -1
+    # A typed access or a declaration, at a known offset.
     FIRM = 0
+    # The same, for each element of an array.
     DECLARED = 1
+    # A typed access at an offset that varies.
     LOOSE = 2
+    # How a value is used, or what a `getelementptr` counts in.
     HINT = 3
 
 
@@ -51,6 +62,8 @@ def shifted(fact: TypeFact, by: Offset, least: Weight = Weight.LOOSE) -> Iterato
     if not by.stride and last is not None:
         yield TypeFact(start + by.start, stride, last + by.start, type, weight)
         return
+    if weight is Weight.UNION and 0 < by.stride <= _WIDEST_SCALAR:
+        weight = Weight.LOOSE
     if by.stride and weight is Weight.FIRM:
         # What holds for each element of an array of structs still holds for any one of them.
         weight = Weight.DECLARED if stride == by.stride > _WIDEST_SCALAR else least
@@ -99,9 +112,10 @@ class Evidence:
         for fact in (each for given in facts for each in shifted(given, at, least)):
             if fact not in self.facts:
                 self.facts[fact] = None
-                (self._spread if fact.stride else self._single.setdefault(fact.start, [])).append(
-                    fact
-                )
+                if fact.stride:
+                    self._spread.append(fact)
+                else:
+                    self._single.setdefault(fact.start, []).append(fact)
                 self._views = {}
         return len(self.facts) > count
 
@@ -137,6 +151,11 @@ class InferredTypes(NamedTuple):
     # Two types that have equal claims to the same bytes.
     conflict: tuple[Type, Type] | None
 
+    @property
+    def either(self) -> int:
+        """The bytes of a union that are a pointer or a float, as only their value can tell."""
+        return self.floats & self.pointers
+
 
 def weigh(facts: Iterable[TypeFact], layout: ByteLayout) -> InferredTypes:
     """For clipped facts. A float beats an integer, as adding two zero shadows does no harm."""
@@ -152,7 +171,10 @@ def weigh(facts: Iterable[TypeFact], layout: ByteLayout) -> InferredTypes:
         mask = layout.mask(slot)
         if slot.type.is_integer or slot in taken:
             continue
-        if not mask & (floats | pointers):
+        shares = weight is Weight.UNION and all(
+            other.offset == slot.offset for other in taken if mask & layout.mask(other)
+        )
+        if shares or not mask & (floats | pointers):
             taken[slot] = weight
             pointers |= mask if slot.type.is_pointer else 0
             floats |= mask if slot.type.is_float else 0
@@ -167,6 +189,30 @@ def weigh(facts: Iterable[TypeFact], layout: ByteLayout) -> InferredTypes:
                 conflict = rivals[0].type, slot.type
     slots = sorted(taken, key=lambda slot: slot.offset)
     return InferredTypes(slots, floats, firm_floats, pointers, integers, conflict)
+
+
+def union_places(facts: Iterable[TypeFact]) -> list[Offset]:
+    """Where a field holds both a pointer and a `double`. Plain arrays of either do not count."""
+    places: dict[Type, set[Offset]] = {PTR: set(), DOUBLE: set()}
+    for fact in facts:
+        is_field = not fact.stride or fact.stride > _WIDEST_SCALAR
+        if fact.type in places and is_field and Weight.UNION < fact.weight < Weight.HINT:
+            is_exact = fact.last is not None and len(fact.places()) <= _FEW
+            found = map(Offset, fact.places()) if is_exact else [Offset(fact.start, fact.stride)]
+            places[fact.type].update(each for each in found if each.stride or each.start >= 0)
+    return sorted(
+        {
+            first if first.stride else second
+            for first in places[PTR]
+            for second in places[DOUBLE]
+            if first.may_overlap(1, second, 1)
+            and (first.stride == second.stride or not first.stride or not second.stride)
+        }
+    )
+
+
+def union_facts(offset: int = 0) -> list[TypeFact]:
+    return [single(offset, PTR, Weight.UNION), single(offset, DOUBLE, Weight.UNION)]
 
 
 def is_record(type: Type) -> bool:

@@ -1,10 +1,13 @@
-"""What `memcpy` and integer loads move: floats, pointers or integers, byte by byte.
+"""Type analysis: finds whether `memcpy` and integer accesses move floats, pointers or integers.
 
-Typed accesses, declared types and `!tbaa` give facts, which then travel along every copy.
+Typed accesses, declared types and `!tbaa` give facts about regions and values, byte by byte. Each
+copy links two of them, and facts travel both ways along the links until none is new. Learning that
+the caller's bytes hold a pointer gives the points-to analysis more to do, so the two alternate.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
 from math import gcd
 from typing import NamedTuple
 
@@ -43,6 +46,8 @@ from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     declared_facts,
     is_record,
     single,
+    union_facts,
+    union_places,
     weigh,
 )
 
@@ -66,10 +71,16 @@ class _Link(NamedTuple):
 
 
 class TypeInference:
+    """The facts about each region and value of a program."""
+
     def __init__(self, program: Program, points_to: PointsTo) -> None:
         self._program, self._points_to, self._layout = program, points_to, program.layout
         self._declared: dict[Type, list[TypeFact]] = {}
         self._inferred: dict[Value, InferredTypes] = {}
+        # The words that are a pointer at one time and a `double` at another, and the values that
+        # may hold such a word whatever their own type says.
+        self._unions: dict[tuple[Node, Offset], None] = {}
+        self._carriers: set[Value] = set()
         while True:
             self._evidence: dict[Node, Evidence] = {}
             self._links: list[_Link] = []
@@ -78,7 +89,7 @@ class TypeInference:
             self._disguised: set[tuple[Region, Offset]] = set()
             self._gather()
             self._spread()
-            if not self._open_cells() and not points_to.adopt_strays():
+            if not self._open_cells() and not self._find_unions() and not points_to.adopt_strays():
                 break
             points_to.solve()
 
@@ -106,7 +117,7 @@ class TypeInference:
         near = weigh(around, layout)
         floats = own.floats | near.floats >> WIDEST_FLOAT
         unknown = ~(own.integers | own.pointers) if region.is_dup else 0
-        return whole & (floats | unknown) & ~own.pointers
+        return whole & (floats | unknown) & ~own.pointers | own.either
 
     def facts_about(self, region: Region) -> list[TypeFact]:
         """Those that accesses and declarations give, without mere hints."""
@@ -170,6 +181,8 @@ class TypeInference:
         ):
             if parameter.pointee is not None:
                 self._note_array(argument, parameter.pointee, True, Weight.HINT)
+        for node, at in self._unions:
+            self.about(node).add(union_facts(), at)
         # Declarations first, since they tell which accesses are plain.
         for instruction in program.instructions:
             if instruction.opcode == "getelementptr" and not instruction.type.is_vector:
@@ -186,14 +199,14 @@ class TypeInference:
             facts = [fact._replace(weight=weight) for fact in facts]
             facts += [single(0, type, weight)] if type.is_integer and type is not I8 else []
         for region, at in self._places(pointer) if facts else ():
-            self.about(region).add(facts, at.plus(Offset(0, step * repeats)), weight)
+            self.about(region).add(facts, at.plus(Offset(0, step if repeats else 0)), weight)
 
     def _gather_from(self, instruction: Instruction) -> None:
-        opcode, layout = instruction.opcode, self._layout
+        opcode = instruction.opcode
         for receiver, (operand, source, target, size) in self._program.flows(instruction):
             if isinstance(operand, ConstantInt):
                 self._note_constant(receiver, operand, source, target, size)
-            elif layout.has_integers(receiver.type) or layout.has_integers(operand.type):
+            elif self._is_untyped(receiver) or self._is_untyped(operand):
                 self._link(operand, Offset(source), receiver, Offset(target), size)
         if opcode in _COUNTING or self._program.roles.get(instruction) is Role.INTEGER:
             for value in (instruction, *instruction.operands):
@@ -241,6 +254,8 @@ class TypeInference:
         type = carried_type(access)
         if not self._layout.has_integers(type):
             self._note(access.pointer, self._natural_facts(type))
+            if access in self._carriers:
+                self._link_access(access)
         elif self._is_plain(access):
             self.plain[access] = None
             self._note(access.pointer, [single(*leaf) for leaf in self._layout.leaves(type)])
@@ -285,7 +300,9 @@ class TypeInference:
 
     def ends(self, call: Instruction) -> list[tuple[Region, Offset]]:
         role = self._program.roles[call]
-        pointers = [call] if role is Role.REALLOCATE else call.operands[: 1 + (role is Role.COPY)]
+        pointers = (
+            [call] if role is Role.REALLOCATE else call.operands[: 2 if role is Role.COPY else 1]
+        )
         return [place for pointer in pointers for place in self._places(pointer)]
 
     def _gather_from_mem_intrinsic(self, call: Instruction) -> None:
@@ -383,7 +400,52 @@ class TypeInference:
                 return True
             if value.opcode in _COUNTING and not self._points_to.held(value):
                 return False
-        return self._layout.has_integers(carried_type(value)) and not isinstance(value, Constant)
+        return self._is_untyped(value) and not isinstance(value, Constant)
+
+    def _is_untyped(self, value: Value) -> bool:
+        return value in self._carriers or self._layout.has_integers(carried_type(value))
+
+    def _find_unions(self) -> bool:
+        """False if none is new. Only 64-bit pointers can share their bytes with a `double`."""
+        if self._layout.size(PTR) != self._layout.size(DOUBLE):
+            return False
+        count = len(self._unions)
+        saved = (each for each in self.plain if type_tag(each)[0] == TAPE_INTEGER)
+        tapes = {region for each in saved for region, at in self._places(each.pointer) if at.stride}
+        for node, evidence in self._evidence.items():
+            # A tape holds all kinds of value, but never copies one without knowing which.
+            is_memory = isinstance(node, Region) and node not in tapes
+            if is_memory or node in self._program.moves:
+                self._unions.update({(node, at): None for at in union_places(evidence.facts)})
+        if len(self._unions) == count:
+            return False
+        self._find_carriers()
+        return True
+
+    def _find_carriers(self) -> None:
+        """LLVM gives a copy of such a word any type of its size, so follow it to where it goes."""
+        receivers: dict[Value, list[Value]] = defaultdict(list)
+        pending = [node for node, _ in self._unions if isinstance(node, Value)]
+        for instruction in self._program.instructions:
+            for receiver, move in self._program.flows(instruction):
+                receivers[move.operand].append(receiver)
+            if instruction.opcode == "store":
+                receivers[instruction.operand(0)].append(instruction)
+            elif instruction.opcode == "load" and self._reads_union(instruction):
+                pending.append(instruction)
+        self._carriers = set(pending)
+        for value in pending:
+            fresh = [each for each in receivers[value] if each not in self._carriers]
+            self._carriers.update(fresh)
+            pending += fresh
+        self._points_to.union_loads = self._carriers
+
+    def _reads_union(self, load: Instruction) -> bool:
+        targets, size = self._points_to.targets(load.pointer), self._layout.size(load.type)
+        return any(
+            isinstance(node, Region) and node in targets and targets[node].may_overlap(size, at, 1)
+            for node, at in self._unions
+        )
 
     def _open_cells(self) -> bool:
         """A pointer of the caller's may be copied as bytes before it is loaded as a pointer."""
