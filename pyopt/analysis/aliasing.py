@@ -184,8 +184,8 @@ class AliasAnalysis:
         result = memory_effects(call).other
         if result and self.is_non_escaping(location.pointer):
             result = ModRef.NO_MOD_REF
-        if call in self._objects_of(location.pointer):
-            result |= ModRef.MOD
+        if call in self._objects_of(location.pointer) and is_local_object(call):
+            return ModRef.MOD_REF
         for index, argument in enumerate(call.arguments):
             if result is ModRef.MOD_REF:
                 break

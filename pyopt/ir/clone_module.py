@@ -154,7 +154,7 @@ class ModuleCopier:
         copies = []
         for original in originals:
             copy = self.values[original] = object.__new__(Instruction)
-            copy.opcode = original.opcode
+            copy._opcode = original.opcode
             copy._start(
                 self.type(original.type), [], self._details(original.details), original.name
             )

@@ -17,7 +17,8 @@ from pyopt.ir import (
     erase_blocks,
 )
 from pyopt.transforms.local import erase_if_dead
-from pyopt.transforms.splitting import pad_of, refuse
+from pyopt.transforms.refusal import refuse
+from pyopt.transforms.splitting import pad_of
 
 
 def decided_target(terminator: Instruction, condition: Value | None = None) -> Block | None:
@@ -69,7 +70,7 @@ def redirect_edge(source: Block, old: Block, new: Block, values: Sequence[Value]
     `values` has what each phi of `new` takes from `source`, in order. The phis of `old` lose their
     entries for `source`.
     """
-    refuse(f"redirect {source!r} to {new!r}", _why_not_redirect(source, old, new, values))
+    refuse("redirect an edge of", source, _why_not_redirect(source, old, new, values))
     for _ in range(source.successors.count(old)):
         drop_edge(source, old)
         for phi, value in zip(new.phis, values, strict=True):
@@ -81,15 +82,15 @@ def _why_not_redirect(source: Block, old: Block, new: Block, values: Sequence[Va
     if old not in source.successors:
         return f"it does not go to {old.label}"
     if new.parent is not source.parent or new is source.function.entry:
-        return "that block cannot be branched to"
+        return f"{new.label} cannot be branched to"
     if source.terminator.opcode == "indirectbr":
         return "it jumps to an address"
     if getattr(pad_of(old), "opcode", None) != getattr(pad_of(new), "opcode", None):
         return "only an edge to an exception pad can go to one, of the same kind"
     if [value.type for value in values] != [phi.type for phi in new.phis]:
-        return f"each of the {len(new.phis)} phis there needs a value of its type"
+        return f"each phi of {new.label} needs a value of its type"
     if new in source.successors and list(values) != incoming_values(new, source):
-        return "it goes there already, with other values for the phis"
+        return f"it goes to {new.label} already, with other values for the phis"
     return None
 
 

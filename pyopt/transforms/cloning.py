@@ -19,7 +19,7 @@ from pyopt.analysis.permissions import spell_intrinsic
 from pyopt.diagnostics import IRError
 from pyopt.ir import Block, Instruction, MDNode, Value, ValueAsMetadata, intrinsics
 from pyopt.ir.metadata import Item
-from pyopt.transforms.splitting import refuse
+from pyopt.transforms.refusal import refuse
 from pyopt.transforms.ssa import why_not_in_phi
 
 V = TypeVar("V", bound=Value)
@@ -73,7 +73,7 @@ def clone_blocks(blocks: Iterable[Block], suffix: str = ".copy") -> ValueMap:
     originals = list(dict.fromkeys(blocks))
     if len({block.function for block in originals}) != 1:
         raise IRError("clone_blocks takes one or more blocks of one function")
-    refuse("clone the blocks", why_not_clone_blocks(originals))
+    refuse("clone the blocks from", originals[0], why_not_clone_blocks(originals))
     copies, place = ValueMap(), originals[-1]
     for block in originals:
         place = block.function.add_block(block.name and block.name + suffix, after=place)

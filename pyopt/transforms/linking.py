@@ -12,7 +12,7 @@ from pyopt.ir.clone_module import ModuleCopier
 from pyopt.ir.data_layout import data_layout
 from pyopt.transforms.globals import array_entries, set_array
 from pyopt.transforms.module_flags import link_flags, why_flags_conflict
-from pyopt.transforms.splitting import refuse
+from pyopt.transforms.refusal import refuse
 
 # How strong a claim each linkage has to its name. Any other definition has the strongest.
 _CLAIMS = {
@@ -56,7 +56,7 @@ def link_module(destination: Module, source: Module) -> None:
 
     A declaration that gains a definition is replaced, so look it up by its name afterwards.
     """
-    refuse(f"link '{source.name}' into '{destination.name}'", why_not_link(destination, source))
+    refuse("link", source, why_not_link(destination, source))
     destination.data_layout = destination.data_layout or source.data_layout
     destination.triple = destination.triple or source.triple
     copier = ModuleCopier(destination)

@@ -14,7 +14,8 @@ from __future__ import annotations
 from pyopt.analysis.natural_loops import Loop
 from pyopt.analysis.tracking import current_loop, tracker
 from pyopt.ir import Block, Instruction
-from pyopt.transforms.splitting import refuse, split_predecessors, why_not_split_predecessors
+from pyopt.transforms.refusal import refuse
+from pyopt.transforms.splitting import split_predecessors, why_not_split_predecessors
 from pyopt.transforms.ssa import SSAUpdater, why_not_in_phi
 
 
@@ -32,7 +33,7 @@ def why_not_simplify_loop(loop: Loop) -> str | None:
 
 def simplify_loop(loop: Loop) -> None:
     """Give a loop a preheader, one back edge and dedicated exits. Child loops are left alone."""
-    refuse(f"simplify {loop!r}", why_not_simplify_loop(loop))
+    refuse("simplify", loop, why_not_simplify_loop(loop))
     insert_preheader(loop)
     form_dedicated_exits(loop)
     if latches := _latches_to_join(current_loop(loop)):
@@ -47,7 +48,7 @@ def insert_preheader(loop: Loop) -> Block:
     if not entries:
         assert loop.preheader is not None
         return loop.preheader
-    refuse(f"give {loop!r} a preheader", _why_not_split_header(loop, entries))
+    refuse("insert a preheader for", loop, _why_not_split_header(loop, entries))
     return split_predecessors(loop.header, entries, _named(loop.header, "preheader"))
 
 
@@ -55,7 +56,7 @@ def form_dedicated_exits(loop: Loop) -> list[Block]:
     """Give a loop a new exit in place of each that is also reached from outside. Gives the new."""
     shared = _shared_exits(current_loop(loop))
     for exit, sources in shared.items():
-        refuse(f"give {loop!r} dedicated exits", why_not_split_predecessors(exit, sources))
+        refuse("form dedicated exits for", loop, why_not_split_predecessors(exit, sources))
     return [
         split_predecessors(exit, sources, _named(exit, "loopexit"))
         for exit, sources in shared.items()

@@ -13,18 +13,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from pyopt.analysis.tracking import tracker, update_analyses
-from pyopt.diagnostics import IRError
 from pyopt.ir import TOKEN, Block, Builder, Function, Instruction, Poison, Value, intrinsics
 from pyopt.ir.stack import is_static_alloca
+from pyopt.transforms.refusal import refuse
 
 # These mean something only in the block that they are in.
 _TIED_TO_BLOCK = intrinsics.having("starts block") | {"llvm.localescape"}
-
-
-def refuse(what: str, reason: str | None) -> None:
-    """Raise `IRError` if a `why_not_...` function has given a reason."""
-    if reason is not None:
-        raise IRError(f"cannot {what}: {reason}")
 
 
 # Blocks
@@ -51,7 +45,7 @@ def split_block(before: Instruction, name: str = "") -> Block:
     Static allocas stay in the entry block. The time taken grows with the number of instructions
     moved, so split a long block from its end backwards.
     """
-    refuse(f"split a block before {before!r}", why_not_split_block(before))
+    refuse("split a block before", before, why_not_split_block(before))
     head = before.block
     tail = head.split_before(keep_allocas_in_entry(before), name)
     update_analyses(head.function)
@@ -89,7 +83,7 @@ def why_not_merge_block(block: Block) -> str | None:
 
 def merge_block_into_predecessor(block: Block) -> Block:
     """Append a block to the only one that goes to it, and give that one."""
-    refuse(f"merge {block!r} into its predecessor", why_not_merge_block(block))
+    refuse("merge", block, why_not_merge_block(block))
     (head,) = block.predecessors
     for phi in block.phis:
         value = phi.operand(0)
@@ -141,7 +135,7 @@ def split_predecessors(block: Block, predecessors: Iterable[Block], name: str = 
     If `block` is a landing pad, the new block becomes one, as does a second for any other edges.
     """
     sources = list(dict.fromkeys(predecessors))
-    refuse(f"split the edges to {block!r}", why_not_split_predecessors(block, sources))
+    refuse("split the edges to", block, why_not_split_predecessors(block, sources))
     pad = pad_of(block)
     if pad is None:
         middle = _insert_between(sources, block, name)
