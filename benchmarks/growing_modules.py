@@ -82,6 +82,16 @@ def loop_nesting(n: int) -> str:
     return _function([*heads, _work(0), *latches])
 
 
+def loops(n: int) -> str:
+    return _function(
+        f"br label %p{i}\np{i}:\nbr label %h{i}\nh{i}:\n"
+        f"%i{i} = phi i32 [ 0, %p{i} ], [ %k{i}, %h{i} ]\n{_work(i)}\n"
+        f"%k{i} = add i32 1, %i{i}\n%c{i} = icmp slt i32 %k{i}, %n\n"
+        f"br i1 %c{i}, label %h{i}, label %e{i}\ne{i}:"
+        for i in range(n // 2)
+    )
+
+
 def _switch(n: int) -> str:
     cases = "\n".join(f"    i32 {i}, label %c{i}" for i in range(n))
     return f"switch i32 %n, label %join [\n{cases}\n  ]"
@@ -139,7 +149,7 @@ def metadata_chain(n: int) -> str:
 DIRECTIONS: dict[str, Callable[[int], str]] = {
     grow.__name__.replace("_", "-"): grow
     for grow in (
-        *(functions, one_block, slots, blocks, loop_nesting),
+        *(functions, one_block, slots, blocks, loops, loop_nesting),
         *(switch, phi, uses, initializer, metadata_chain),
     )
 }

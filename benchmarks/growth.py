@@ -8,24 +8,39 @@ import multiprocessing
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import click
 from growing_modules import DIRECTIONS, module_text
 
 import pyopt
+from pyopt.ir import Function
 
 PIPELINES = [
     *("verify", "sort-commutative", "undef-to-poison<rest=freeze>", "lint-undef", "mem2reg"),
     *("sroa", "sccp", "instsimplify", "early-cse", "dce", "simplifycfg", "inline", "globaldce"),
     *("specialize", "default<O2>", "loop-adjoints<func=f>", "print<domtree>", "print<loops>"),
     "lower-spec-constants,hoist-spec-constants,set-spec-constants",
+    *("split-loops", "peel-loops", "check-bounds", "count-calls"),
 ]
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples/passes"
 LIMIT = 15
+
+
+@pyopt.function_pass("split-loops")
+def split_loops(function: Function) -> None:
+    """Split a block of each loop, and ask the dominator tree and the loops about the new one."""
+    tree, forest = pyopt.dominator_tree(function), pyopt.loops(function)
+    for loop in forest.preorder:
+        tail = pyopt.transforms.split_block(loop.header.terminator)
+        assert forest.loop_of(tail) is loop and tree.dominates(function.entry, tail)
 
 
 def _cost(direction: str, size: int, pipeline: str) -> tuple[float, int]:
     """Seconds and kilobytes to read, run and print, not counting imports."""
     gc.disable()
+    for path in EXAMPLES.glob("*.py"):
+        pyopt.load_plugin(path)
 
     def work(text: str) -> None:
         module = pyopt.parse(text)

@@ -17,6 +17,7 @@ import pyopt
 ROOT = Path(__file__).resolve().parents[2]
 CLANG = shutil.which("clang-22")
 needs_clang = pytest.mark.skipif(CLANG is None, reason="clang-22 is not installed")
+needs_opt = pytest.mark.skipif(shutil.which("opt-22") is None, reason="opt-22 is not installed")
 needs_rustc = pytest.mark.skipif(shutil.which("rustc") is None, reason="rustc is not installed")
 _ENGINES = []
 

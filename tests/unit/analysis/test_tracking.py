@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from graphs import function_of, random_edges
+from graphs import flow_facts, function_of, random_edges
 
 import pyopt
 from pyopt.analysis.dominators import DominatorTree
@@ -61,16 +61,6 @@ def remove_edge(function, rng):
         source.erase()
 
 
-def describe(tree, forest, function):
-    loops = [
-        (each.blocks, each.own_blocks, set(each.latches), each.exits, each.preheader, each.depth)
-        for each in forest.preorder
-    ]
-    dominance = [tree.dominates(a, b) for a in function.blocks for b in function.blocks]
-    nesting = [a in b for a in forest.preorder for b in forest.preorder]
-    return tree.parent, tree.children, tree.preorder, dominance, loops, nesting
-
-
 def check_random_edits(seed):
     """Returns how many of the batches of edits were followed without starting over."""
     rng, followed = random.Random(seed), 0
@@ -81,8 +71,8 @@ def check_random_edits(seed):
         for _ in range(rng.choice([1, 1, 2, 3])):
             edit = rng.choice([insert_region, join_edges, split, add_edge] * 2 + [remove_edge])
             edit(function, rng)
-        fresh = describe(DominatorTree(function), LoopForest(function), function)
-        assert describe(tree, forest, function) == fresh, seed
+        fresh = flow_facts(DominatorTree(function), LoopForest(function), function)
+        assert flow_facts(tree, forest, function) == fresh, seed
         if tracker(function).loops is before:
             followed += 1
     return followed

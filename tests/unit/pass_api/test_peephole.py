@@ -169,3 +169,26 @@ def test_misuse_fails_at_the_decorator():
         peephole("mul")
     with pytest.raises(TypeError, match="must take the instruction"):
         peephole("mine", "mul")(lambda: None)
+
+
+def test_a_rule_that_applies_once_leaves_its_own_output_alone():
+    peephole("mine", "mul", once=True)(halve)
+    assert [line.split()[2] for line in body()[2:-1]] == ["mul", "add"]
+
+
+def test_an_edit_in_place_is_made_once():
+    def double(inst):
+        inst.set_operand(1, ConstantInt(I32, inst.operand(1).value * 2))
+        return inst
+
+    peephole("mine", "mul", once=True)(double)
+    peephole("mine", "xor")(lambda inst: inst.operand(0))
+    assert "%y = mul i32 %x, 16" in body()
+
+
+@pytest.mark.parametrize("rule", [lambda inst: 1 // 0, lambda inst: 3, lambda inst: inst.callee])
+def test_an_exception_is_placed_at_the_instruction(rule):
+    peephole("mine", "mul")(rule)
+    with pytest.raises(PyoptError) as raised:
+        body()
+    assert raised.value.diagnostic.location.source_line.strip() == "%y = mul i32 %negated, 8"
