@@ -16,6 +16,10 @@ from pyopt.passes.loop_adjoints.codegen.buffers import match_capacities
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, pack
 from pyopt.passes.loop_adjoints.codegen.tangents import Tangents
+from pyopt.passes.loop_adjoints.openmp.calls import region_location
+from pyopt.passes.loop_adjoints.openmp.forks import Sweep, fork, restore_forks
+from pyopt.passes.loop_adjoints.openmp.lowering import lower_atomic_sums, restore_atomic_sum
+from pyopt.passes.loop_adjoints.openmp.threads import Threads
 from pyopt.passes.loop_adjoints.prepare.canonical import canonicalize, restore_invoke
 from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation
 from pyopt.passes.loop_adjoints.program import Goal, Program
@@ -40,6 +44,7 @@ class Derivative:
     ) -> None:
         self._goal, self._originals = goal, preparation.functions
         self._unwindings = {function: canonicalize(function) for function in self._originals}
+        atomic_sums = lower_atomic_sums(list(self._originals))
         self._program = program = Program(self._originals, goal, layout)
         if not program.bodies[program.root].returns:
             raise report.error(
@@ -49,7 +54,9 @@ class Derivative:
         self._activity = activity = Activity(program, PointsTo(program))
         LegalityCheck(activity).check()
         doubtful = MissingShadowCheck(activity, is_nested).check()
-        self._context = context = Context(activity, runtime, doubtful)
+        self._context = context = Context(
+            activity, runtime, doubtful, Threads(activity, runtime, atomic_sums)
+        )
         context.accesses += [
             (each, "primal") for each in program.instructions if each.opcode in ("load", "store")
         ]
@@ -70,6 +77,9 @@ class Derivative:
                 call.erase()
             else:
                 call.replace_with(derived.value)
+        for store in atomic_sums:
+            restore_atomic_sum(store)
+        restore_forks(context, self._originals)
         variables = gradient.finish() if gradient is not None else {}
         for function in context.halves:
             self._move_into_half(function, variables.get(function, []))
@@ -103,9 +113,10 @@ class Derivative:
         found = [program.root]
         for function, body in list(program.bodies.items())[1:]:
             values = (each for i in body.instructions for each in (i, *i.operands))
-            if body.returns and any(
+            is_active = any(
                 activity.active(each) or activity.pointer_parts(each) for each in values
-            ):
+            )
+            if body.returns and (is_active or self._context.threads.must_mirror(function)):
                 found.append(function)
         known = set(found)
         for function in found:
@@ -130,6 +141,16 @@ class Derivative:
             builder = Builder(leaving)
             builder.ret(pack(builder, self._tangent_results(lanes, builder)))
             leaving.erase()
+            for sweep in lanes:
+                for store in filter(
+                    self._context.threads.atomic_sums.__contains__, sweep.shadow_stores
+                ):
+                    for tangent_store in sweep.shadow_stores[store]:
+                        restore_atomic_sum(tangent_store)
+        for call in filter(self._context.calls.__contains__, self._context.threads.regions):
+            location = region_location(call)
+            assert location is not None
+            fork(self._context, self._context.calls[call].call, location, Sweep.NONE)
 
     def _tangent_results(self, lanes: list[Tangents], builder: Builder) -> list[Value]:
         goal, value = self._goal, lanes[0].body.results

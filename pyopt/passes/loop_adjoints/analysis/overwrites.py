@@ -15,6 +15,7 @@ from pyopt.ir import Argument, ConstantInt, GlobalVariable, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
 from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.openmp.calls import is_library_call
 from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, is_barrier
 from pyopt.passes.loop_adjoints.rules.library import (
     Role,
@@ -71,6 +72,10 @@ class Overwrites:
             self._write(writer, points_to.targets(writer.operand(0)).items(), size.value)
         elif role in (Role.COPY, Role.FILL, Role.FREE, Role.REALLOCATE):
             self._write_anywhere(writer, points_to.targets(writer.operand(0)))
+        elif role is Role.INERT and is_library_call(writer):
+            # OpenMP's library gives a thread its loop bounds in this way.
+            regions = (region for each in writer.arguments for region in points_to.targets(each))
+            self._write_anywhere(writer, (each for each in regions if not each.is_constant))
         elif role is Role.INERT and writer.function_type.is_vararg:
             # `printf` writes through the pointer for a `%n`.
             extras = writer.arguments[len(writer.function_type.parameters) :]

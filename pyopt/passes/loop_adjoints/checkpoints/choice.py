@@ -20,6 +20,8 @@ def _why_none(root: Sweeps) -> str | None:
     program = root.reverse_cfg.context.program
     if program.goal.is_split:
         return "split mode has none"
+    if root.reverse_cfg.context.threads.regions:
+        return "the function has parallel regions"
     return None if root.reverse_cfg.body.is_reducible else "a cycle has more than one entry"
 
 

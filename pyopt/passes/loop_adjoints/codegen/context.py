@@ -27,6 +27,7 @@ from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
 from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import MemIntrinsicBuilder
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.errors import refusal
+from pyopt.passes.loop_adjoints.openmp.threads import Threads
 from pyopt.passes.loop_adjoints.rules.formulas import OPERAND_NAMES, Calculator, parse_formula
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot
@@ -53,7 +54,11 @@ class DerivedCall(NamedTuple):
 
 class Context:
     def __init__(
-        self, activity: Activity, runtime: Runtime, doubtful: dict[Instruction, str]
+        self,
+        activity: Activity,
+        runtime: Runtime,
+        doubtful: dict[Instruction, str],
+        threads: Threads,
     ) -> None:
         self.activity, self.runtime, self.doubtful = activity, runtime, doubtful
         self.program, self.layout = activity.program, activity.layout
@@ -63,6 +68,8 @@ class Context:
         # Forward mode discards a tangent together with its value.
         self._maskable = {} if self.is_forward else maskable(activity)
         self.mem_intrinsics = MemIntrinsicBuilder(runtime, self.layout)
+        self.atomic_mem_intrinsics = MemIntrinsicBuilder(runtime, self.layout, is_atomic=True)
+        self.threads = threads
         self.halves: dict[Function, Halves] = {}
         # Each access with the kind of memory that it is to, for `Runtime.separate`.
         self.accesses: list[tuple[Instruction, str]] = []

@@ -25,8 +25,9 @@ def looks_like_pointer(builder: Builder, word: Value) -> Value:
 class MemIntrinsicBuilder:
     """Emits the code for blocks of shadow memory."""
 
-    def __init__(self, runtime: Runtime, layout: ByteLayout) -> None:
-        self._runtime, self._layout = runtime, layout
+    def __init__(self, runtime: Runtime, layout: ByteLayout, *, is_atomic: bool = False) -> None:
+        """With `is_atomic`, adjoints are added as to memory that threads share."""
+        self._runtime, self._layout, self._is_atomic = runtime, layout, is_atomic
 
     def clear(
         self,
@@ -148,7 +149,10 @@ class MemIntrinsicBuilder:
             self._drain_loop(builder, type, size, full, sink, downwards=False)
 
         arguments = [size, *places]
-        builder.call(self._runtime.helper(builder, f"drain.{type}", arguments, build), arguments)
+        drain = self._runtime.helper(
+            builder, f"drain.{type}", arguments, build, key=self._is_atomic
+        )
+        builder.call(drain, arguments)
 
     def _drain_overlapping(
         self, builder: Builder, type: Type, size: Value, places: Sequence[Value]
@@ -160,7 +164,9 @@ class MemIntrinsicBuilder:
 
         arguments = [size, *places]
         builder.call(
-            self._runtime.helper(builder, f"drain_overlapping.{type}", arguments, build, ()),
+            self._runtime.helper(
+                builder, f"drain_overlapping.{type}", arguments, build, (), self._is_atomic
+            ),
             arguments,
         )
 
@@ -177,8 +183,12 @@ class MemIntrinsicBuilder:
             source, target = (builder.gep(type, each, [index]) for each in (full, sink))
             adjoint = builder.load(type, source, align=1)
             builder.store(zero(type), source, align=1)
-            total = builder.binary("fadd", builder.load(type, target, align=1), adjoint)
-            builder.store(total, target, align=1)
+            if self._is_atomic:
+                runtime.add_atomically(builder, target, adjoint)
+            else:
+                builder.store(
+                    builder.fadd(builder.load(type, target, align=1), adjoint), target, align=1
+                )
 
 
 def _runs(memory_layout: MemoryLayout, pointers: bool) -> tuple[Run, ...]:

@@ -102,6 +102,14 @@ class Runtime:
         name = overloaded_name("llvm.memmove", [target.type, source.type, size.type])
         self.call(builder, name, VOID, target, source, size, FALSE)
 
+    def add_atomically(self, builder: Builder, pointer: Value, term: Value) -> None:
+        """Add a float, or each lane of a vector of floats, to memory that threads share."""
+        if not term.type.is_vector:
+            builder.atomicrmw("fadd", pointer, term, ordering="monotonic")
+        for lane in range(term.type.element_count):
+            address = builder.gep(term.type.scalar, pointer, [lane])
+            self.add_atomically(builder, address, builder.extract_element(term, lane))
+
     def allocate(self, builder: Builder, size: Value) -> Value:
         """Zeroed memory."""
         return self.call(builder, "calloc", PTR, size, self.size(1))

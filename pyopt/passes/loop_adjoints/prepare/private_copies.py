@@ -25,6 +25,7 @@ from pyopt.passes.dce import dce
 from pyopt.passes.early_cse import early_cse
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.enzyme.registrations import advance_iterations, is_deallocator
+from pyopt.passes.loop_adjoints.openmp.lowering import lower_openmp
 from pyopt.passes.loop_adjoints.prepare.bit_tricks import model_bit_tricks
 from pyopt.passes.loop_adjoints.prepare.complex_libm import model_complex_libm
 from pyopt.passes.loop_adjoints.prepare.exceptions import ReturnedExceptions
@@ -144,6 +145,7 @@ class Preparer:
             advance_iterations(copy)
             freeze_inactive_globals(copy)
             use_plain_routines(copy, self.runtime)
+            lower_openmp(copy, self.runtime)
             lower(copy, self.layout)
             _clean(copy, self.layout, rounds=1)
         return self._templates[function]

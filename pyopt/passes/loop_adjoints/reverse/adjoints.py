@@ -160,6 +160,9 @@ class Adjoints:
     def _add_to_shadow(self, builder: Builder, load: Instruction, offset: int, term: Value) -> None:
         sweep = self.sweep
         address, align = sweep.address(builder, load, Slot(offset, term.type))
+        if self._context.threads.is_contended(load, load.pointer):
+            sweep.runtime.add_atomically(builder, address, term)
+            return
         old = sweep.in_shadow(builder.load(term.type, address, align=align))
         sweep.in_shadow(builder.store(_sum(builder, old, term), address, align=align))
 
@@ -212,7 +215,9 @@ class Adjoints:
                 if (is_absent := sweep.absence(builder, store, part)) is not None:
                     adjoint = builder.select(is_absent, zero(part.type), adjoint)
                 self.add(builder, value, part, adjoint)
-            sweep.in_shadow(builder.store(zero(part.type), address, align=align))
+            # What an atomic sum adds to is not overwritten, so its adjoint stays.
+            if store not in self._context.threads.atomic_sums:
+                sweep.in_shadow(builder.store(zero(part.type), address, align=align))
 
     def _reverse_block_write(self, builder: Builder, call: Instruction) -> None:
         sweep, memory_layouts, mem_intrinsics = (
@@ -225,6 +230,8 @@ class Adjoints:
         size = sweep.length(builder, call, target)
         if source is not None:
             moved = sweep.length(builder, call, target, source)
+            if self._context.threads.is_contended(call, call.operand(1)):
+                mem_intrinsics = self._context.atomic_mem_intrinsics
             mem_intrinsics.move_adjoints(
                 builder,
                 memory_layouts.of(call),

@@ -10,6 +10,8 @@ from pyopt.passes.loop_adjoints.checkpoints.choice import choose_loops, suggest_
 from pyopt.passes.loop_adjoints.checkpoints.plan import Plan
 from pyopt.passes.loop_adjoints.checkpoints.replay import Replay
 from pyopt.passes.loop_adjoints.codegen.context import Context
+from pyopt.passes.loop_adjoints.openmp.calls import region_location
+from pyopt.passes.loop_adjoints.openmp.forks import Sweep, fork
 from pyopt.passes.loop_adjoints.reverse.postponed_frees import postponable_frees
 from pyopt.passes.loop_adjoints.reverse.rematerialization import Reloads
 from pyopt.passes.loop_adjoints.reverse.retention import Retention
@@ -54,6 +56,16 @@ class Gradient:
             self._temporaries.move(plan.moved, tapes, pool.allocate, pool.free)
         for sweeps in functions.values():
             sweeps.finish()
+        self._fork_regions()
+
+    def _fork_regions(self) -> None:
+        context = self._context
+        for call in filter(context.calls.__contains__, context.threads.regions):
+            location = region_location(call)
+            assert location is not None
+            reverse_call = self._functions[call.function].reverse_cfg.reversed_calls[call]
+            fork(context, context.calls[call].call, location, Sweep.FORWARD)
+            fork(context, reverse_call, location, Sweep.REVERSE)
 
     def _plan_checkpoints(self) -> Plan | None:
         root = self._functions[self._context.program.root]

@@ -40,8 +40,9 @@ class LoopEdges(NamedTuple):
 class ReverseCFG:
     """Builds the mirrors in `function`. That of the entry is left without a terminator."""
 
-    def __init__(self, lanes: list[Adjoints], function: Function, tape: Tape) -> None:
-        self._lanes, self.function, self._tape = lanes, function, tape
+    def __init__(self, lanes: list[Adjoints], function: Function, tapes: tuple[Tape, Tape]) -> None:
+        self._lanes, self.function = lanes, function
+        self._forward_tape, self._tape = tapes
         self.context = lanes[0].sweep.context
         self.body = body = lanes[0].sweep.body
         self.forest, self._tree = loops(body.function), dominator_tree(body.function)
@@ -61,6 +62,8 @@ class ReverseCFG:
         self.selectors: set[Value] = set()
         # The calls of reverse halves, and how many arguments each repeats from the forward call.
         self.calls: dict[Instruction, int] = {}
+        # The same calls, by the call in the private copy that each is the reverse of.
+        self.reversed_calls: dict[Instruction, Instruction] = {}
 
     def build(self, seeds: list[Seed]) -> None:
         """`seeds` are the adjoints of parts of the result."""
@@ -99,7 +102,7 @@ class ReverseCFG:
         if block is self.body.returns[0].block:
             for lane, value, part, adjoint in seeds:
                 lane.add(builder, value, part, adjoint)
-        for instruction in reversed(block.instructions):
+        for instruction in list(reversed(block.instructions)):
             if self.function is self.body.function:
                 builder.debug_loc = instruction.debug_loc
             if instruction in self.context.calls:
@@ -109,9 +112,15 @@ class ReverseCFG:
             else:
                 for lane in self._lanes:
                     lane.reverse(builder, instruction)
+                self._synchronize(builder, instruction)
         for lane in self._lanes:
             lane.flush(builder)
         return taken
+
+    def _synchronize(self, builder: Builder, instruction: Instruction) -> None:
+        mirror = self.context.threads.synchronize(instruction, lambda: self._forward_tape.state)
+        if mirror is not None:
+            mirror(builder, self._tape.state)
 
     def _take_phi(self, builder: Builder, phi: Instruction) -> list[Seed]:
         """The phis of a block act at once, so all are taken before any is handed out."""
@@ -129,6 +138,7 @@ class ReverseCFG:
         seeds = [seed for lane in self._lanes for seed in lane.seeds_of(builder, call)]
         reverse_call = self._tape.call(builder, half, [*repeated, *seeds])
         self.calls[reverse_call] = len(repeated)
+        self.reversed_calls[call] = reverse_call
         gradients = iter(returned_values(builder, reverse_call))
         for lane in self._lanes:
             lane.receive(builder, call, gradients)

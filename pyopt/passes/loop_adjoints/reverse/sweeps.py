@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from pyopt.ir import PTR, Argument, Builder, Function, Instruction, Poison, Value, stack, zero
+from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.codegen import signatures
 from pyopt.passes.loop_adjoints.codegen.buffers import LentBuffers
 from pyopt.passes.loop_adjoints.codegen.context import Context
@@ -23,7 +24,7 @@ from pyopt.passes.loop_adjoints.reverse.remarks import describe_loops
 from pyopt.passes.loop_adjoints.reverse.rematerialization import Reloads, Rematerialization
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG, Seed
 from pyopt.passes.loop_adjoints.reverse.tape import STATE_TYPE, Tape
-from pyopt.passes.loop_adjoints.routines import pool, segments
+from pyopt.passes.loop_adjoints.routines import pool, segments, teams
 from pyopt.passes.loop_adjoints.routines.definition import Code
 from pyopt.passes.loop_adjoints.routines.stack import State
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
@@ -56,9 +57,10 @@ class Sweeps:
             sweep.build()
             self._lent[-1].move_seeds(Builder(self._leaving))
         self._reverse_tape = self._open_reverse_tape()
+        tapes = self.forward_tape, self._reverse_tape
         home = self._halves.reverse or function
         self._adjoints = [Adjoints(sweep, home) for sweep in self.lanes]
-        self.reverse_cfg = ReverseCFG(self._adjoints, home, self._reverse_tape)
+        self.reverse_cfg = ReverseCFG(self._adjoints, home, tapes)
         self.reverse_cfg.build(self._seeds())
         end = Builder(self.reverse_cfg.mirrors[function.entry])
         self._gradients = self._take_gradients(end)
@@ -66,7 +68,6 @@ class Sweeps:
         self.rematerialization = Rematerialization(
             self.lanes, self.reverse_cfg, reloads, self.passed(), always=recompute
         )
-        tapes = self.forward_tape, self._reverse_tape
         self.caching = Caching(self.reverse_cfg, self.rematerialization, tapes)
         self.has_checkpoints = False
         # The calls of `free` that are postponed even if the reverse sweep loads nothing there.
@@ -203,20 +204,29 @@ class Sweeps:
             lent.give_back(end)
         if self._reloads.retention.retained:
             pool.free_retained(self._context.runtime, end, self.forward_tape.state)
-        self.forward_tape.release(end)
+        self._release(end, self.forward_tape)
         for call in self._context.postponed_frees:
             if call in self.must_postpone or self._reloads.overwrites.is_reloaded(call.operand(0)):
                 self.variables += postpone(call, end)
         value = self._leaving.operands if self._goal.returns_primal else ()
         end.ret(pack(end, [*value, *self._gradients]))
 
+    def _release(self, end: Builder, tape: Tape) -> None:
+        if self._context.threads.regions:
+            teams.release_workers(self._context.runtime, end, tape.state)
+        tape.release(end)
+
     def _end_reverse_half(self, end: Builder, half: Function) -> None:
         if not self._is_root:
             end.ret(pack(end, [*self._gradients, self._reverse_tape.top(end)]))
             return
         *_, handle, keeps_tape = half.arguments
+        if self._context.threads.regions:
+            where = report.in_source(self._goal.function)
+            message = f"{where}: error: 'enzyme_nofree' is not supported with parallel regions"
+            self._context.runtime.stop_if(end, keeps_tape, message)
         with only_if(end, end.not_(keeps_tape)):
-            self._reverse_tape.release(end)
+            self._release(end, self._reverse_tape)
             self._context.runtime.free(end, handle)
         end.ret(pack(end, self._gradients))
 

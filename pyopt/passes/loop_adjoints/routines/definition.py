@@ -125,7 +125,9 @@ Body = Callable[..., Value | None]
 class Routine:
     """A function of the run-time library. Calling this object emits a call of it."""
 
-    def __init__(self, name: str, result: Type, body: Body, plain: Body | None, cold: bool) -> None:
+    def __init__(
+        self, name: str, result: Type | None, body: Body, plain: Body | None, cold: bool
+    ) -> None:
         self._name, self._result, self._body, self._plain = name, result, body, plain
         self._is_cold = cold
         _ROUTINES[name] = self
@@ -140,7 +142,7 @@ class Routine:
         key = self._name, body
         if key not in runtime.helpers:
             function = runtime.helpers[key] = runtime.module.add_function(
-                f"pyopt.{self._name}", FunctionType(self._result, types), "internal"
+                f"pyopt.{self._name}", FunctionType(self._result or runtime.word, types), "internal"
             )
             function.attributes = AttributeSet(["nounwind", "noinline"])
             if self._is_cold:
@@ -156,7 +158,7 @@ class Routine:
 
     def simplify(self, runtime: Runtime, call: Instruction) -> None:
         """Switch a call to the plain body, unless an optimizer has changed the signature."""
-        if self._plain is None or call.type is not self._result:
+        if self._plain is None or call.type is not (self._result or runtime.word):
             return
         if len(call.arguments) == len(signature(self._body).parameters) - 1:
             plain = self.function(runtime, [each.type for each in call.arguments], is_plain=True)
@@ -164,8 +166,9 @@ class Routine:
 
 
 def routine(
-    name: str, result: Type = VOID, *, plain: Body | None = None, cold: bool = False
+    name: str, result: Type | None = VOID, *, plain: Body | None = None, cold: bool = False
 ) -> Callable[[Body], Routine]:
+    """A decorator for the body. A `result` of None stands for the integer type of a word."""
     return lambda body: Routine(name, result, body, plain, cold)
 
 

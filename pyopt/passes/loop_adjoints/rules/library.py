@@ -8,6 +8,7 @@ from enum import Enum, auto
 from pyopt.analysis.effects import may_read_memory, may_write_memory
 from pyopt.ir import Function, Instruction, MDNode, MDString, Value
 from pyopt.ir.intrinsics import ASSUME_LIKE, MEM_SETS, MEM_TRANSFERS
+from pyopt.passes.loop_adjoints.openmp import calls as openmp
 from pyopt.passes.loop_adjoints.rules.barriers import (
     EXTERNAL,
     INACTIVE,
@@ -75,7 +76,17 @@ _INERT = (
     *("printf", "__printf_chk", "vprintf", "__vprintf_chk", "puts", "fputs", "putchar", "putc"),
     *("fputc", "fflush", "perror", "strlen", "strcmp", "strncmp", "memcmp", "bcmp", "rand"),
     *("srand", "random", "srandom", "drand48", "lrand48", "srand48", "clock", "abs", "labs"),
-    *("llabs", "usleep", "sleep", "getenv", "__errno_location", "__isnan", "__isnanf", "__isinf"),
+    *(
+        "llabs",
+        "usleep",
+        "sched_yield",
+        "sleep",
+        "getenv",
+        "__errno_location",
+        "__isnan",
+        "__isnanf",
+        "__isinf",
+    ),
     *("__isinff", "__finite", "__fpclassify", "isnan", "isinf", "finite", "__cxa_atexit"),
     *("__cxa_guard_acquire", "__cxa_guard_release", "__cxa_guard_abort", "__cxa_thread_atexit"),
     *("__cxa_allocate_exception", "__cxa_free_exception", "__cxa_throw", "__cxa_rethrow"),
@@ -176,6 +187,8 @@ def library_role(call: Instruction) -> Role:
 def _role_by_name(call: Instruction, callee: Function) -> Role | None:
     name = library_name(callee)
     if name.startswith(UNWINDING) or ITERATIONS in name or _RUST_PRINTING.search(name):
+        return Role.INERT
+    if openmp.is_supported(call):
         return Role.INERT
     if name == RELEASE:
         return Role.FREE

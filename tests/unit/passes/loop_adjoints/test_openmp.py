@@ -1,0 +1,46 @@
+"""Parallel regions, run on LLVM's OpenMP library."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+import support
+
+import pyopt
+
+PROGRAMS = Path(__file__).with_name("programs")
+pytestmark = support.needs_clang
+
+
+@pytest.fixture(autouse=True)
+def _library(tmp_path, monkeypatch):
+    """Skip without the library, and let idle threads sleep."""
+    monkeypatch.setenv("OMP_WAIT_POLICY", "passive")
+    try:
+        source = "#include <omp.h>\nint main(void) { return omp_get_thread_num(); }"
+        support.run_program(support.emit_ir(source, "-fopenmp"), tmp_path, "-fopenmp")
+    except subprocess.CalledProcessError:
+        pytest.skip("needs libomp")
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2 -g"])
+def test_regions(level, tmp_path):
+    source = (PROGRAMS / "parallel.c").read_text()
+    ir = support.emit_ir(source, *level.split(), "-fopenmp", f"-I{PROGRAMS}")
+    derived = support.optimize(ir, "loop-adjoints")
+    assert support.run_program(derived, tmp_path, "-fopenmp") == "done\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "reason"),
+    [
+        ('_Pragma("omp task") x[1] *= x[0];', "__kmpc_omp_task"),
+        ('_Pragma("omp atomic") x[1] *= x[0];', "atomic"),
+        ('_Pragma("omp atomic write") x[1] = x[0] * x[0];', "order of atomic accesses"),
+        ('{ _Pragma("omp flush") x[1] = x[0]; }', "only barriers, locks and critical sections"),
+    ],
+)
+def test_what_the_reverse_sweep_cannot_order(statement, reason):
+    source = f'void f(double *x) {{ _Pragma("omp parallel") {{ {statement} }} }}'
+    with pytest.raises(pyopt.PyoptError, match=reason):
+        support.optimize(support.emit_ir(source, "-O1", "-fopenmp"), "loop-adjoints<func=f>")
