@@ -24,6 +24,7 @@ lint: $(READY)
 bench: setup
 	$(BIN)/python benchmarks/compare.py
 	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/gradients.py
 
 # Start-up is most of a lit test, so edited files are compiled first.
 setup: $(READY)
