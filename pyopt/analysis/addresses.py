@@ -39,7 +39,7 @@ class Addresses:
         while pointer not in known:
             # Entering the pointer at once also ends the cycles that unreachable code may have.
             known[pointer] = Address(pointer, (), 0)
-            if isinstance(pointer, Instruction | ConstantExpr) and is_step(pointer):
+            if isinstance(pointer, (Instruction, ConstantExpr)) and is_step(pointer):
                 steps.append(pointer)
                 pointer = pointer.operands[0]
         address = known[pointer]

@@ -13,14 +13,14 @@ from pyopt.analysis.permissions import (
     spell_intrinsic,
     spell_kind,
 )
-from pyopt.ir import AttributeSet, Function, Instruction, Type, Value, intrinsics
+from pyopt.ir import AttributeSet, Function, Instruction, Type, intrinsics
 from pyopt.ir.metadata_kinds import describe_kind
 from pyopt.ir.opcodes import OPCODES
 from pyopt.ir.stack import allocated_bytes, is_static_alloca
 
 # Parts of the names of calling conventions that prescribe a signature, or mark an entry point.
 _FIXED_CONVENTIONS = ("kernel", "intr", "signal", "amdgpu_", "ghc", "thiscall")
-_NOTED_OPCODES = ("alloca", "ret", *(op for op in OPCODES.values() if op.is_call or op.is_pad))
+_NOTED_OPCODES = {"alloca", "ret", *(op for op in OPCODES.values() if op.is_call or op.is_pad)}
 
 
 class BodySummary:
@@ -40,22 +40,23 @@ class BodySummary:
         self.calls_setjmp = False
         # The type of its landing pads, if it has any.
         self.exception_type: Type | None = None
-        # What each `ret` gives.
-        self.results: list[Value] = []
+        self.returns: list[Instruction] = []
         # The allocas of the fixed frame.
         self.slots: list[Instruction] = []
+        instructions: list[Instruction] = []
         for block in function.blocks[:]:
-            if block.has_address_taken:
+            if block.previous is not None and block.has_address_taken:
                 self.why_not_cloneable = "the address of one of its blocks is taken"
-            self.size += len(block.instructions)
-        for instruction in function.find(*_NOTED_OPCODES):
+            instructions += block.instructions[:]
+        self.size = len(instructions)
+        for instruction in [each for each in instructions if each.opcode in _NOTED_OPCODES]:
             opcode = instruction.opcode
             if opcode.is_call:
                 self._note_call(function, instruction)
             elif opcode == "alloca":
                 self._note_alloca(instruction)
             elif opcode == "ret":
-                self.results += instruction.operands
+                self.returns.append(instruction)
             elif opcode == "landingpad":
                 self.exception_type = instruction.type
             else:
@@ -108,6 +109,17 @@ def _noted_attributes(at_call: AttributeSet, at_callee: AttributeSet) -> list[st
 
 def body_summary(function: Function) -> BodySummary:
     return function.cached(BodySummary)
+
+
+def byval_parameters(owner: Function | Instruction) -> list[tuple[int, Type]]:
+    """The index and the copied type of each `byval` parameter of a function or a call."""
+    return _typed_attributes(owner.details.parameter_attributes, "byval")
+
+
+@cached_by_identity
+def _typed_attributes(parameters: tuple[AttributeSet, ...], name: str) -> list[tuple[int, Type]]:
+    types = enumerate(attributes.get(name) for attributes in parameters)
+    return [(index, type) for index, type in types if isinstance(type, Type)]
 
 
 def why_body_may_differ(function: Function) -> str | None:

@@ -6,12 +6,13 @@ list is not. Each `why_not_...` function gives None, or a reason that can end a 
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal
 
+from pyopt.analysis.identity_cache import cached_by_identity
 from pyopt.ir import Attribute, AttributeSet, Function, Instruction, intrinsics
 from pyopt.ir.attribute_table import AttributeRule, is_in_force, rule_for
+from pyopt.ir.details import Details, GlobalDetails
 from pyopt.ir.metadata_kinds import describe_kind
 
 Action = Literal["inline", "clone", "bind", "merge", "move"]
@@ -57,7 +58,16 @@ def _why_call_forbids(call: Instruction, action: Action) -> str | None:
 
 def forbidding_attribute(owner: Function | Instruction, action: Action) -> Attribute | None:
     """An attribute that rules the action out, in any position of a function or a call."""
-    for attributes in _attribute_sets(owner):
+    return _forbidding_attribute(owner.details, action)
+
+
+@cached_by_identity
+def _forbidding_attribute(details: Details | GlobalDetails, action: Action) -> Attribute | None:
+    for attributes in (
+        details.attributes,
+        details.return_attributes,
+        *details.parameter_attributes,
+    ):
         if (found := forbidding_in(attributes, action)) is not None:
             return found
     return None
@@ -84,13 +94,6 @@ def _allows(rule: AttributeRule, action: Action) -> bool:
             return rule.merges
         case "move":
             return rule.moves
-
-
-def _attribute_sets(owner: Function | Instruction) -> Iterator[AttributeSet]:
-    details = owner.details
-    yield details.attributes
-    yield details.return_attributes
-    yield from details.parameter_attributes
 
 
 def spell_attribute(attribute: Attribute) -> str:

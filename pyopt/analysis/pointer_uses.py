@@ -43,7 +43,11 @@ def pointer_uses(
     found: PointerUses[Root] = PointerUses([(root, 0)], [])
     for pointer, offset in found.derived:
         for user in pointer.instruction_users:
-            if not is_step(user, crossed) or pointer in user.operands[1:]:
+            if (
+                user.opcode not in crossed
+                or not is_step(user, crossed)
+                or pointer in user.operands[1:]
+            ):
                 found.uses.append(PointerUse(user, pointer, offset))
             elif offset is None or (step := step_offset(user, layout)) is None:
                 found.derived.append((user, None))

@@ -8,11 +8,11 @@ A range holds for every lane that is not poison.
 
 from __future__ import annotations
 
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
 from pyopt.diagnostics import IRError, shorten
-from pyopt.ir import Argument, ConstantInt, Instruction, IntType, Value
+from pyopt.ir import Argument, Constant, ConstantInt, Instruction, IntType, Value
 from pyopt.ir.fold.aggregates import uniform_integer
 
 _DEPTH = 4
@@ -31,12 +31,12 @@ class ConstantRange(NamedTuple):
     def between(least: int, most: int, width: int) -> ConstantRange:
         """The range of these integers once they are wrapped to `width` bits."""
         span, half = 1 << width, 1 << width - 1
-        readings = []
-        for floor in (0, -half):
-            shift = (least - floor) // span * span
-            fits = most - shift < floor + span
-            readings.append((least - shift, most - shift) if fits else (floor, floor + span - 1))
-        return ConstantRange(width, *readings)
+        # Under each reading, the interval is moved until its start is in range.
+        start, length = least % span, most - least
+        unsigned = (start, start + length) if start + length < span else (0, span - 1)
+        start = (least + half) % span - half
+        signed = (start, start + length) if start + length < half else (-half, half - 1)
+        return ConstantRange(width, unsigned, signed)
 
     def contains(self, number: int) -> bool:
         """Whether the bits of `number` are possible."""
@@ -73,9 +73,9 @@ def integer_width(value: Value) -> int:
 
 def range_of(value: Value, depth: int = _DEPTH) -> ConstantRange:
     """The range of a value, from a look at its operands up to `depth` levels down."""
+    if isinstance(value, Constant) and (constant := uniform_integer(value)) is not None:
+        return _only(constant)
     width = integer_width(value)
-    if (constant := uniform_integer(value)) is not None:
-        return ConstantRange(width, (constant.value,) * 2, (constant.signed,) * 2)
     found = _stated(value, width)
     if found is None and depth and isinstance(value, Instruction):
         found = _computed(value, width, depth - 1)
@@ -87,6 +87,12 @@ def filled(bits: int) -> int:
     return (1 << bits.bit_length()) - 1
 
 
+@lru_cache(maxsize=1024)
+def _only(constant: ConstantInt) -> ConstantRange:
+    return ConstantRange.between(constant.value, constant.value, constant.type.width)
+
+
+@lru_cache(maxsize=64)
 def _everything(width: int) -> ConstantRange:
     half = 1 << width - 1
     return ConstantRange(width, (0, 2 * half - 1), (-half, half - 1))
@@ -99,6 +105,8 @@ def _stated(value: Value, width: int) -> ConstantRange | None:
     elif isinstance(value, Instruction) and value.opcode in ("load", "call", "invoke"):
         attribute, node = value.return_attributes.get("range"), value.metadata.get("range")
     else:
+        return None
+    if node is None and attribute is None:
         return None
     if node is not None:
         ends = [each.value for each in node.elements if isinstance(each, ConstantInt)]
@@ -115,17 +123,19 @@ def _stated(value: Value, width: int) -> ConstantRange | None:
 def _computed(instruction: Instruction, width: int, depth: int) -> ConstantRange | None:
     opcode, operands = instruction.opcode, instruction.operands
     if opcode.is_binary:
-        left, right = range_of(operands[0], depth), range_of(operands[1], depth)
+        left = range_of(operands[0], depth)
+        if opcode in ("add", "sub") and not instruction.flags and left == _everything(width):
+            return left
+        right = range_of(operands[1], depth)
         if opcode in ("add", "sub", "mul"):
             return _of_arithmetic(instruction, left, right)
         interval = _of_other_binary(opcode, left, right)
     elif opcode in ("zext", "sext", "trunc"):
         source = range_of(operands[0], depth)
-        unsigned = ConstantRange.between(*source.unsigned, width)
-        signed = ConstantRange.between(*source.signed, width)
         if opcode == "trunc":
-            return unsigned.intersection(signed)
-        return unsigned if opcode == "zext" else signed
+            unsigned = ConstantRange.between(*source.unsigned, width)
+            return unsigned.intersection(ConstantRange.between(*source.signed, width))
+        interval = source.unsigned if opcode == "zext" else source.signed
     elif opcode == "select":
         return range_of(operands[1], depth).union(range_of(operands[2], depth))
     elif opcode == "phi" and 0 < len(operands) <= _WIDEST_PHI:

@@ -128,7 +128,10 @@ class Block(Local):
 
     def erase(self) -> None:
         """Delete this block, which no other block may still go to; see `erase_blocks`."""
-        erase_blocks([self])
+        if self._users or self.instructions.first or self._trailing:
+            erase_blocks([self])
+        elif self.parent is not None:
+            self.parent._remove(self)
 
     def _take(self, first: Instruction | None) -> None:
         """Move `first` and all after it, with their debug records, to the end of this."""

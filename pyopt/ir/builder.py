@@ -38,7 +38,7 @@ class Builder:
 
     def move_to(self, position: Instruction | Block) -> None:
         """Build before an instruction, taking its debug location, or at the end of a block."""
-        if not isinstance(position, Instruction | Block):
+        if not isinstance(position, (Instruction, Block)):
             raise IRError(f"a builder works before an instruction or in a block, not {position!r}")
         self._position = position
         if isinstance(position, Instruction):

@@ -1,7 +1,7 @@
 """Copying code, for inlining, specialization and differentiation.
 
-`clone_function` makes a new function, and `copy_body` puts a body into an existing one. Both keep
-debug info valid; `clone_metadata.py` says what is copied for that.
+`clone_function` makes a new function, and `copy_body` and `move_body` put a body into an existing
+one. All keep debug info valid; `clone_metadata.py` says what is copied for that.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from typing import Any
 from pyopt.diagnostics import IRError
 from pyopt.ir.attribute_table import rule_for
 from pyopt.ir.attributes import NO_ATTRIBUTES, Attribute, AttributeSet
+from pyopt.ir.block import Block
 from pyopt.ir.clone_metadata import MetadataCopier, NewSubprogram
 from pyopt.ir.constants import Constant
 from pyopt.ir.debug_records import DebugRecordList, join_records
@@ -112,23 +113,88 @@ def copy_body(
             _copy_metadata_operands(original, operands, values, metadata)
         for operand in operands:
             operand._add_use(copy)
-        if original._attachments:
-            copy._attachments = metadata.attachments(original._attachments)
-        if metadata.default_location and not copy.debug_loc and copy.opcode != "alloca":
-            copy._attachments = (("dbg", metadata.default_location), *copy._attachments)
-        if original._records and metadata.keeps_debug_info:
-            copy._records = _copy_records(original._records, copy, values, metadata)
+        if original._attachments or original._records or metadata.default_location:
+            _copy_metadata(original, copy, values, metadata)
         before = anchor if original.parent is blocks[0] else None
         lookup(original.parent).instructions._link(copy, before)
         if copy._name is not None:
             function._claim_name(copy)
+    _finish_insertion(copies[0], anchor)
+    return copies
+
+
+def move_body(
+    source: Function,
+    anchor: Instruction,
+    values: dict[Value, Value],
+    metadata: MetadataCopier,
+    suffix: str = "",
+) -> list[Instruction]:
+    """As `copy_body` before an instruction, but `source` loses its body, and must then be erased.
+
+    `values` has what stands for each argument.
+    """
+    _check_copyable(source)
+    function, place = anchor.function, anchor.block
+    entry, *blocks = source.blocks._list()
+    moved = [each for block in (entry, *blocks) for each in block.instructions._list()]
+    for argument in source.arguments:
+        argument.replace_all_uses_with(values[argument])
+    entry.replace_all_uses_with(place)
+    source.blocks._unlink_all()
+    source._touch()
+    # The names in use must be known before those of the body come in.
+    function._index_names()
+    for block in blocks:
+        block._is_renamed = True
+        _rename_for(function, block, suffix)
+        function._link(block, place.next)
+        place = block
+    for instruction in entry.instructions._list():
+        anchor.block.instructions._link(instruction, anchor)
+    for instruction in moved:
+        instruction._origin = None
+        _rename_for(function, instruction, suffix)
+        if instruction.opcode.is_call and METADATA in map(_type_of, instruction._operands):
+            operands = list(instruction._operands)
+            _copy_metadata_operands(instruction, operands, {}, metadata)
+            instruction._assign(operands)
+        if instruction._attachments or instruction._records or metadata.default_location:
+            records = instruction.debug_records
+            _copy_metadata(instruction, instruction, {}, metadata)
+            for record in reversed(records):
+                record.erase()
+    _finish_insertion(moved[0], anchor)
+    return moved
+
+
+def _rename_for(function: Function, value: Block | Instruction, suffix: str) -> None:
+    value._statement = derived_statement(value._statement)
+    if isinstance(value._name, str):
+        value._name = _suffixed(value._name, suffix)
+        function._claim_name(value)
+    else:
+        value._name = None
+
+
+def _copy_metadata(
+    original: Instruction, copy: Instruction, values: dict[Value, Value], metadata: MetadataCopier
+) -> None:
+    copy._attachments = metadata.attachments(original._attachments)
+    if metadata.default_location and not copy.debug_loc and copy.opcode != "alloca":
+        copy._attachments = (("dbg", metadata.default_location), *copy._attachments)
+    if original._records and metadata.keeps_debug_info:
+        copy._records = _copy_records(original._records, copy, values, metadata)
+
+
+def _finish_insertion(first: Instruction, anchor: Instruction | None) -> None:
     if anchor is not None and anchor._records:
-        copies[0]._records = join_records(anchor._records, copies[0]._records, copies[0])
+        first._records = join_records(anchor._records, first._records, first)
         anchor._records = None
+    function = first.function
     function._keeps_numbers = False
     function._touch_body()
-    function._touch_flow(copies[0].block)
-    return copies
+    function._touch_flow(first.block)
 
 
 def renumber_attributes(

@@ -52,7 +52,7 @@ def base_and_offset(pointer: Value, layout: DataLayout) -> tuple[Value, int]:
         return pointer, 0
     offset, space = 0, pointer.type.address_space
     for _ in range(_LONGEST_CHAIN):
-        if not isinstance(pointer, Instruction | ConstantExpr) or not is_step(pointer):
+        if not isinstance(pointer, (Instruction, ConstantExpr)) or not is_step(pointer):
             break
         step = step_offset(pointer, layout)
         if step is None:

@@ -181,6 +181,7 @@ class Function(GlobalValue):
             if anchor is not None and anchor.parent is not self:
                 raise IRError(f"{anchor!r} is not in {self!r}")
         block = Block(name)
+        block._is_renamed = True
         self._claim_name(block)
         self._link(block, after.next if after else before)
         return block
@@ -273,7 +274,11 @@ class Function(GlobalValue):
             value._name = name
             value._respell()
 
-    def _named_values(self, excluding: Local) -> dict[str, Local]:
+    def _index_names(self) -> None:
+        if self._names is None:
+            self._names = self._named_values(excluding=None)
+
+    def _named_values(self, excluding: Local | None) -> dict[str, Local]:
         values: list[Local] = [*self.arguments, *self.blocks._list()]
         for block in self.blocks._list():
             values += block.instructions._list()

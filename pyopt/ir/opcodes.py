@@ -93,6 +93,10 @@ _TABLE = (
 class Opcode(str):
     """LLVM's name for an operation, as a string that also carries its traits."""
 
+    __slots__ = (
+        *("allowed_flags", "form", "is_binary", "is_call", "is_cast", "is_commutative", "is_float"),
+        *("is_pad", "is_terminator", "leads_block", "may_trap", "reads_memory", "writes_memory"),
+    )
     form: str
     allowed_flags: tuple[str, ...]
     is_terminator: bool

@@ -26,7 +26,8 @@ from pyopt.ir import (
     Value,
     erase_blocks,
 )
-from pyopt.ir.fold import fold, has_undef
+from pyopt.ir.block import erase_instructions
+from pyopt.ir.fold import FOLDED_INTRINSICS, fold, has_undef
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.transforms.cfg import decided_target, jump_to
@@ -38,6 +39,7 @@ _NOT_EVALUATED = frozenset(
     )
 )
 _PARTLY_FOLDED = frozenset(("select", "and", "mul", "or"))
+_FOLDED_INTRINSICS = frozenset(FOLDED_INTRINSICS)
 _CHOICES = frozenset(("br", "switch", "indirectbr"))
 
 
@@ -48,7 +50,8 @@ def sccp(function: Function) -> None:
         return
     solver = _Solver(function.entry)
     for instruction, constant in solver.constants.items():
-        instruction.replace_with(constant)
+        instruction.replace_all_uses_with(constant)
+    erase_instructions([each for each in solver.constants if isinstance(each, Instruction)])
     for terminator in solver.may_be_decided:
         if (target := decided_target(terminator)) is not None:
             jump_to(terminator, target)
@@ -62,7 +65,7 @@ def sccp(function: Function) -> None:
 class _Solver:
     def __init__(self, entry: Block) -> None:
         # An instruction of a reached block that is not here is varying.
-        self.constants: dict[Instruction, Constant] = {}
+        self.constants: dict[Value, Constant] = {}
         self.reached: dict[Block, None] = {}
         # The terminators that have at some time had a constant condition.
         self.may_be_decided: dict[Instruction, None] = {}
@@ -80,33 +83,32 @@ class _Solver:
                 self._visit(self._blocks.pop())
 
     def _visit(self, block: Block) -> None:
+        """Evaluate a block that has just become reachable."""
         self.reached[block] = None
         constants = self.constants
-        for instruction in block.instructions:
+        *body, terminator = block.instructions[:]
+        for instruction in body:
             opcode = instruction.opcode
-            if opcode.is_terminator:
-                self._branch(instruction)
-            elif opcode not in _NOT_EVALUATED and (opcode != "call" or instruction.intrinsic):
-                constant = self._evaluate(instruction)
-                if constant is not None:
-                    constants[instruction] = constant
-
-    def _current(self, value: Value) -> Value:
-        return self.constants.get(value, value)  # type: ignore[call-overload,no-any-return]
+            if opcode in _NOT_EVALUATED:
+                continue
+            if opcode.is_call and instruction.intrinsic not in _FOLDED_INTRINSICS:
+                continue
+            # Most instructions are ruled out by their first operand alone.
+            first = instruction.operand(0)
+            may_fold = first in constants or isinstance(first, Constant) or opcode in _PARTLY_FOLDED
+            if may_fold and (constant := self._evaluate(instruction)) is not None:
+                constants[instruction] = constant
+        self._branch(terminator)
 
     def _evaluate(self, instruction: Instruction) -> Constant | None:
-        operands: Sequence[Value] = instruction.operands
-        if self.constants and not self.constants.keys().isdisjoint(operands):
-            operands = [self._current(operand) for operand in operands]
-        if instruction.opcode not in _PARTLY_FOLDED and not isinstance(operands[0], Constant):
-            return None
+        operands = [self.constants.get(operand, operand) for operand in instruction.operands]
         return fold(instruction, operands) or _partly_folded(instruction.opcode, operands)
 
     def _branch(self, terminator: Instruction) -> None:
         source, successors = terminator.block, terminator.successors
         if terminator.opcode in _CHOICES:
             condition = terminator.operand(0)
-            condition = self.constants.get(condition, condition)  # type: ignore[call-overload]
+            condition = self.constants.get(condition, condition)
             if isinstance(condition, Constant):
                 self.may_be_decided[terminator] = None
                 if (target := decided_target(terminator, condition)) is not None:
@@ -128,7 +130,7 @@ class _Solver:
         for phi, value in handed.get(source, ()):
             if value in self.constants:
                 self._receivers.setdefault(value, []).append(phi)
-            self._merge(phi, self._current(value))
+            self._merge(phi, self.constants.get(value, value))
 
     def _merge(self, instruction: Instruction, new: Value | None) -> None:
         old = self.constants.get(instruction)
@@ -142,7 +144,7 @@ class _Solver:
 
     def _pass_on(self, changed: Instruction) -> None:
         for phi in self._receivers.get(changed, ()):
-            self._merge(phi, self._current(changed))
+            self._merge(phi, self.constants.get(changed, changed))
         for user in changed.instruction_users:
             if user in self.constants:
                 if user.opcode != "phi":
@@ -160,7 +162,8 @@ def _partly_folded(opcode: str, operands: Sequence[Value]) -> Constant | None:
         if if_true is if_false and isinstance(if_true, Constant) and not has_undef(if_true):
             return if_true
     elif opcode in ("and", "mul", "or"):
+        absorbing = -1 if opcode == "or" else 0  # x | -1 is -1; x & 0 and x * 0 are 0.
         for operand in operands:
-            if isinstance(operand, ConstantInt) and operand.signed == -(opcode == "or"):
+            if isinstance(operand, ConstantInt) and operand.signed == absorbing:
                 return operand
     return None

@@ -15,7 +15,7 @@ from collections.abc import Hashable
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
-from pyopt.analysis.effects import call_effects, is_trivially_dead
+from pyopt.analysis.effects import call_effects, is_removable
 from pyopt.ir import FALSE, TRUE, Block, Constant, Function, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
@@ -57,7 +57,7 @@ def _walk_dominator_tree(function: Function, walk: _Walk) -> None:
 
 
 def _erase_or_simplify(instruction: Instruction) -> bool:
-    if is_trivially_dead(instruction):
+    if not instruction.is_used and is_removable(instruction):
         instruction.erase()
     elif (simpler := simplify(instruction)) is not None:
         instruction.replace_with(simpler)
@@ -77,7 +77,7 @@ class _Walk:
 
     def learn_condition(self, branch: Instruction, block: Block) -> None:
         condition = branch.operand(0) if branch.opcode == "br" else None
-        if condition is None or isinstance(condition, Block | Constant):
+        if condition is None or isinstance(condition, (Block, Constant)):
             return
         known = TRUE if branch.operand(1) is block else FALSE
         if isinstance(condition, Instruction) and condition.opcode == "icmp":
@@ -106,19 +106,19 @@ class _Walk:
                 memory.load(instruction)
             elif opcode.reads_memory or opcode.writes_memory:
                 memory.step_over(instruction)
-            elif opcode != "phi" and opcode != "alloca":
-                self._expression(instruction)
+            elif opcode != "phi" and opcode != "alloca" and not self._is_strict_float(instruction):
+                self._look_up(instruction, expression_key(instruction))
 
     def _use_known_conditions(self, instruction: Instruction) -> None:
         for operand in self._conditions.intersection(instruction.operands):
             if (known := self.table.get(operand)) is not None:
                 instruction.replace_operand(operand, known)
 
-    def _expression(self, instruction: Instruction) -> None:
-        if not self._is_strict or not any(
-            each.type.scalar.is_float for each in (instruction, *instruction.operands)
-        ):
-            self._look_up(instruction, expression_key(instruction))
+    def _is_strict_float(self, instruction: Instruction) -> bool:
+        """In a `strictfp` function, the same operation may round differently the second time."""
+        if not self._is_strict:
+            return False
+        return any(each.type.scalar.is_float for each in (instruction, *instruction.operands))
 
     def _call(self, call: Instruction) -> None:
         effects = call_effects(call)

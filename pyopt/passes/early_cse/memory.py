@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Literal, NamedTuple
+from typing import Final, NamedTuple
 
 from pyopt.analysis.aliasing import AliasAnalysis, MemoryLocation
 from pyopt.analysis.effects import CallEffects, may_write_memory
@@ -18,7 +18,8 @@ from pyopt.passes.early_cse.scopes import ScopedTable
 _MOST_WRITES_CHECKED = 64
 
 # What a plain store wrote, another instruction that may write, or a join of paths.
-_Write = MemoryLocation | Instruction | Literal["everything"]
+_Write = MemoryLocation | Instruction | None
+_JOIN: Final = None
 
 
 class _Content(NamedTuple):
@@ -58,7 +59,7 @@ class Memory:
             self.version += 1
 
     def forget_everything(self) -> None:
-        self._write("everything")
+        self._write(_JOIN)
 
     def keep_stores(self) -> None:
         """The stores so far may be seen, so no later store makes them dead."""
@@ -121,10 +122,14 @@ class Memory:
         if wanted is not None and content.value is not wanted:
             return None
         writes = self._writes[content.time :]
+        if not writes:
+            return content
+        if _JOIN in writes:
+            return None
         location = MemoryLocation.of(access)
         return None if any(self._may_change(each, location) for each in writes) else content
 
     def _may_change(self, write: _Write, location: MemoryLocation) -> bool:
         if isinstance(write, Instruction):
             return self._aliasing.mod_ref(write, location).writes
-        return write == "everything" or bool(self._aliasing.alias(write, location))
+        return write is _JOIN or bool(self._aliasing.alias(write, location))

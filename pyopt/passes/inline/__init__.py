@@ -115,7 +115,7 @@ class _Inliner:
 
     def _why_illegal(self, call: Instruction, callee: Function) -> str | None:
         caller = call.function
-        if callee.personality and self._exception_types.get(caller) is None:
+        if callee.personality and caller.personality and self._exception_types.get(caller) is None:
             self._exception_types[caller] = body_summary(caller).exception_type
         return why_not_inlinable(call, self._exception_types.get(caller))
 
@@ -134,7 +134,8 @@ class _Inliner:
             report.remark(message, report.in_source(call), function=caller)
         report.count("calls inlined")
         passed = set(call.arguments)
-        return [inner for inner in splice(call) if inner.callee in passed]
+        is_last_call = callee.has_one_use and self._is_discardable(callee)
+        return [inner for inner in splice(call, takes_body=is_last_call) if inner.callee in passed]
 
     def _is_discardable(self, function: Function) -> bool:
         """Whether it may go with its last use. A larger comdat is left to globaldce."""
@@ -162,8 +163,9 @@ def _forward_argument(call: Instruction, callee: Function) -> None:
 
     Calls are inlined from last to first, so in `f(f(f(x)))` the users would move at every step.
     """
-    results = body_summary(callee).results
-    if len(results) == 1 and isinstance(results[0], Argument):
+    returns = body_summary(callee).returns
+    results = returns[0].operands if len(returns) == 1 else ()
+    if results and isinstance(results[0], Argument):
         argument = call.arguments[results[0].index]
         is_call = isinstance(argument, Instruction) and argument.opcode.is_call
         if is_call and "byval" not in results[0].attributes:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.copying import body_summary
+from pyopt.analysis.copying import body_summary, byval_parameters
 from pyopt.analysis.frames import FrameBudget
-from pyopt.ir import Function, Instruction, Type
+from pyopt.ir import Function, Instruction
 from pyopt.ir.data_layout import data_layout
 
 # Inlining the only call of a local function adds no code, so it may be this many times larger.
@@ -42,9 +42,9 @@ def _size_limit(callee: Function, threshold: int) -> int:
 
 def frame_bytes(callee: Function) -> int:
     """What inlining adds to a frame: the callee's own slots, and copies of `byval` arguments."""
-    size, layout = body_summary(callee).stack_bytes, data_layout(callee.module)
-    for attributes in callee.details.parameter_attributes:
-        copied = attributes.get("byval")
-        if isinstance(copied, Type) and layout.has_fixed_size(copied):
+    size = body_summary(callee).stack_bytes
+    for _, copied in byval_parameters(callee):
+        layout = data_layout(callee.module)
+        if layout.has_fixed_size(copied):
             size += layout.alloc_size(copied)
     return size

@@ -85,7 +85,7 @@ def common_input(phi: Instruction) -> Value | None:
     for value in phi.operands:
         if value is common or value is phi:
             continue
-        if isinstance(value, Poison | Undef):
+        if isinstance(value, (Poison, Undef)):
             has_gap = True
             needs_defined |= isinstance(value, Undef)
         elif common is None:

@@ -12,16 +12,25 @@ RULES = Patterns()
 _ARITHMETIC = [op for op in OPCODES.values() if op.form in ("binary", "compare", "cast", "unary")]
 
 
-@RULES.on(*_ARITHMETIC, *sorted(MOVES), "select", "getelementptr", "load", *FOLDED_INTRINSICS)
+_WITH_TWO_OPERANDS = [op for op in _ARITHMETIC if op.form in ("binary", "compare")]
+_OTHER_FOLDED = [
+    *(op for op in _ARITHMETIC if op not in _WITH_TWO_OPERANDS),
+    *(*sorted(MOVES), "select", "getelementptr", "load", *FOLDED_INTRINSICS),
+]
+
+
+@RULES.on(*_OTHER_FOLDED)
 def constant_operands(instruction: Instruction) -> Value | None:
-    return fold(instruction)
+    return fold(instruction) if isinstance(instruction.operand(0), Constant) else None
 
 
-@RULES.on(*(op for op in _ARITHMETIC if op.form in ("binary", "compare") and not op.may_trap))
-def poison_operand(instruction: Instruction) -> Value | None:
+@RULES.on(*_WITH_TWO_OPERANDS)
+def constant_or_poison_operands(instruction: Instruction) -> Value | None:
     left, right = instruction.operands
+    if isinstance(left, Constant) and (folded := fold(instruction)) is not None:
+        return folded
     is_poison = isinstance(left, Poison) or isinstance(right, Poison)
-    return Poison(instruction.type) if is_poison else None
+    return Poison(instruction.type) if is_poison and not instruction.opcode.may_trap else None
 
 
 def integer(type: Type, value: int) -> Constant | None:
@@ -41,4 +50,6 @@ def operands_of(value: Value, opcode: str, flag: str = "") -> tuple[Value, ...]:
 def other_operand(value: Value, opcode: str, known: Value, flag: str = "") -> Value | None:
     """`x`, if `value` is the commutative operation `opcode` on `x` and `known`."""
     operands = operands_of(value, opcode, flag)
-    return operands[operands[0] is known] if known in operands else None
+    if known not in operands:
+        return None
+    return operands[1] if operands[0] is known else operands[0]

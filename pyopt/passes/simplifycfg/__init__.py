@@ -24,7 +24,11 @@ from pyopt.passes.simplifycfg.blocks import (
 )
 from pyopt.passes.simplifycfg.graph import Graph, jump_target
 from pyopt.passes.simplifycfg.selects import branch_to_selects
-from pyopt.passes.simplifycfg.terminators import end_blocks_at_noreturn, simplify_terminator
+from pyopt.passes.simplifycfg.terminators import (
+    SIMPLIFIED_TERMINATORS,
+    end_blocks_at_noreturn,
+    simplify_terminator,
+)
 
 _MOST_ROUNDS = 8
 
@@ -52,30 +56,39 @@ def simplifycfg(function: Function, *, selects: bool = True) -> None:
 
 
 def _sweep_forwards(graph: Graph, selects: bool) -> None:
+    """Simplify each block's terminator, and merge into the block whatever only it leads to."""
     for block in reversed(graph.postorder):
-        if block.parent is not None:
+        if block.parent is not None and len(graph.sources[block]) == 1:
             fold_lone_phis(graph, block)
         while block.parent is not None:
             if (target := _simplified_jump(graph, block)) is not None:
-                if not absorb_successor(graph, block, target):
+                if len(graph.sources[target]) > 1 or not absorb_successor(graph, block, target):
                     break
             elif block.parent is None or not selects or not branch_to_selects(graph, block):
                 break
 
 
 def _sweep_backwards(graph: Graph) -> None:
+    """Send predecessors past each block that does nothing for them."""
     for block in graph.postorder:
         if block.parent is None:
             continue
-        if (target := _simplified_jump(graph, block)) is not None:
+        target = _simplified_jump(graph, block)
+        first = block.instructions.first
+        if first is None or not (first.opcode.leads_block or first.opcode.is_terminator):
+            continue
+        if target is not None:
             bypass_empty(graph, block, target)
-        elif block.parent is not None:
+        else:
             thread_known_conditions(graph, block)
 
 
 def _simplified_jump(graph: Graph, block: Block) -> Block | None:
     """Where a block jumps to, if it does so once its terminator is simplified. It may be erased."""
-    target = jump_target(block)
-    if target is None and simplify_terminator(graph, block):
-        return jump_target(block)
-    return target
+    terminator = block.instructions.last
+    if terminator is None or terminator.opcode not in SIMPLIFIED_TERMINATORS:
+        return None
+    successors = terminator.successors
+    if len(successors) == 1 and terminator.opcode == "br":
+        return successors[0]
+    return jump_target(block) if simplify_terminator(graph, terminator, successors) else None

@@ -29,13 +29,11 @@ def absorb_successor(graph: Graph, block: Block, successor: Block) -> bool:
     ):
         return False
     fold_lone_phis(graph, successor)
-    targets = successor.successors
     block.terminator.erase()
     block.absorb(successor)
-    successor.replace_all_uses_with(block)
-    graph.unlink(block, [successor])
-    graph.unlink(successor, targets)
-    graph.link(block, targets)
+    if successor.is_used:
+        successor.replace_all_uses_with(block)
+    graph.merge(block, successor)
     successor.erase()
     report.count("blocks merged")
     return True

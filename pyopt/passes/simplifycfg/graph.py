@@ -56,6 +56,14 @@ class Graph:
             if not edges[source]:
                 del edges[source]
 
+    def merge(self, block: Block, successor: Block) -> None:
+        """Note that `block` has taken in its only successor, and so has that one's edges."""
+        self.sources[successor].clear()
+        for target in block.successors:
+            edges = self.sources[target]
+            if successor in edges:
+                edges[block] = edges.pop(successor)
+
     def erase_orphans(self, blocks: Iterable[Block]) -> None:
         """Erase those of the blocks that nothing goes to, and what only they went to."""
         pending, dead = list(blocks), dict[Block, None]()

@@ -21,9 +21,12 @@ def branch_to_selects(graph: Graph, block: Block) -> bool:
     if branch.opcode != "br":
         return False
     targets = branch.successors
-    ends = [_end_of_side(graph, target) for target in targets]
-    join = ends[0]
-    if ends[1] is not join or join in graph.headers or join is block or targets[0] is targets[1]:
+    join = _end_of_side(graph, targets[0])
+    if join is targets[0] and len(graph.sources[join]) == 1:
+        return False
+    if _end_of_side(graph, targets[1]) is not join or targets[0] is targets[1]:
+        return False
+    if join in graph.headers or join is block:
         return False
     sides = [target for target in targets if target is not join]
     hoisted = [each for side in sides for each in side.instructions[:-1]]
@@ -81,10 +84,10 @@ def _may_flatten(branch: Instruction, sides: list[Block]) -> bool:
 
 def _end_of_side(graph: Graph, side: Block) -> Block:
     """Where a short side of a branch goes; any other block is its own end."""
-    if len(graph.sources[side]) != 1 or len(side.instructions) > _MOST_SPECULATED + 1:
+    target = jump_target(side) if len(graph.sources[side]) == 1 else None
+    if target is None or len(side.instructions) > _MOST_SPECULATED + 1 or side.has_address_taken:
         return side
-    target = jump_target(side)
-    return side if target is None or side.has_address_taken else target
+    return target
 
 
 def _forget_variables(side: Block, branch: Instruction) -> None:

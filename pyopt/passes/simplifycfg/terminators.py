@@ -7,6 +7,7 @@ from pyopt.ir import (
     TOKEN,
     Block,
     Builder,
+    Constant,
     ConstantInt,
     Function,
     Instruction,
@@ -19,46 +20,45 @@ from pyopt.passes.simplifycfg.graph import Graph
 from pyopt.transforms.calls import change_to_call
 from pyopt.transforms.cfg import decided_target, drop_edge, jump_to, replace_terminator
 
-_SIMPLIFIED = frozenset(("br", "switch", "indirectbr", "invoke"))
+SIMPLIFIED_TERMINATORS = frozenset(("br", "switch", "indirectbr", "invoke"))
 # Under Windows's SEH, a `nounwind` call may still reach a handler.
 _ASYNCHRONOUS_PERSONALITIES = ("__C_specific_handler", "_except_handler")
 
 
-def simplify_terminator(graph: Graph, block: Block) -> bool:
-    """For a block that does not end in a plain jump. True if its terminator was replaced."""
-    terminator = block.terminator
-    opcode = terminator.opcode
-    if opcode not in _SIMPLIFIED or (opcode == "invoke" and not _cannot_unwind(terminator)):
-        return False
-    before = terminator.successors
-    if opcode == "invoke":
-        change_to_call(terminator)
-    else:
-        target = decided_target(terminator)
-        if target is None and len(set(before)) == 1:
-            target = before[0]
-        if target is None and opcode == "br":
-            target = _only_way_on(*before)
-        if target is not None:
-            jump_to(terminator, target)
-        elif opcode == "switch":
-            _shrink_switch(terminator, before[0])
-    if terminator.parent is not None:
+def simplify_terminator(graph: Graph, terminator: Instruction, successors: list[Block]) -> bool:
+    """For any terminator but a plain jump. True if it was replaced."""
+    block = terminator.parent
+    if terminator.opcode == "invoke":
+        if _cannot_unwind(terminator):
+            change_to_call(terminator)
+    elif (target := _only_target(terminator, successors)) is not None:
+        jump_to(terminator, target)
+    elif terminator.opcode == "switch":
+        _shrink_switch(terminator, successors[0])
+    if terminator.parent is not None or block is None:
         return False
     report.count("terminators simplified")
-    graph.unlink(block, before)
+    graph.unlink(block, successors)
     graph.link(block, block.successors)
-    graph.erase_orphans(before)
+    graph.erase_orphans(successors)
     return True
 
 
-def _only_way_on(first: Block, second: Block) -> Block | None:
-    """The other side of a branch, if one side does nothing before it is `unreachable`."""
-    for side, other in ((first, second), (second, first)):
-        start = side.instructions.first
-        if start is not None and start.opcode == "unreachable":
-            return other
-    return None
+def _only_target(branch: Instruction, successors: list[Block]) -> Block | None:
+    """The one block that a branch or switch can usefully go to, if there is just one."""
+    if isinstance(branch.operand(0), Constant) and (target := decided_target(branch)) is not None:
+        return target
+    if branch.opcode != "br":
+        return successors[0] if len(set(successors)) == 1 else None
+    if_true, if_false = successors
+    if if_true is if_false or _is_unreachable(if_true):
+        return if_false
+    return if_true if _is_unreachable(if_false) else None
+
+
+def _is_unreachable(block: Block) -> bool:
+    first = block.instructions.first
+    return first is not None and first.opcode == "unreachable"
 
 
 def _cannot_unwind(invoke: Instruction) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.copying import body_summary, why_body_may_differ
+from pyopt.analysis.copying import body_summary, byval_parameters, why_body_may_differ
 from pyopt.analysis.permissions import forbidding_attribute, spell_attribute, spell_kind
 from pyopt.ir import Function, Instruction, Type
 from pyopt.ir.data_layout import data_layout
@@ -62,12 +62,11 @@ def _call_problem(call: Instruction, callee: Function) -> str | None:
         pad = call.successors[1].first_non_phi
         if pad is None or pad.opcode != "landingpad":
             return "the caller handles exceptions with funclets"
-    for parameter in callee.arguments:
-        copied = parameter.attributes.get("byval")
-        given = call.argument_attributes(parameter.index)
-        if "byval" in given and given.get("byval") is not copied:
-            return "the call and the callee disagree on 'byval'"
-        if isinstance(copied, Type) and not _can_copy(copied, parameter.type, callee):
+    declared = byval_parameters(callee)
+    if not set(byval_parameters(call)).issubset(declared):
+        return "the call and the callee disagree on 'byval'"
+    for index, copied in declared:
+        if not _can_copy(copied, callee.arguments[index].type, callee):
             return "its 'byval' parameter cannot be copied to the stack"
     return None
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.copying import body_summary
+from typing import cast
+
+from pyopt.analysis.copying import body_summary, byval_parameters
 from pyopt.ir import (
     VOID,
     Argument,
@@ -10,7 +12,6 @@ from pyopt.ir import (
     AttributeSet,
     Block,
     Builder,
-    Function,
     Instruction,
     MDNode,
     Poison,
@@ -19,7 +20,7 @@ from pyopt.ir import (
     stack,
 )
 from pyopt.ir.builder import line_zero
-from pyopt.ir.clone import copy_body
+from pyopt.ir.clone import copy_body, move_body
 from pyopt.ir.clone_metadata import InlinedAt
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.intrinsics import LIFETIME_MARKERS
@@ -38,33 +39,35 @@ def inline_call(call: Instruction) -> bool:
     return True
 
 
-def splice(call: Instruction) -> list[Instruction]:
+def splice(call: Instruction, *, takes_body: bool = False) -> list[Instruction]:
     """Inline a call that `why_not_inlinable` accepts, and give the calls that came with the body.
 
-    This moves the instructions after the call, so inline a block's calls from last to first.
+    This moves the instructions after the call, so inline a block's calls from last to first. With
+    `takes_body`, which is quicker for its last call, the callee loses its body and must be erased.
     """
     caller, callee = call.function, call.called_function
     assert callee is not None
-    caller.attributes = merge_attributes(caller.attributes, callee.attributes)
+    summary = body_summary(callee)
+    if (merged := merge_attributes(caller.attributes, callee.attributes)) is not caller.attributes:
+        caller.attributes = merged
     if (personality := callee.personality) and not caller.personality:
         caller.personality = personality
     outer_pad = OuterPad(call) if call.opcode == "invoke" else None
     # Straight-line code goes in the call's place, and needs no block to return to.
-    is_straight = len(callee.blocks) == 1 and callee.entry.terminator.opcode == "ret"
+    is_straight = callee.blocks.first is callee.blocks.last and bool(summary.returns)
     after = None if is_straight and outer_pad is None else _continuation(call)
 
-    builder = Builder(call)
-    saved = stack.save_stack(builder) if body_summary(callee).has_dynamic_alloca else None
-    values: dict[Value, Value] = {}
+    saved = stack.save_stack(Builder(call)) if summary.has_dynamic_alloca else None
+    values: dict[Value, Value] = dict(zip(callee.arguments, call.arguments, strict=True))
     temporaries: list[Instruction] = []
-    for parameter, argument in zip(callee.arguments, call.arguments, strict=True):
-        if "byval" in parameter.attributes:
-            argument = _copy_argument(call, parameter, argument)
-            temporaries.append(argument)
-        values[parameter] = argument
-    metadata = InlinedAt(_call_site(call), callee.subprogram is not None)
-    body = copy_body(callee, call, values, metadata, ".i")
-    temporaries += _hoist_allocas(callee, values)
+    for index, _ in byval_parameters(callee):
+        parameter = callee.arguments[index]
+        temporaries.append(_copy_argument(call, parameter, values[parameter]))
+        values[parameter] = temporaries[-1]
+    site = _call_site(call)
+    metadata = InlinedAt(site, site is not None and callee.subprogram is not None)
+    body = (move_body if takes_body else copy_body)(callee, call, values, metadata, ".i")
+    temporaries += _hoist_allocas(_counterparts(summary.slots, values))
 
     calls = [each for each in body if each.opcode.is_call]
     if call.tail != "tail":
@@ -72,20 +75,27 @@ def splice(call: Instruction) -> list[Instruction]:
         for inner in calls:
             if inner.tail == "tail":
                 inner.tail = ""
-    returns = [each for each in body if each.opcode == "ret"]
-    if returns:
+    returns = _counterparts(summary.returns, values)
+    if returns and (temporaries or saved):
         # Several returns share one copy of the clean-up.
         builder = Builder(after.instructions[0] if after and len(returns) > 1 else returns[0])
         for temporary in temporaries:
             stack.mark_lifetime(builder, "end", temporary)
         if saved is not None:
             stack.restore_stack(builder, saved)
-    users = call.instruction_users
+    # These may become direct calls, which need a location.
+    users = [] if site is None else call.instruction_users
     _return_to(after, returns, call)
-    locate_calls(caller, [each for each in calls + users if each is not call])
+    if site is not None:
+        locate_calls(caller, [each for each in calls + users if each is not call])
     if outer_pad is not None:
         outer_pad.receive(body)
     return [each for each in calls if each.parent is not None]
+
+
+def _counterparts(originals: list[Instruction], values: dict[Value, Value]) -> list[Instruction]:
+    """What some instructions of the callee have become. One that was moved is still itself."""
+    return cast("list[Instruction]", [values.get(each, each) for each in originals])
 
 
 def _call_site(call: Instruction) -> MDNode | None:
@@ -133,36 +143,34 @@ def _copy_argument(call: Instruction, parameter: Argument, argument: Value) -> I
     return copy
 
 
-def _hoist_allocas(callee: Function, values: dict[Value, Value]) -> list[Instruction]:
+def _hoist_allocas(allocas: list[Instruction]) -> list[Instruction]:
     """Move the callee's fixed frame into the caller's. Gives the slots whose life was started."""
     started = []
-    for original in reversed(callee.entry.instructions):
-        alloca = values[original]
-        if isinstance(alloca, Instruction) and stack.is_static_alloca(original):
-            assert alloca.next is not None
-            builder, entry = Builder(alloca.next), alloca.function.entry
-            if stack.allocated_bytes(alloca) and _can_mark_lifetime(alloca):
-                stack.mark_lifetime(builder, "start", alloca)
-                started.append(alloca)
-            alloca.insert_before(entry.instructions[0])
+    for alloca in reversed(allocas):
+        assert alloca.next is not None
+        if _can_mark_lifetime(alloca) and stack.allocated_bytes(alloca):
+            stack.mark_lifetime(Builder(alloca.next), "start", alloca)
+            started.append(alloca)
+        alloca.insert_before(alloca.function.entry.instructions[0])
     return started
 
 
 def _can_mark_lifetime(alloca: Instruction) -> bool:
     """Whether it lacks markers. Older ones may be on a cast of the alloca."""
     users = alloca.instruction_users
-    for cast in [each for each in users if each.opcode.is_cast or each.opcode == "getelementptr"]:
-        users += cast.instruction_users
-    is_marked = any(user.intrinsic in LIFETIME_MARKERS for user in users)
+    for user in users[:]:
+        if user.opcode.is_cast or user.opcode == "getelementptr":
+            users += user.instruction_users
+    is_marked = any(user.intrinsic in LIFETIME_MARKERS for user in users if user.opcode.is_call)
     return not is_marked and "swifterror" not in alloca.flags
 
 
 def _return_to(after: Block | None, returns: list[Instruction], call: Instruction) -> None:
     """Turn the `ret`s into branches, and the call into the value returned."""
     if call.type is not VOID:
-        results = [(each.operand(0), each.block) for each in returns]
-        result: Value = results[0][0] if results else call
-        if after is not None and len(results) > 1:
+        result = returns[0].operand(0) if returns else call
+        if after is not None and len(returns) > 1:
+            results = [(each.operand(0), each.block) for each in returns]
             builder = Builder(after.instructions[0])
             builder.debug_loc = call.debug_loc
             name, call.name = call.name, ""
