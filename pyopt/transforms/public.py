@@ -6,6 +6,7 @@ from pyopt.transforms.cfg import erase_unreachable_blocks, incoming_values, jump
 from pyopt.transforms.cloning import ValueMap, clone_blocks, why_not_clone_blocks
 from pyopt.transforms.constructs import insert_counted_loop, insert_if_then, insert_if_then_else
 from pyopt.transforms.dead_code import erase_dead_code
+from pyopt.transforms.demotion import demote_to_stack, why_not_demote
 from pyopt.transforms.globals import (
     add_global_string,
     append_to_compiler_used,
@@ -54,6 +55,7 @@ __all__ = [
     "clone_blocks",
     "clone_function",
     "declare_intrinsic",
+    "demote_to_stack",
     "drop_conditional_metadata",
     "drop_memory_promises",
     "erase_dead_code",
@@ -81,6 +83,7 @@ __all__ = [
     "split_edge",
     "split_predecessors",
     "why_not_clone_blocks",
+    "why_not_demote",
     "why_not_inlinable",
     "why_not_link",
     "why_not_merge_block",

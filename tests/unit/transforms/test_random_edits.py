@@ -84,6 +84,12 @@ def close_loops(function, rng):
                 assert all(block in loop for each, block in pairs if each is value)
 
 
+def demote_values(function, rng):
+    for each in list(function.instructions):
+        if rng.random() < 0.3 and transforms.why_not_demote(each) is None:
+            transforms.demote_to_stack(each)
+
+
 def example(name):
     def run(function, rng):
         pyopt.load_plugin(support.ROOT / "examples/passes" / f"{name.replace('-', '_')}.py")
@@ -94,7 +100,7 @@ def example(name):
 
 EDITS = [
     *(split_block, split_predecessors, split_critical_edges, insert_conditions, insert_loop),
-    *(simplify_loops, close_loops),
+    *(simplify_loops, close_loops, demote_values),
     *map(example, ("peel-loops", "hoist-invariants", "duplicate-blocks", "check-bounds")),
 ]
 

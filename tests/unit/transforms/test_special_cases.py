@@ -221,3 +221,12 @@ def test_a_call_becomes_an_invoke_and_back():
     assert "%b = call i32 @g()\n  br label %loop" in checked(function)
     transforms.change_to_invoke(call, named["pad"], "on")
     assert "to label %on unwind label %pad" in checked(function)
+
+
+def test_the_result_of_an_invoke_is_stored_on_its_normal_edge():
+    function, named = parse(LANDING_PAD)
+    for name in ("from", "a", "caught"):
+        transforms.demote_to_stack(named[name])
+    assert "phi" not in checked(function)
+    assert named["a"].successors[0].instructions[0].operand(0) is named["a"]
+    refuses(function, "cannot be stored", transforms.demote_to_stack, named["pad"].terminator)
