@@ -1,14 +1,15 @@
 """Keeps docs/api.md in step with the public names, in both directions."""
 
 import inspect
+import os
 import re
 from importlib.resources import files
 
 import pytest
-from support import ROOT
+from support import ROOT, run_pyopt
 
 import pyopt
-from pyopt import ir, report
+from pyopt import analysis, ir, report, transforms
 
 PAGE = (ROOT / "docs/api.md").read_text("utf-8")
 PROSE = re.sub(r"```.*?```", "", PAGE, flags=re.DOTALL)
@@ -23,10 +24,10 @@ def public(owner):
     return {name for name in dir(owner) if not name.startswith("_")}
 
 
-def rows():
+def rows(prose=PROSE):
     """The name that each row of a table is about, and the names in the rest of the row."""
     subject = None
-    for first, rest in re.findall(r"^\|(.*?)\|(.*)\|$", PROSE, re.MULTILINE):
+    for first, rest in re.findall(r"^\|(.*?)\|(.*)\|$", prose, re.MULTILINE):
         subject = min(names_in(first), default=None) if first.strip() else subject
         yield subject, names_in(rest)
 
@@ -56,10 +57,6 @@ def test_every_member_described_exists():
         "Function": [function],
         "Opcode": [function.entry.terminator.opcode],
         "Details": [function.entry.terminator],
-        "control_flow": [pyopt.control_flow(function)],
-        "dominator_tree": [pyopt.dominator_tree(function)],
-        "loops": [pyopt.loops(function), *pyopt.loops(function).preorder],
-        "call_graph": [pyopt.call_graph(module)],
         "data_layout": [pyopt.data_layout(module)],
     }
     missing = {
@@ -69,6 +66,53 @@ def test_every_member_described_exists():
         if subject in samples and not any(hasattr(each, name) for each in samples[subject])
     }
     assert missing == set()
+
+
+def prose_of(package):
+    page = (ROOT / f"docs/{package.__name__.removeprefix('pyopt.')}.md").read_text("utf-8")
+    return re.sub(r"```.*?```", "", page, flags=re.DOTALL)
+
+
+@pytest.mark.parametrize("package", [analysis, transforms])
+def test_the_toolkit_and_its_pages_agree(package):
+    assert set(package.__all__) - names_in(prose_of(package)) == set()
+    assert {subject for subject, _ in rows(prose_of(package))} - {None, *package.__all__} == set()
+    # A submodule of the same name would shadow a public name once it was imported.
+    assert not any(inspect.ismodule(getattr(package, name)) for name in package.__all__)
+
+
+def test_the_members_of_the_toolkit_exist():
+    function = pyopt.parse(SAMPLE).functions[0]
+    samples = {
+        "Loop": analysis.loops(function).preorder[0],
+        "SSAUpdater": transforms.SSAUpdater(ir.I1),
+    }
+    samples["CallGraph"] = analysis.CallGraph(function.module)
+    for name in (
+        "ControlFlow",
+        "DominatorTree",
+        "PostDominatorTree",
+        "ControlDependence",
+        "Liveness",
+    ):
+        samples[name] = getattr(analysis, name)(function)
+    for package in (analysis, transforms):
+        for subject, names in rows(prose_of(package)):
+            if inspect.isclass(described := getattr(package, subject or "", None)):
+                members = names - {"None", "in", *package.__all__}
+                sample = samples.get(subject, described)
+                assert [name for name in members if not hasattr(sample, name)] == [], subject
+
+
+def test_a_plain_run_does_not_import_the_toolkit():
+    done = run_pyopt(
+        "-O2",
+        "-disable-output",
+        ROOT / "examples/demo.ll",
+        env={**os.environ, "PYTHONVERBOSE": "1"},
+    )
+    assert "pyopt.analysis.dominators" in done.stderr
+    assert ".public" not in done.stderr
 
 
 def test_analyses_are_cached_and_follow_edits():

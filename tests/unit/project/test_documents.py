@@ -18,6 +18,7 @@ from support import ROOT
 
 DOCUMENTS = [
     "README.md",
+    "docs/analysis.md",
     "docs/api.md",
     "docs/builds.md",
     "docs/command-line.md",
@@ -33,6 +34,7 @@ DOCUMENTS = [
     "docs/passes/undef-to-poison.md",
     "docs/testing-passes.md",
     "docs/verifier.md",
+    "docs/transforms.md",
     "docs/writing-passes.md",
     "examples/gradient_descent/README.md",
     "examples/plugin/README.md",
