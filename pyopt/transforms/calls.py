@@ -12,8 +12,8 @@ from pyopt.transforms.cfg import drop_edge
 from pyopt.transforms.local import replace_instruction
 
 # A call's weight is a count, where an invoke has one for each edge. A loop ID belongs on a
-# terminator, and an invoke takes no floating-point accuracy.
-_NOT_CARRIED_OVER = ("prof", "llvm.loop", "fpmath")
+# terminator, and an invoke takes neither an accuracy nor the tags of a memory access.
+_NOT_CARRIED_OVER = ("prof", "llvm.loop", "fpmath", "tbaa", "noalias.addrspace")
 
 
 def change_to_call(invoke: Instruction) -> Instruction:
