@@ -88,7 +88,7 @@ class InstructionChecker:
             rules.append(check_swifterror_slot)
         if opcode.is_pad or opcode in _UNWINDING:
             rules.append(rule_for(opcode))
-        is_trusted = verifier.trusts_input and instruction._origin is not None
+        is_trusted = instruction._origin is not None and verifier.trusts_attachments
         for kind, _ in instruction._attachments:
             if kind == "dbg":
                 verifier.has_debug_info = True

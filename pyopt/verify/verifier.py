@@ -57,6 +57,11 @@ class Verifier:
         verifier: Verifier = module._verifier_state
         return verifier
 
+    @property
+    def trusts_attachments(self) -> bool:
+        """Whether the nodes on an unedited instruction need no check."""
+        return self.trusts_input and not self.module._edited_nodes
+
     @cached_property
     def attributes(self) -> AttributeChecker:
         from pyopt.verify.attributes import AttributeChecker

@@ -91,6 +91,14 @@ def test_an_edited_scope_is_followed_again():
         pyopt.verify_module(module)
 
 
+def test_an_edited_tag_is_checked_again():
+    module = long_module()
+    tag = module.get_function("f").find("load")[0].metadata["tbaa"]
+    tag.elements = tag.elements[:2]
+    with pytest.raises(pyopt.PyoptError, match="must be an access tag"):
+        pyopt.verify_module(module)
+
+
 @pytest.mark.parametrize(
     "fields",
     [
