@@ -14,6 +14,7 @@ from __future__ import annotations
 from math import gcd
 from typing import NamedTuple
 
+from pyopt.analysis.dominators import DominatorTree
 from pyopt.analysis.natural_loops import Loop
 from pyopt.analysis.tracking import current_loop, tracker
 from pyopt.ir import I8, Block, ConstantInt, Instruction, IntType, PointerType, Value
@@ -63,9 +64,7 @@ class _Distance(NamedTuple):
 
 def induction_variables(loop: Loop) -> list[InductionVariable]:
     """The integer and pointer phis of a loop's header that change by a fixed amount each trip."""
-    loop = current_loop(loop)
-    found = (_as_induction(phi, loop) for phi in loop.header.phis)
-    return [variable for variable in found if variable is not None]
+    return find_induction_variables(current_loop(loop))
 
 
 def trip_count(loop: Loop, exiting: Block | None = None) -> TripCount | None:
@@ -79,11 +78,24 @@ def trip_count(loop: Loop, exiting: Block | None = None) -> TripCount | None:
         exiting, *others = loop.exiting or [loop.header]
         if others:
             return None
-    test = _exit_test(loop, exiting)
+    return find_trip_count(loop, exiting, tracker(loop.function).dominator_tree)
+
+
+def find_induction_variables(loop: Loop) -> list[InductionVariable]:
+    """As `induction_variables`, for a loop that is taken as it is given."""
+    found = (_as_induction(phi, loop) for phi in loop.header.phis)
+    return [variable for variable in found if variable is not None]
+
+
+def find_trip_count(
+    loop: Loop, exiting: Block, tree: DominatorTree, *, is_finite: bool = False
+) -> TripCount | None:
+    """As `trip_count`. With `is_finite`, the loop may be assumed to leave by `exiting`."""
+    test = _exit_test(loop, exiting, tree)
     if test is None:
         return None
     tested, predicate, bound = test
-    for variable in induction_variables(loop):
+    for variable in find_induction_variables(loop):
         ahead, step = _distance(variable.phi, tested), _distance(variable.phi, variable.increment)
         if ahead is None or step is None or not step.amount:
             continue
@@ -91,7 +103,9 @@ def trip_count(loop: Loop, exiting: Block | None = None) -> TripCount | None:
         if isinstance(variable.start, ConstantInt) and isinstance(bound, ConstantInt):
             back_edges = _solve(variable.start.value + ahead.amount, step.amount, predicate, bound)
             return None if back_edges is None else count._replace(constant=back_edges + 1)
-        if _ends_in_time(predicate, step.amount, ahead.no_wrap & step.no_wrap):
+        # After one way round, a step that is a power of two only repeats the same values.
+        must_meet = is_finite and predicate == "ne" and abs(step.amount).bit_count() == 1
+        if must_meet or _ends_in_time(predicate, step.amount, ahead.no_wrap & step.no_wrap):
             return count
     return None
 
@@ -163,12 +177,12 @@ def _constant_step(instruction: Instruction) -> tuple[Value, _Distance] | None:
     return operand, _Distance(amount, frozenset(promised))
 
 
-def _exit_test(loop: Loop, exiting: Block) -> tuple[Value, str, Value] | None:
+def _exit_test(loop: Loop, exiting: Block, tree: DominatorTree) -> tuple[Value, str, Value] | None:
     """The comparison with an invariant bound that must hold, once a trip, for the loop to go on."""
-    analyses, branch = tracker(loop.function), exiting.terminator
-    if branch.opcode != "br" or analyses.loops.loop_of(exiting) is not loop:
+    branch = exiting.terminator
+    if branch.opcode != "br" or exiting not in loop.own_blocks:
         return None
-    if not all(analyses.dominator_tree.dominates(exiting, latch) for latch in loop.latches):
+    if not all(tree.dominates(exiting, latch) for latch in loop.latches):
         return None
     test, stays = branch.operand(0), [target in loop for target in branch.successors]
     if not isinstance(test, Instruction) or test.opcode != "icmp" or all(stays):

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.effects import is_speculatable
 from pyopt.analysis.natural_loops import Loop, LoopForest, loops
 from pyopt.ir import (
@@ -22,7 +21,6 @@ from pyopt.ir import (
     Instruction,
     Type,
     Value,
-    erase_blocks,
     zero,
 )
 from pyopt.ir.data_layout import data_layout
@@ -31,6 +29,7 @@ from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.passes.loop_adjoints.rules.library import UNWINDING
 from pyopt.transforms.calls import change_to_invoke, replace_invoke
+from pyopt.transforms.cfg import erase_unreachable_blocks
 from pyopt.transforms.splitting import split_predecessors
 
 # Invariant code moves out of at most this many loops, which keeps deep nests linear.
@@ -69,8 +68,7 @@ def builder_after(instruction: Instruction) -> Builder:
 
 def canonicalize(function: Function) -> list[Unwinding]:
     """Each loop gets a preheader and one latch, and a lone exit gets a block of its own."""
-    flow = control_flow(function)
-    erase_blocks([block for block in function.blocks if not flow.is_reachable(block)])
+    erase_unreachable_blocks(function)
     _merge_returns(function)
     body = ReturningBody(function)
     check_types(body)
