@@ -63,11 +63,6 @@ def tracker(function: Function) -> FlowTracker:
     return function.maintained(FlowTracker)
 
 
-def update_analyses(function: Function) -> None:
-    """For the end of a utility, so that the loops that its caller holds know the new blocks."""
-    tracker(function)
-
-
 def current_loop(loop: Loop) -> Loop:
     """The up-to-date loop with the same header, which is usually `loop` itself."""
     if not isinstance(loop, Loop):

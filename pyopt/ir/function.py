@@ -217,12 +217,16 @@ class Function(GlobalValue):
             self._maintained = {}
         if analysis not in self._maintained:
             self._maintained[analysis] = analysis(self), {}
-        result: U
-        result, edited = self._maintained[analysis]
-        if edited:
-            result.update(list(edited))
-            edited.clear()
+        self.update_analyses()
+        result: U = self._maintained[analysis][0]
         return result
+
+    def update_analyses(self) -> None:
+        """Have the maintained analyses catch up now, so that what they have handed out does too."""
+        for result, edited in (self._maintained or {}).values():
+            if edited:
+                result.update(list(edited))
+                edited.clear()
 
     def _place(self, block: Block, before: Block | None) -> None:
         old_owner = block.parent

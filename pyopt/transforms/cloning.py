@@ -12,12 +12,12 @@ The copies start out unreachable, so the function stays valid. A pass then sends
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import TypeVar
 
 from pyopt.analysis.permissions import spell_intrinsic
 from pyopt.diagnostics import IRError
-from pyopt.ir import Block, Instruction, MDNode, Value, ValueAsMetadata, intrinsics
+from pyopt.ir import TOKEN, Block, Instruction, MDNode, Value, ValueAsMetadata, intrinsics
 from pyopt.ir.metadata import Item
 from pyopt.transforms.refusal import refuse
 from pyopt.transforms.ssa import why_not_in_phi
@@ -42,16 +42,27 @@ def why_not_clone_blocks(blocks: Iterable[Block]) -> str | None:
         for instruction in block.instructions:
             if (reason := _why_not_duplicate(instruction)) is not None:
                 return reason
+            if any(_is_outer_token(each, chosen) for each in instruction.operands):
+                return f"{block.label} uses a token from another block"
             reason = why_not_in_phi(instruction)
             if reason and any(user.block is not block for user in instruction.instruction_users):
                 return f"{reason}, and it is used in another block"
     return None
 
 
+def _is_outer_token(value: Value, blocks: Container[Block]) -> bool:
+    """Most tokens allow only one user of a kind. That of a funclet may have any number."""
+    if value.type is not TOKEN or not isinstance(value, Instruction):
+        return False
+    return not value.opcode.is_pad and value.block not in blocks
+
+
 def _why_not_duplicate(instruction: Instruction) -> str | None:
     opcode = instruction.opcode
     if opcode.is_pad and opcode != "landingpad":
         return f"{instruction.block.label} starts with a '{opcode}'"
+    if opcode == "indirectbr":
+        return f"{instruction.block.label} ends in an 'indirectbr'"
     if not opcode.is_call:
         return None
     for name in ("noduplicate", "convergent"):

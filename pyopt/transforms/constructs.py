@@ -13,7 +13,6 @@ that they come before. `why_not_split_block` tells where they cannot be used.
 
 from __future__ import annotations
 
-from pyopt.analysis.tracking import update_analyses
 from pyopt.diagnostics import IRError, shorten
 from pyopt.ir import I1, I32, Block, Builder, ConstantInt, Instruction, MDNode, Value
 from pyopt.ir.checks import expect
@@ -42,7 +41,7 @@ def insert_if_then(
     if unlikely:
         weights = [ConstantInt(I32, weight) for weight in _UNLIKELY]
         branch.metadata["prof"] = MDNode(["branch_weights", *weights])
-    update_analyses(tail.function)
+    tail.function.update_analyses()
     return then
 
 
@@ -54,7 +53,7 @@ def insert_if_then_else(
     builder, tail = _open_gap(before, f"{name}.end")
     then, otherwise = (_add_arm(builder, f"{name}.{arm}", tail) for arm in ("then", "else"))
     builder.cond_br(condition, then.block, otherwise.block)
-    update_analyses(tail.function)
+    tail.function.update_analyses()
     return then, otherwise
 
 
@@ -79,7 +78,7 @@ def insert_counted_loop(
     following = builder.add(index, ConstantInt(count.type, 1), f"{name}.next", flags="nuw")
     builder.br(header)
     index.incoming = [(ConstantInt(count.type, 0), preheader), (following, body)]
-    update_analyses(function)
+    function.update_analyses()
     return Builder(following), index
 
 

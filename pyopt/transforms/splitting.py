@@ -12,7 +12,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from pyopt.analysis.tracking import tracker, update_analyses
 from pyopt.ir import TOKEN, Block, Builder, Function, Instruction, Poison, Value, intrinsics
 from pyopt.ir.stack import is_static_alloca
 from pyopt.transforms.refusal import refuse
@@ -48,7 +47,7 @@ def split_block(before: Instruction, name: str = "") -> Block:
     refuse("split a block before", before, why_not_split_block(before))
     head = before.block
     tail = head.split_before(keep_allocas_in_entry(before), name)
-    update_analyses(head.function)
+    head.function.update_analyses()
     return tail
 
 
@@ -85,14 +84,20 @@ def merge_block_into_predecessor(block: Block) -> Block:
     """Append a block to the only one that goes to it, and give that one."""
     refuse("merge", block, why_not_merge_block(block))
     (head,) = block.predecessors
+    merge_blocks(head, block)
+    return head
+
+
+def merge_blocks(head: Block, block: Block) -> None:
+    """As `merge_block_into_predecessor`, for a caller that has made sure that it is allowed."""
     for phi in block.phis:
         value = phi.operand(0)
         phi.replace_with(Poison(phi.type) if value is phi else value)
     head.terminator.erase()
     head.absorb(block)
-    block.replace_all_uses_with(head)
+    if block.is_used:
+        block.replace_all_uses_with(head)
     block.erase()
-    return head
 
 
 def _from(start: Instruction) -> Iterator[Instruction]:
@@ -141,7 +146,7 @@ def split_predecessors(block: Block, predecessors: Iterable[Block], name: str = 
         middle = _insert_between(sources, block, name)
     else:
         middle = _split_landing_pad(pad, sources, name)
-    update_analyses(block.function)
+    block.function.update_analyses()
     return middle
 
 
@@ -168,7 +173,7 @@ def split_critical_edges(function: Function) -> list[Block]:
                 name = source.name and target.name and f"{source.name}.{target.name}_crit_edge"
                 made.append(_insert_between([source], target, name))
                 made[-1].move_after(source)
-    update_analyses(function)
+    function.update_analyses()
     return made
 
 
@@ -210,6 +215,9 @@ def _describes_loop(source: Block, target: Block) -> bool:
     """Whether `source` has a loop ID, and its only back edges are those to `target`."""
     if "llvm.loop" not in source.terminator.metadata:
         return False
+    # Imported here, since most runs that split a block never need it.
+    from pyopt.analysis.tracking import tracker
+
     tree = tracker(source.function).dominator_tree
     return {each for each in source.successors if tree.dominates(each, source)} == {target}
 

@@ -6,6 +6,7 @@ from pyopt.ir import Block, ConstantInt, Instruction, Poison, Value, intrinsics
 from pyopt.pass_api import report
 from pyopt.passes.simplifycfg.graph import Graph
 from pyopt.transforms.cfg import decided_target, drop_edge
+from pyopt.transforms.splitting import merge_blocks
 
 _REDIRECTABLE = ("br", "switch", "invoke")
 _STARTS_BLOCK = intrinsics.having("starts block")
@@ -28,13 +29,8 @@ def absorb_successor(graph: Graph, block: Block, successor: Block) -> bool:
         each.opcode == "call" and each.intrinsic in _STARTS_BLOCK for each in successor.instructions
     ):
         return False
-    fold_lone_phis(graph, successor)
-    block.terminator.erase()
-    block.absorb(successor)
-    if successor.is_used:
-        successor.replace_all_uses_with(block)
+    merge_blocks(block, successor)
     graph.merge(block, successor)
-    successor.erase()
     report.count("blocks merged")
     return True
 

@@ -35,7 +35,9 @@ def inline_call(call: Instruction) -> bool:
     """Inline one call, whatever its cost and even if it is `noinline`. False if it cannot be."""
     if why_not_inlinable(call) is not None:
         return False
+    caller = call.function
     splice(call)
+    caller.update_analyses()
     return True
 
 

@@ -168,7 +168,8 @@ end:
     )
     (loop,) = analysis.loops(function).preorder
     assert transforms.form_lcssa(loop) == []
-    assert transforms.why_not_clone_blocks(loop.blocks) is not None
+    refuses(function, "%t is a token", transforms.clone_blocks, loop.blocks)
+    refuses(function, "uses a token", transforms.clone_blocks, [named["end"]])
     updater = transforms.SSAUpdater(TOKEN)
     updater.add_available_value(named["loop"], named["t"])
     refuses(function, "a token would need a phi", updater.value_at_start_of, named["loop"])
