@@ -94,6 +94,7 @@ class AliasAnalysis:
     def alias(
         self, first: MemoryLocation | Instruction, second: MemoryLocation | Instruction
     ) -> AliasResult:
+        """Whether two locations overlap. The result is false if they certainly do not."""
         first, second = _location(first), _location(second)
         a, b = self.address(first.pointer), self.address(second.pointer)
         if a.base is b.base:

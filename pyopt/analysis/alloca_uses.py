@@ -1,4 +1,7 @@
-"""Everything that is done with a stack slot, by byte offset."""
+"""The loads, stores, copies and lifetime markers of a stack slot, each with its range of bytes.
+
+A result is complete: no other instruction can read or write the slot.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,8 @@ Kind = Literal["load", "store", "copy in", "copy out", "fill", "start", "end"]
 
 
 class AllocaAccess(NamedTuple):
+    """What one instruction does to the bytes of a slot from `start` up to `end`."""
+
     instruction: Instruction
     kind: Kind
     start: int
@@ -23,6 +28,8 @@ class AllocaAccess(NamedTuple):
 
 
 class AllocaUses(NamedTuple):
+    """All that is done with one slot."""
+
     accesses: list[AllocaAccess]
     # The slot and the addresses computed from it, each after its operand.
     pointers: list[Instruction]
@@ -31,7 +38,7 @@ class AllocaUses(NamedTuple):
 def find_uses(
     slot: Instruction, layout: DataLayout, ignored: Container[Instruction] = ()
 ) -> AllocaUses | None:
-    """None if the address escapes, or an access is volatile, atomic or not at a known place.
+    """An alloca's uses. None if it escapes, or an access is volatile, atomic or at no known place.
 
     The users in `ignored` are the caller's to account for.
     """
@@ -52,7 +59,7 @@ def find_uses(
         if access is None or access.start < 0 or access.end > size:
             return None
         accesses.append(access)
-    # A copy within the slot would tie the cuts of one part to those of another.
+    # A copy within the slot is listed twice. Its two ranges could not be split independently.
     if len({access.instruction for access in accesses}) < len(accesses):
         return None
     return AllocaUses(accesses, [pointer for pointer, _ in derived])

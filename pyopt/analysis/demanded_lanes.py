@@ -40,6 +40,8 @@ _LANE_WISE_FORMS = ("unary", "binary", "compare", "cast", "getelementptr")
 
 
 class DemandedLanes:
+    """The demand on each instruction of a function, found with a worklist."""
+
     def __init__(self, function: Function) -> None:
         self._executable = running = executable(function)
         self._demand: dict[Value, int] = {}
@@ -179,9 +181,14 @@ def operand_demands(user: Operation, demand: int) -> list[int]:
         if user.type.is_aggregate:
             demand = member_demand(user.type, 0, demand) | member_demand(user.type, 1, demand)
         # A scalar operand of a vector operation goes into every lane.
-        demands = [demand if each.type.element_count else int(demand != 0) for each in operands]
+        demands = [demand if each.type.element_count else _any(demand) for each in operands]
         return [*demands[:-1], 1] if opcode.is_call else demands
     return _everything(operands)
+
+
+def _any(demand: int) -> int:
+    """The demand on a single lane that all of these depend on."""
+    return 1 if demand else 0
 
 
 def _everything(operands: tuple[Value, ...]) -> list[int]:
@@ -209,7 +216,7 @@ def _member_access(operands: tuple[Value, ...], path: tuple[int, ...], demand: i
     """For an extraction from `operands[0]`, or an insertion of `operands[1]` into it."""
     first, is_exact = _locate(operands[0].type, path)
     if len(operands) == 1:
-        return [(demand if is_exact else int(demand != 0)) << first]
+        return [(demand if is_exact else _any(demand)) << first]
     lanes = all_lanes(operands[1].type)
     if is_exact:
         return [demand & ~(lanes << first), demand >> first & lanes]
@@ -220,7 +227,7 @@ def _select(operands: tuple[Value, ...], demand: int) -> list[int]:
     condition = operands[0]
     if not condition.type.is_vector:
         chosen = condition.value if isinstance(condition, ConstantInt) else None
-        return [int(demand != 0), demand * (chosen != 0), demand * (chosen != 1)]
+        return [_any(demand), 0 if chosen == 0 else demand, 0 if chosen == 1 else demand]
     # The lanes in which the condition is known to be false, and true.
     known = [0, 0]
     if isinstance(condition, Constant) and has_separate_lanes(condition.type):
@@ -238,8 +245,10 @@ def _shuffle(user: Operation, demand: int) -> list[int]:
     if not has_separate_lanes(first.type) or not has_separate_lanes(mask.type):
         # A scalable mask can only repeat the first lane, or select none.
         demands = _everything(operands)
-        if mask.is_zero or isinstance(mask, Undef | Poison):
-            demands[:2] = demands[0] * mask.is_zero, 0
+        if mask.is_zero:
+            demands[1] = 0
+        elif isinstance(mask, Undef | Poison):
+            demands[0] = demands[1] = 0
         return demands
     sources = 0
     for lane in _lanes_of(demand):
@@ -252,7 +261,7 @@ def _shuffle(user: Operation, demand: int) -> list[int]:
 
 
 def _overlapping(demand: int, count: int, source_count: int) -> int:
-    """The lanes that share bits with the demanded ones, when a value is cut up another way."""
+    """The lanes that share bits with the demanded ones, when a bitcast changes the lanes."""
     sources = 0
     for lane in _lanes_of(demand):
         start, stop = lane * source_count // count, -(-(lane + 1) * source_count // count)

@@ -22,6 +22,8 @@ _ARITHMETIC_INTRINSICS = intrinsics.having("arithmetic")
 
 
 class CallEffects(NamedTuple):
+    """What a call may do, without regard to which memory it touches."""
+
     reads: bool
     writes: bool
     # It may unwind, or never come back.

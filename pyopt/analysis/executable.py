@@ -1,4 +1,4 @@
-"""The blocks and edges that can run, when a branch on a constant goes only its one way."""
+"""The blocks and edges that can run, given that a branch on a constant takes only one edge."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from pyopt.ir import Block, ConstantInt, Function, Instruction
 
 
 class Executable:
+    """The `blocks` and `edges` of one function that control can reach."""
+
     def __init__(self, function: Function) -> None:
         self.edges: set[tuple[Block, Block]] = set()
         found, pending = {function.entry}, [function.entry]
@@ -30,7 +32,7 @@ def target_for(terminator: Instruction, condition: ConstantInt) -> Block:
     """Where a conditional `br` or a `switch` goes when it tests `condition`."""
     successors = terminator.successors
     if terminator.opcode == "br":
-        return successors[condition.is_zero]
+        return successors[1] if condition.is_zero else successors[0]
     return next((block for case, block in terminator.cases if case is condition), successors[0])
 
 

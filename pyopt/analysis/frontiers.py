@@ -1,6 +1,7 @@
-"""Iterated dominance frontiers: the blocks where definitions of one variable meet.
+"""Dominance frontiers. The frontier of a block is where its dominance ends, and the iterated
+frontier of a variable's definitions is where it needs phis.
 
-Written out, the frontiers of nested loops take quadratic space, so they are never stored. Number
+Written out, the frontiers of nested loops take quadratic space, so iterating does without. Number
 the blocks in the dominator tree's pre-order. An edge leads to the frontier of block `x` exactly
 when its source is in `x`'s subtree and its target's immediate dominator comes before `x`. Both
 conditions are ranges, which a range tree answers in logarithmic time.
@@ -17,7 +18,7 @@ from pyopt.ir import Block, Function
 
 
 class Frontiers:
-    """Over the reachable blocks, which are given and returned as their numbers."""
+    """An index of a function's edges. Blocks are given and returned as their pre-order numbers."""
 
     def __init__(self, function: Function) -> None:
         tree, successors = dominator_tree(function), control_flow(function).successors

@@ -1,4 +1,8 @@
-"""The cycles of any directed graph, such as that of calls or of blocks."""
+"""Strongly connected components of any directed graph, by Tarjan's algorithm.
+
+A component is a largest set of nodes that all lead to one another, such as a group of mutually
+recursive functions. The search keeps its own stack, so a long chain does not recurse.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ Node = TypeVar("Node")
 
 
 def components(edges: Mapping[Node, Sequence[Node]]) -> list[list[Node]]:
-    """The strongly connected components, each after those it leads to. Tarjan's algorithm."""
+    """The strongly connected components, each after those that it leads to."""
     found: list[list[Node]] = []
     # For a node still on `open_nodes`, the lowest position there that it reaches.
     lowest: dict[Node, int] = {}

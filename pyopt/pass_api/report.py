@@ -14,6 +14,8 @@ RemarkKind = Literal["passed", "missed", "analysis"]
 
 
 class _Located(Protocol):
+    """Anything that has a place in the IR file."""
+
     @property
     def location(self) -> Location | None: ...
 

@@ -1,4 +1,4 @@
-"""Edits to terminators that keep the phis of their successors right."""
+"""Removing and redirecting edges. Each phi keeps exactly one entry for each edge to its block."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def decided_target(terminator: Instruction, condition: Value | None = None) -> B
 
 
 def drop_edge(source: Block, target: Block) -> None:
-    """Tell the phis of `target` that one edge from `source` is going."""
+    """Remove the entries for one edge from `source` from the phis of `target`."""
     for phi in target.phis:
         phi.remove_incoming(source)
 
@@ -55,7 +55,7 @@ def jump_to(terminator: Instruction, target: Block) -> None:
 
 
 def replace_terminator(old: Instruction, new: Instruction) -> None:
-    """Phis are left alone. A condition that is no longer needed is erased."""
+    """Put `new` in place of `old`, and erase a condition that is now dead. Phis are left alone."""
     Builder(old).insert(new)
     if (loop := old.metadata.get("llvm.loop")) is not None and new.successors:
         new.metadata["llvm.loop"] = loop

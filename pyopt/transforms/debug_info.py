@@ -1,4 +1,11 @@
-"""The source variables that live in a slot, and the value records that follow them out of it."""
+"""Keeps source variables visible to a debugger when their stack slot is promoted.
+
+A `declare` record says that a variable lives at an address. Once the slot is gone, a `value` record
+at each former store says what the variable is from there on.
+
+    #dbg_declare(ptr %slot, !x, ...)
+    store i32 %v, ptr %slot                 ==>     #dbg_value(i32 %v, !x, ...)
+"""
 
 from __future__ import annotations
 
@@ -20,7 +27,10 @@ def declarations(slot: Instruction) -> list[DebugRecord]:
 
 
 class Variables:
-    """Takes over the records that speak of a slot's address. False if it holds no variable."""
+    """The source variables in one slot. It is false if there are none.
+
+    Making it erases the records that declare them.
+    """
 
     def __init__(self, slot: Instruction) -> None:
         # For each variable: its node, its scope, the expression that finds it in the slot's

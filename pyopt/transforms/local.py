@@ -32,7 +32,7 @@ def erase_if_dead(
 
 
 def replace_instruction(old: Instruction, new: Instruction, *dropped_metadata: str) -> None:
-    """Erase `old`, and give `new` its users, name and metadata; its place too, if it has none."""
+    """Erase `old`, and give `new` its users, name and metadata. An unplaced `new` takes its place."""
     for kind, node in old.metadata.pairs():
         if kind not in dropped_metadata:
             new.metadata[kind] = node

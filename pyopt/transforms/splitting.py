@@ -66,6 +66,7 @@ def keep_allocas_in_entry(start: Instruction) -> Instruction:
 
 
 def why_not_merge_block(block: Block) -> str | None:
+    """Why a block cannot be appended to its predecessor."""
     sources = block.predecessors
     if len(sources) != 1 or sources[0] is block:
         return "it does not have exactly one other block as its predecessor"
@@ -151,6 +152,7 @@ def split_predecessors(block: Block, predecessors: Iterable[Block], name: str = 
 
 
 def why_not_split_edge(source: Block, target: Block) -> str | None:
+    """Why no new block can go on the edge from `source` to `target`."""
     return why_not_split_predecessors(target, [source])
 
 

@@ -49,6 +49,7 @@ class SSAUpdater:
         self._at_end[expect(block, Block, "the place of a definition")] = value
 
     def value_at_end_of(self, block: Block) -> Value:
+        """The definition in a block if it has one, or else what reaches the block."""
         return self._at_end.get(block) or self.value_at_start_of(block)
 
     def value_at_start_of(self, block: Block) -> Value:

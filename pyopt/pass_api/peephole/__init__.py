@@ -4,7 +4,7 @@
 def times_two(inst):                                   %y = mul i32 %x, 2
     x, factor = inst.operands                   ==>    %y = add i32 %x, %x
     if factor is ConstantInt(I32, 2):
-        return Builder(inst).binary("add", x, x)
+        return Builder(inst).add(x, x)
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""The worklist driver: applies rules to a function until none applies."""
+"""The worklist driver, which applies peephole rules to a function until none applies.
+
+Every reachable instruction starts on the worklist. A rewrite puts back whatever may now match: the
+instructions that it made, the users of the value that changed, and the last user of an operand.
+"""
 
 from __future__ import annotations
 
