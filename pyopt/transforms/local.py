@@ -32,7 +32,7 @@ def erase_if_dead(
 
 
 def replace_instruction(old: Instruction, new: Instruction, *dropped_metadata: str) -> None:
-    """Erase `old`, and give `new` its users, name and metadata. An unplaced `new` takes its place."""
+    """Erase `old`, and give `new` its users, name and metadata, and its place if it has none."""
     for kind, node in old.metadata.pairs():
         if kind not in dropped_metadata:
             new.metadata[kind] = node

@@ -18,6 +18,7 @@ from pyopt.transforms.refusal import refuse
 
 # These mean something only in the block that they are in.
 _TIED_TO_BLOCK = intrinsics.having("starts block") | {"llvm.localescape"}
+_HEART = "llvm.experimental.convergence.loop"
 
 
 # Blocks
@@ -132,6 +133,10 @@ def why_not_split_predecessors(block: Block, predecessors: Iterable[Block]) -> s
         return f"{block.label} starts with a '{pad.opcode}'"
     if pad is not None and pad.type is TOKEN:
         return f"the landing pad of {block.label} gives a token"
+    # The heart of a loop, which says where its threads meet, must stay in the header.
+    has_heart = len(sources) > 1 and any(each.intrinsic == _HEART for each in block.instructions)
+    if has_heart and len({_is_back_edge(source, block) for source in sources}) > 1:
+        return f"{block.label} calls '{_HEART}', and would no longer be its loop's header"
     return None
 
 
@@ -217,11 +222,14 @@ def _describes_loop(source: Block, target: Block) -> bool:
     """Whether `source` has a loop ID, and its only back edges are those to `target`."""
     if "llvm.loop" not in source.terminator.metadata:
         return False
+    return {each for each in source.successors if _is_back_edge(source, each)} == {target}
+
+
+def _is_back_edge(source: Block, target: Block) -> bool:
     # Imported here, since most runs that split a block never need it.
     from pyopt.analysis.tracking import tracker
 
-    tree = tracker(source.function).dominator_tree
-    return {each for each in source.successors if tree.dominates(each, source)} == {target}
+    return tracker(source.function).dominator_tree.dominates(target, source)
 
 
 def _split_landing_pad(pad: Instruction, sources: list[Block], name: str) -> Block:

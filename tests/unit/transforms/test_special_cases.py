@@ -231,3 +231,18 @@ def test_the_result_of_an_invoke_is_stored_on_its_normal_edge():
     assert "phi" not in checked(function)
     assert named["a"].successors[0].instructions[0].operand(0) is named["a"]
     refuses(function, "cannot be stored", transforms.demote_to_stack, named["pad"].terminator)
+
+
+def test_the_heart_of_a_loop_stays_in_its_header():
+    function, named = parse("""
+entry:
+  %outer = call token @llvm.experimental.convergence.anchor()
+  br label %loop
+loop:
+  %heart = call token @llvm.experimental.convergence.loop() [ "convergencectrl"(token %outer) ]
+  br label %loop""")
+    header = named["loop"]
+    refuses(function, "would leave its block", transforms.split_block, named["heart"])
+    refuses(function, "no longer be", transforms.split_predecessors, header, header.predecessors)
+    transforms.split_edge(header, header)
+    checked(function)
