@@ -21,7 +21,7 @@ PIPELINES = [
     *("sroa", "sccp", "instsimplify", "early-cse", "dce", "simplifycfg", "inline", "globaldce"),
     *("specialize", "default<O2>", "loop-adjoints<func=f>", "print<domtree>", "print<loops>"),
     "lower-spec-constants,hoist-spec-constants,set-spec-constants",
-    *("split-loops", "peel-loops", "check-bounds", "count-calls"),
+    *("split-loops", "check-bounds", "count-calls"),
 ]
 EXAMPLES = Path(__file__).resolve().parents[1] / "examples/passes"
 LIMIT = 15

@@ -11,9 +11,9 @@ from pyopt import loop_pass, report, transforms
 @loop_pass("peel-loops")
 def peel_loops(loop, *, max_size: int = 200):
     """Put a copy of each innermost loop's body before it, to run the first trip."""
-    blocks, instructions = loop.blocks, loop.instructions
-    if loop.children or len(instructions) > max_size:
+    if loop.children or len(loop.instructions) > max_size:
         return
+    blocks, instructions = loop.blocks, loop.instructions
     if reason := transforms.why_not_clone_blocks(blocks):
         report.remark(f"the loop is not peeled: {reason}", loop.header, "missed")
         return

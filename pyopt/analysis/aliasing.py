@@ -196,10 +196,11 @@ class AliasAnalysis:
 
 
 def _location(given: MemoryLocation | Instruction) -> MemoryLocation:
-    if isinstance(given, MemoryLocation):
+    if isinstance(given, MemoryLocation) and given.pointer.type.scalar.is_pointer:
         return given
-    if not isinstance(given, Instruction):
-        raise IRError(f"expected a MemoryLocation, a load or a store, not {given!r}")
+    if not isinstance(given, Instruction) or given.opcode not in _ACCESSES:
+        advice = "give a load, a store or MemoryLocation(pointer, size)"
+        raise IRError(f"{given!r} is not a location in memory; {advice}")
     return MemoryLocation.of(given)
 
 

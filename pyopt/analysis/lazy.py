@@ -10,6 +10,8 @@ from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 
+from pyopt.diagnostics import did_you_mean
+
 
 def export_lazily(package: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
     """The `__getattr__` and the `__dir__` for a package."""
@@ -21,9 +23,11 @@ def export_lazily(package: str) -> tuple[Callable[[str], object], Callable[[], l
         if name == "__all__":
             return public_names()
         # `from package import submodule` asks for the attribute before it imports the submodule.
-        is_internal = name.startswith("_") or find_spec(f"{package}.{name}") is not None
-        if is_internal or name not in public_names():
+        if name.startswith("_") or find_spec(f"{package}.{name}") is not None:
             raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        if name not in public_names():
+            hint = did_you_mean(name, public_names())
+            raise AttributeError(f"module '{package}' has no attribute '{name}'{hint}")
         found = vars(import_module(package))[name] = vars(import_module(f"{package}.public"))[name]
         return found
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import cached_property
 
-from pyopt.analysis.cfg import ControlFlow, block_of, control_flow, depth_first_search
+from pyopt.analysis.cfg import ControlFlow, control_flow, depth_first_search
 from pyopt.analysis.dominators import DominatorTree, dominator_tree
 from pyopt.ir import Block, Function, Instruction, Value
 
@@ -32,8 +32,8 @@ class Loop:
 
     def __contains__(self, item: Loop | Value | None) -> bool:
         """Whether a loop, block or instruction is in this loop, at any depth."""
-        inner = self._forest.loop_of(item) if isinstance(item, Block | Instruction) else item
-        if not isinstance(inner, Loop):
+        inner = item if isinstance(item, Loop) else self._forest.loop_of(item)
+        if inner is None:
             return False
         while inner.depth > self.depth and inner.parent is not None:
             inner = inner._jump if inner._jump.depth >= self.depth else inner.parent
@@ -41,7 +41,7 @@ class Loop:
 
     def is_invariant(self, value: Value) -> bool:
         """Whether a value is defined outside the loop, and so is the same on every trip."""
-        return not isinstance(value, Instruction) or value not in self
+        return not isinstance(value, Instruction) or value.block not in self
 
     @property
     def function(self) -> Function:
@@ -137,9 +137,10 @@ class LoopForest:
     def __repr__(self) -> str:
         return f"<LoopForest of {len(self.preorder)} loops, {len(self.top_level)} outermost>"
 
-    def loop_of(self, place: Block | Instruction) -> Loop | None:
-        """The innermost loop that holds a block or an instruction."""
-        return self._innermost.get(block_of(place))
+    def loop_of(self, place: Value | None) -> Loop | None:
+        """The innermost loop that holds a block or an instruction. Other values are in none."""
+        block = place.block if isinstance(place, Instruction) else place
+        return self._innermost.get(block) if isinstance(block, Block) else None
 
     @property
     def top_level(self) -> list[Loop]:

@@ -109,12 +109,14 @@ def _has_final_size(variable: GlobalVariable) -> bool:
     return not is_replaceable and variable.linkage != "appending"
 
 
-def may_escape(pointer: Instruction | Argument) -> bool:
+def may_escape(pointer: Value) -> bool:
     """Whether the function may leave a copy of a pointer where its uses cannot be followed.
 
     Storing or returning it does, as does turning it into an integer or passing it to a function
     that may capture it. So does a volatile or atomic access, which others are meant to see.
     """
+    if not isinstance(pointer, Instruction | Argument):
+        return True
     layout = data_layout(pointer.function.module)
     roots: list[Instruction | Argument] = [pointer]
     seen = set(roots)

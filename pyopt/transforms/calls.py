@@ -7,9 +7,10 @@
 from __future__ import annotations
 
 from pyopt.diagnostics import IRError
-from pyopt.ir import Block, Builder, Instruction
+from pyopt.ir import Block, Builder, Instruction, intrinsics
 from pyopt.transforms.cfg import drop_edge
 from pyopt.transforms.local import replace_instruction
+from pyopt.transforms.splitting import keep_allocas_in_entry, pad_of
 
 # A call's weight is a count, where an invoke has one for each edge. A loop ID belongs on a
 # terminator, and an invoke takes neither an accuracy nor the tags of a memory access.
@@ -46,8 +47,12 @@ def change_to_invoke(call: Instruction, unwind: Block, name: str = "") -> Instru
     """
     if call.opcode != "call" or call.tail == "musttail" or call.next is None:
         raise IRError(f"{call!r} cannot become an invoke")
+    if call.intrinsic and "may unwind" not in intrinsics.describe(call.intrinsic).traits:
+        raise IRError(f"the intrinsic '{call.intrinsic}' cannot be invoked")
+    if pad_of(unwind) is None:
+        raise IRError(f"{unwind!r} is not an exception pad")
     block = call.block
-    rest = block.split_before(call.next, name)
+    rest = block.split_before(keep_allocas_in_entry(call.next), name)
     block.terminator.erase()
     details = call.details._replace(destinations=2, tail="", flags=frozenset())
     invoke = Instruction("invoke", (*call.operands[:-1], rest, unwind, call.callee), details)

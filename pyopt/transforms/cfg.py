@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.executable import target_for
+from pyopt.diagnostics import IRError
 from pyopt.ir import (
     Block,
     Builder,
@@ -45,6 +46,8 @@ def drop_edge(source: Block, target: Block) -> None:
 def jump_to(terminator: Instruction, target: Block) -> None:
     """Replace a terminator by a plain branch along one of its edges."""
     lost = terminator.successors
+    if terminator.opcode not in ("br", "switch", "indirectbr") or target not in lost:
+        raise IRError(f"{terminator!r} is not a branch with an edge to {target!r}")
     lost.remove(target)
     for successor in lost:
         drop_edge(terminator.block, successor)

@@ -13,6 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from pyopt.ir import TOKEN, Block, Builder, Function, Instruction, Poison, Value, intrinsics
+from pyopt.ir.checks import expect
 from pyopt.ir.stack import is_static_alloca
 from pyopt.transforms.refusal import refuse
 
@@ -26,14 +27,16 @@ _HEART = "llvm.experimental.convergence.loop"
 
 def why_not_split_block(before: Instruction) -> str | None:
     """Why no block can start at this instruction, and so no control flow can go before it."""
-    if before.opcode.leads_block:
+    if expect(before, Instruction, "the place of a split").opcode.leads_block:
         return f"a '{before.opcode}' must stay at the start of its block"
     previous = before.previous
     if previous is not None and previous.opcode == "bitcast":
         previous = previous.previous
     if previous is not None and _must_precede_return(previous):
         return "the call before it must be followed by its 'ret'"
-    for instruction in _from(before):
+    # Few modules declare such an intrinsic, and the others need no walk over the block.
+    is_declared = any(map(before.function.module.get_function, _TIED_TO_BLOCK))
+    for instruction in _from(before) if is_declared else [before]:
         if instruction.intrinsic in _TIED_TO_BLOCK:
             return f"'{instruction.intrinsic}' would leave its block"
     return None

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from pyopt.analysis.induction import TripCount
 from pyopt.ir import Builder, ConstantInt, Value, zero
+from pyopt.ir.checks import expect
 from pyopt.transforms.loop_forms import insert_preheader
 
 
@@ -20,6 +21,7 @@ def expand_backedge_taken_count(count: TripCount, builder: Builder | None = None
     The header runs once more, which may be a number that the type cannot hold. The code goes at the
     end of the loop's preheader, unless a builder says where.
     """
+    expect(count, TripCount, "the count to expand")
     step, start, bound = count.variable.step, count.variable.start, count.bound
     assert isinstance(step, ConstantInt)
     if count.constant is not None:

@@ -63,5 +63,6 @@ def test_instructions_are_in_the_loop_of_their_block():
     (loop,) = forest.preorder
     outside, inside = function.entry.terminator, loop.header.terminator
     assert (forest.loop_of(inside), forest.loop_of(outside)) == (loop, None)
+    assert forest.loop_of(function.arguments[0]) is None
     assert inside in loop and outside not in loop and function.arguments[0] not in loop
     assert pyopt.control_flow(function).is_reachable(inside)

@@ -246,3 +246,10 @@ loop:
     refuses(function, "no longer be", transforms.split_predecessors, header, header.predecessors)
     transforms.split_edge(header, header)
     checked(function)
+
+
+def test_an_invoke_is_not_taken_for_a_branch():
+    function, named = parse(LANDING_PAD)
+    refuses(function, "not a branch", transforms.jump_to, named["a"], named["loop"])
+    call = transforms.change_to_call(named["b"])
+    refuses(function, "not an exception pad", transforms.change_to_invoke, call, named["loop"])
