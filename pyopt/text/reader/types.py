@@ -147,12 +147,16 @@ class TypeReader:
 
     def _check_pointee(self, tree: Tree) -> None:
         # Stars and parameter lists nest without brackets, so no limit bounds this chain.
+        is_result = False
         while tree[0] in ("typed_pointer_type", "function_type"):
-            if tree[0] == "function_type":
+            is_result = tree[0] == "function_type"
+            if is_result:
                 for parameter in self.without_ellipsis(tree[2:])[0]:
                     self.type(parameter)
             tree = tree[1]
-        self.type(tree)
+        pointee = self.type(tree)
+        if isinstance(pointee, SpecialType) and pointee.name != "x86_mmx" and not is_result:
+            raise IRError(f"there is no pointer to '{pointee}'; write 'ptr'")
 
     def without_ellipsis(self, trees: Tree) -> tuple[Tree, bool]:
         is_vararg = bool(trees) and trees[-1][0] == "ellipsis"

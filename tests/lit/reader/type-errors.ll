@@ -117,3 +117,9 @@ define void @f(i32 %a) {
 ; LLVM's limit on the width of an integer.
 ; expected-error @+1 {{from 1 to 8388608 bits}}
 @g = global i99999999999 0
+
+; -----
+; A typed pointer may point to a function that returns void, but not to void itself.
+declare void @valid(void ()*)
+; expected-error @+1 {{there is no pointer to 'void'; write 'ptr'}}
+declare void @f(void*)
