@@ -2,9 +2,9 @@
 
 What is checked, and where:
 
-    bodies          terminators, and the operands and types of whatever a pass made or edited
+    bodies          terminators, and that each operand belongs to the function or its module
     ssa             dominance, and the edges of phis
-    instructions    returns, allocas, atomic accesses, and the types that memory can hold
+    instructions    the types of whatever a pass edited, returns, allocas and atomic accesses
     attributes/     where each attribute may stand, its type and value, and what it excludes
     calls/          operand bundles, `musttail`, inline assembly, convergence tokens, and the
                     arguments that are `swifterror`, `inalloca` or `preallocated`
@@ -24,8 +24,8 @@ What is not checked:
 - Attributes, intrinsics, metadata kinds and debug fields that the tables do not know, since a
   newer LLVM may have written them. A pass may not invent an attribute, though.
 - The contents of the metadata that a long input came with, unless `thorough` is asked for.
-- Whether a garbage collector's strategy manages a relocated pointer, the names in
-  "vector-function-abi-variant", ThinLTO summaries, and `uselistorder` directives.
+- Whether a garbage collector's strategy manages a relocated pointer, the functions that
+  string attributes such as "alloc-variant-zeroed" name, ThinLTO summaries, and `uselistorder`.
 """
 
 from __future__ import annotations

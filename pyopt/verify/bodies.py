@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from pyopt.diagnostics import IRError, shorten
 from pyopt.ir.constants import Constant, ConstantExpr
 from pyopt.ir.debug_records import DebugRecord
 from pyopt.ir.function import Function
@@ -17,7 +16,6 @@ from pyopt.ir.instructions import Instruction
 from pyopt.ir.locals import Local
 from pyopt.ir.metadata import ValueAsMetadata
 from pyopt.ir.opcodes import OPCODES
-from pyopt.ir.type_rules import result_type
 from pyopt.ir.values import Value
 from pyopt.verify.errors import invalid, quoted_name
 from pyopt.verify.globals import belongs_to, check_use_of_reserved, is_reserved
@@ -42,7 +40,7 @@ def check_body(function: Function) -> None:
 
 
 def _check_edits(function: Function) -> UsesToVerify:
-    """Check what the reader would have checked, and list the uses to verify as it does."""
+    """Check the references that the reader would have checked, and list the uses to verify."""
     uses: UsesToVerify = []
     usable_everywhere: set[Value] = {*function.arguments, *function.blocks._list()}
     for block in function.blocks._list():
@@ -66,26 +64,12 @@ def _check_edits(function: Function) -> UsesToVerify:
                     check_use_of_reserved(operand, instruction)
                 else:
                     usable_everywhere.add(operand)
-            if instruction._origin is None:
-                _check_types(instruction)
             if instruction._records:
                 _check_records(function, instruction._records, instruction)
             defined_here.add(instruction)
         if block.previous is None:
             usable_everywhere.update(instructions[:-1])
     return uses
-
-
-def _check_types(instruction: Instruction) -> None:
-    opcode, stated = instruction.opcode, instruction.type
-    try:
-        actual = result_type(opcode, instruction._operands, instruction._details, stated)
-    except IRError as error:
-        raise invalid(str(error), instruction) from None
-    except IndexError:
-        raise invalid(f"this '{opcode}' was erased, or lacks operands", instruction) from None
-    if actual is not stated:
-        raise invalid(f"this gives '{shorten(actual)}', not '{shorten(stated)}'", instruction)
 
 
 def _check_records(function: Function, records: list[DebugRecord], where: Instruction) -> None:

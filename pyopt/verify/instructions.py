@@ -4,6 +4,8 @@ A rule is of one of two sorts. Some look only at the opcode, the details and the
 the instructions read from one shape of line have in common. Those are checked for the first such
 instruction. The others look at operands, metadata or neighbours, and that first check lists the
 ones that apply. For most shapes the list is empty, so an instruction costs one lookup.
+
+The reader has checked the types of what it read. Those of an edited instruction are checked here.
 """
 
 from __future__ import annotations
@@ -11,10 +13,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from pyopt.diagnostics import PyoptError, shorten
-from pyopt.ir.constants import InlineAsm
+from pyopt.diagnostics import IRError, PyoptError, shorten
+from pyopt.ir.constants import (
+    ConstantAggregate,
+    ConstantInt,
+    ConstantSplat,
+    ConstantZero,
+    InlineAsm,
+    Poison,
+    Undef,
+)
+from pyopt.ir.details import Details
 from pyopt.ir.function import Function
 from pyopt.ir.instructions import Instruction
+from pyopt.ir.type_rules import result_type
 from pyopt.ir.types import (
     VOID,
     ByteType,
@@ -41,6 +53,7 @@ if TYPE_CHECKING:
 
 Rule = Callable[[Instruction], None]
 
+_LITERALS = {ConstantInt, ConstantAggregate, ConstantZero, ConstantSplat, InlineAsm, Poison, Undef}
 _UNWINDING = ("invoke", "resume", "catchret", "cleanupret")
 _AMDGPU_STACK = PointerType(5)
 
@@ -50,9 +63,10 @@ class InstructionChecker:
 
     def __init__(self, verifier: Verifier) -> None:
         self._verifier = verifier
-        # An edited instruction has no origin, so its shape is checked each time.
         self._rules_by_origin: dict[object, list[Rule]] = {}
         self._origins_without_rules: set[object] = set()
+        # An edited instruction has no origin. The details are kept so that their `id` is too.
+        self._rules_by_edited_shape: dict[object, tuple[Details, list[Rule]]] = {}
 
     def check_function(self, function: Function) -> None:
         without_rules = self._origins_without_rules
@@ -65,10 +79,30 @@ class InstructionChecker:
         for instruction in instructions:
             try:
                 rules = self._rules_by_origin.get(instruction._origin)
-                for rule in self._check_shape(instruction) if rules is None else rules:
+                for rule in self._rules_of(instruction) if rules is None else rules:
                     rule(instruction)
             except PyoptError as error:
                 raise placed(error, instruction) from None
+
+    def _rules_of(self, instruction: Instruction) -> list[Rule]:
+        origin, details = instruction._origin, instruction._details
+        if origin is not None:
+            rules = self._rules_by_origin[origin] = self._check_shape(instruction)
+            if not rules:
+                self._origins_without_rules.add(origin)
+            return rules
+        # A literal can decide a type, as a struct's index does, so it is part of the shape.
+        operands = [
+            operand if operand.__class__ in _LITERALS else operand.type
+            for operand in instruction._operands
+        ]
+        kinds = dict(instruction._attachments)
+        shape = instruction.opcode, id(details), instruction.type, *operands, *kinds
+        known = self._rules_by_edited_shape.get(shape)
+        if known is None:
+            _check_types(instruction)
+            known = self._rules_by_edited_shape[shape] = details, self._check_shape(instruction)
+        return known[1]
 
     def _check_shape(self, instruction: Instruction) -> list[Rule]:
         opcode, verifier = instruction.opcode, self._verifier
@@ -94,11 +128,19 @@ class InstructionChecker:
                 verifier.has_debug_info = True
             else:
                 rules += verifier.attachments.check_place(instruction, kind, is_trusted)
-        if instruction._origin is not None:
-            self._rules_by_origin[instruction._origin] = rules
-            if not rules:
-                self._origins_without_rules.add(instruction._origin)
         return rules
+
+
+def _check_types(instruction: Instruction) -> None:
+    opcode, stated = instruction.opcode, instruction.type
+    try:
+        actual = result_type(opcode, instruction._operands, instruction._details, stated)
+    except IRError as error:
+        raise invalid(str(error)) from None
+    except (IndexError, ValueError):
+        raise invalid(f"this '{opcode}' was erased, or lacks operands") from None
+    if actual is not stated:
+        raise invalid(f"this gives '{shorten(actual)}', not '{shorten(stated)}'")
 
 
 def _check_return(ret: Instruction) -> None:

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import Diagnostic, PyoptError
-from pyopt.ir import Function, GlobalAlias, GlobalIFunc, GlobalValue, Module
+from pyopt.ir import Function, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable, Module
 from pyopt.verify.bodies import check_body
 from pyopt.verify.errors import BrokenDebugInfo, placed
 from pyopt.verify.globals import GlobalChecker, is_reserved
@@ -49,6 +49,7 @@ class Verifier:
         self._globals = GlobalChecker(self)
         self._instructions = InstructionChecker(self)
         self._edited_nodes: list[object] = []
+        self._has_checked_variables = False
 
     @staticmethod
     def of(module: Module) -> Verifier:
@@ -114,7 +115,8 @@ class Verifier:
         stale = []
         for value in module.globals:
             if not isinstance(value, Function):
-                self._check_global(value)
+                if not self._is_settled(value):
+                    self._check_global(value)
             elif value._verified_revision != value.revision:
                 self._check_global(value)
                 stale.append(value)
@@ -125,8 +127,14 @@ class Verifier:
             self.calls.check_calls_of(callee)
         for function in stale:
             function._verified_revision = function.revision
+        self._has_checked_variables = True
         if self.has_debug_info:
             self._check_debug_info(None)
+
+    def _is_settled(self, value: GlobalValue) -> bool:
+        """Whether this is an ordinary variable that was found valid, and has not changed."""
+        is_unchanged = self._has_checked_variables and not value._is_edited
+        return is_unchanged and isinstance(value, GlobalVariable) and not is_reserved(value)
 
     def verify_function(self, function: Function) -> None:
         if function._verified_revision == function.revision:
@@ -199,6 +207,6 @@ class Verifier:
         """Forget all that was found valid and may depend on the contents of a node."""
         for name in ("attachments", "debug_info"):
             vars(self).pop(name, None)
-        self._instructions = InstructionChecker(self)
+        self._instructions, self._has_checked_variables = InstructionChecker(self), False
         for function in self.module.functions:
             function._verified_revision = -1

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from pyopt.diagnostics import PyoptError
+from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir import Function, InlineAsm, Instruction
-from pyopt.ir.types import LABEL, METADATA, TOKEN
+from pyopt.ir.types import LABEL, METADATA, TOKEN, Type
 from pyopt.verify.errors import invalid, placed, require
+from pyopt.verify.globals import check_use_of_reserved, is_reserved
 from pyopt.verify.globals.functions import INTRINSIC_TYPES
-from pyopt.verify.queries import AMX, has_attributes, strip_casts
+from pyopt.verify.queries import AMX, has_attributes, scalar_width, strip_casts
 
 if TYPE_CHECKING:
     from pyopt.verify.instructions import Rule
@@ -55,7 +56,9 @@ class CallChecker:
         has_intrinsic_types = not INTRINSIC_TYPES.isdisjoint(signature.parameters)
         if has_intrinsic_types or signature.result in INTRINSIC_TYPES:
             rules.append(_check_intrinsic_types)
-        require(LABEL not in signature.parameters, "a call cannot pass a label")
+        for type in (signature.result, *signature.parameters):
+            if type is LABEL or (type.is_vector and _is_too_aligned(type)):
+                raise invalid(f"a call cannot pass or return '{shorten(type)}'")
         if not found.isdisjoint(_NEED_THE_CALLEE):
             rules.append(_check_attributes_against_callee)
         if not found.isdisjoint(_STACK_ARGUMENTS):
@@ -73,11 +76,16 @@ class CallChecker:
         return rules
 
     def check_calls_of(self, callee: Function) -> None:
-        """Apply the rules of one callee to all its calls."""
+        """Apply the rules of one callee to all its calls. An intrinsic can have no other use."""
         self._intrinsics.pop(callee, None)
-        for call in callee.instruction_users:
-            if call.opcode.is_call and call._operands[-1] is callee and call._owner():
-                self.check_callee(call)
+        is_intrinsic = is_reserved(callee)
+        for user in dict.fromkeys(callee._users):
+            if is_intrinsic:
+                check_use_of_reserved(callee, user)
+            if not isinstance(user, Instruction) or user.parent is None:
+                continue
+            if user.opcode.is_call and user._operands[-1] is callee:
+                self.check_callee(user)
 
     def check_callee(self, call: Instruction) -> None:
         """Apply the rules of a callee that is an intrinsic, or that takes a stack argument."""
@@ -98,6 +106,11 @@ class CallChecker:
                 check_stack_arguments(call)
         except PyoptError as error:
             raise placed(error, call) from None
+
+
+def _is_too_aligned(vector: Type) -> bool:
+    """A vector is aligned to its size, and no alignment is above 2^32 bytes."""
+    return vector.element_count * scalar_width(vector) > 8 << 32
 
 
 def _calls_intrinsic(call: Instruction) -> bool:

@@ -213,6 +213,8 @@ def _check_composite_type(node: MDNode) -> None:
             raise _fault(node, f"can have '{name}' only as an array")
     if fields.get("discriminator") is not None and tag != "DW_TAG_variant_part":
         raise _fault(node, "can have a 'discriminator' only as a variant part")
+    if "DIFlagReservedBit4" in _words(node, "flags"):
+        raise _fault(node, "cannot have DIFlagReservedBit4, whose meaning is gone")
     elements = node.node_field("elements")
     if elements is not None and None in elements.elements:
         raise _fault(node, "cannot have null among its 'elements'")

@@ -24,6 +24,8 @@ _KINDS = {
 
 def check_record(record: DebugRecord, scopes: Scopes, parameters: dict[object, MDNode]) -> None:
     """`parameters` has the variables of the function's own parameters so far, by number."""
+    if record.instruction is not None and record.instruction.opcode == "phi":
+        raise broken_debug_info("a debug record cannot come before a phi")
     nodes = {role: node for role, node in record._attachments if role in _KINDS}
     for role, node in nodes.items():
         kind = scopes.outline(node)[0]

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import shorten
-from pyopt.ir import Block, Function, Instruction
+from pyopt.ir import Block, Constant, Function, Instruction
 from pyopt.ir.types import ArrayType, Type
 from pyopt.verify.errors import invalid, quoted_name, require
 
@@ -81,6 +81,7 @@ def _check_landingpad(pad: Instruction) -> None:
     check_pad(pad)
     _check_exception_type(pad, pad.type)
     for clause, operand in zip(pad._details.clauses, pad._operands, strict=True):
+        require(isinstance(operand, Constant), "the clauses of 'landingpad' must be constants")
         if clause == "catch":
             require(operand.type.is_pointer, "a 'catch' clause takes a pointer")
         else:

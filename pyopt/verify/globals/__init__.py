@@ -39,7 +39,6 @@ class GlobalChecker:
             self._check_variable_or_alias(value)
         elif value.name.startswith("llvm."):
             self._verifier.callees_with_rules[value] = None
-            _check_uses_of_reserved(value)
             _check_linkage(value)
             check_header(value, self._verifier)
         else:
@@ -54,7 +53,8 @@ class GlobalChecker:
         from pyopt.verify.globals.variables import check_variable_or_alias
 
         if value.name in SPECIAL_VARIABLES:
-            _check_uses_of_reserved(value)
+            for user in value._users:
+                check_use_of_reserved(value, user)
         _check_linkage(value)
         check_variable_or_alias(value)
 
@@ -107,11 +107,6 @@ def is_reserved(value: Value) -> bool:
     if not isinstance(name, str) or name[:5] != "llvm.":
         return False
     return isinstance(value, Function) or name in SPECIAL_VARIABLES
-
-
-def _check_uses_of_reserved(value: GlobalValue) -> None:
-    for user in value._users:
-        check_use_of_reserved(value, user)
 
 
 def check_use_of_reserved(value: Value, user: User) -> None:

@@ -16,14 +16,13 @@ from pyopt.ir import (
 )
 from pyopt.ir.data_layout import data_layout
 from pyopt.ir.intrinsics import LIFETIME_MARKERS
-from pyopt.ir.types import VOID
+from pyopt.ir.types import VOID, IntType
 from pyopt.verify.errors import require
 from pyopt.verify.intrinsics.registry import checks, demand, number
 from pyopt.verify.queries import (
     bundle_operands,
     is_call_of,
     is_instruction,
-    scalar_width,
     strip_casts,
 )
 
@@ -60,10 +59,9 @@ def _check_va_start(call: Instruction) -> None:
 @checks("get.dynamic.area.offset")
 def _check_dynamic_area_offset(call: Instruction) -> None:
     module = call.function.module
-    demand(call, call.type.is_integer, "an integer result")
     if data_layout(module).is_known:
         width = data_layout(module).pointer_width(module._address_space("A"))
-        demand(call, scalar_width(call.type) == width, "a result as wide as a pointer to the stack")
+        demand(call, call.type is IntType(width), "a result as wide as a pointer to the stack")
 
 
 @checks("localescape")

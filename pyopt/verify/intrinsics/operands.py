@@ -170,12 +170,6 @@ def _check_scope_declaration(call: Instruction) -> None:
     check_alias_scopes(scopes)
 
 
-@checks("reloc.none")
-def _check_relocation(call: Instruction) -> None:
-    symbol = call._operands[0]
-    demand(call, isinstance(symbol, MDNode) or text(call, 0) is not None, "a symbol's name")
-
-
 @checks("assume")
 def _check_assumption(call: Instruction) -> None:
     """Each bundle states an attribute of its first operand, as in `"align"(ptr %p, i64 8)`."""
@@ -195,7 +189,7 @@ def _check_assumed_attribute(tag: str, operands: tuple[Value, ...]) -> None:
         is_typed = is_counted and are_pointers[0] and all(n.type.is_integer for n in operands[1:])
         require(is_typed, f"{subject} takes a pointer and an integer")
     elif tag == "ignore":
-        require(count <= 2, f"{subject} takes at most two operands")
+        return  # It marks the place of an assumption that was dropped.
     elif tag not in KEYWORD_RULES:
         raise invalid(f"{subject} does not name an attribute")
     elif int in ARGUMENT_CLASSES.get(tag, ()):

@@ -25,6 +25,24 @@ define void @f(ptr %p) {
 }
 
 ; -----
+; A block is not a value.
+define void @f(ptr %p) {
+  br label %next
+next:
+  ; expected-error @+1 {{a call cannot pass or return 'label'}}
+  call void %p(label %next)
+  ret void
+}
+
+; -----
+; The stack cannot be aligned for a vector of over 4 GiB.
+define void @f(ptr %p) {
+  ; expected-error @+1 {{a call cannot pass or return '<2147483649 x i16>'}}
+  call void %p(<2147483649 x i16> poison)
+  ret void
+}
+
+; -----
 ; `callbr` exists for `asm goto`.
 define void @f() {
   ; expected-error @+1 {{'callbr' can only call inline assembly}}

@@ -193,6 +193,25 @@ define void @f(i32 %x) !dbg !2 {
 !5 = !DILocation(scope: !2)
 
 ; -----
+; The phis of a block happen at once, so there is no place between them.
+define void @f() !dbg !2 {
+entry:
+  br label %next
+next:
+  ; expected-warning @+1 {{a debug record cannot come before a phi}}
+  #dbg_value(i32 0, !4, !DIExpression(), !5)
+  %x = phi i32 [ 0, %entry ]
+  ret void
+}
+!llvm.module.flags = !{!0}
+!llvm.dbg.cu = !{!1}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!1 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "a.c", directory: ""))
+!2 = distinct !DISubprogram(name: "f", unit: !1)
+!4 = !DILocalVariable(name: "x", arg: 1, scope: !2, type: !DIBasicType(size: 32))
+!5 = !DILocation(scope: !2)
+
+; -----
 ; A variable is only visible in its own function.
 define void @f(i32 %x) !dbg !2 {
   ; expected-warning @+1 {{the variable and the location of this record are in different functions}}

@@ -60,6 +60,19 @@
 !3 = distinct !DISubprogram(name: "f", unit: !2)
 
 ; -----
+; The groups of key instructions are switched on for each function.
+define void @f() !dbg !1 {
+  ; expected-warning @+1 {{a '!DILocation' with an 'atomGroup' needs a subprogram with}}
+  ret void, !dbg !DILocation(scope: !1, atomGroup: 1, atomRank: 1)
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!nodes = !{!1}
+!1 = distinct !DISubprogram(name: "f", unit: !2)
+!llvm.dbg.cu = !{!2}
+!2 = distinct !DICompileUnit(language: DW_LANG_C, file: !DIFile(filename: "a.c", directory: ""))
+
+; -----
 ; A line is a place in a file.
 !llvm.module.flags = !{!0}
 !0 = !{i32 2, !"Debug Info Version", i32 3}
@@ -207,6 +220,14 @@
 !nodes = !{!1}
 ; expected-warning @+1 {{a '!DICompositeType' cannot have null among its 'elements'}}
 !1 = !DICompositeType(tag: DW_TAG_structure_type, elements: !{null})
+
+; -----
+; This bit once marked the variables of Apple's blocks.
+!llvm.module.flags = !{!0}
+!0 = !{i32 2, !"Debug Info Version", i32 3}
+!nodes = !{!1}
+; expected-warning @+1 {{a '!DICompositeType' cannot have DIFlagReservedBit4, whose meaning is}}
+!1 = !DICompositeType(tag: DW_TAG_structure_type, flags: DIFlagReservedBit4)
 
 ; -----
 ; A vector has one dimension.

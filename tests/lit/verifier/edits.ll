@@ -39,6 +39,73 @@ define void @store_intrinsic(ptr %p) {
 }
 
 ; -----
+; expected-error @+1 {{'@llvm.trap' has no address}}
+@handler = global ptr null
+declare void @llvm.trap()
+define void @list_intrinsic() {
+  ret void
+}
+
+; -----
+; This cannot be written as text either.
+define void @scope_plain_load(ptr %p) {
+  ; expected-error @+1 {{only an atomic access can have a 'syncscope'}}
+  %v = load i8, ptr %p
+  ret void
+}
+
+; -----
+; An operand of the right type can still be the wrong one.
+define void @index_by_variable(ptr %p, i32 %index) {
+  %first = getelementptr { i8, i8 }, ptr %p, i32 0, i32 1
+  ; expected-error @+1 {{a struct is indexed by an i32 constant}}
+  %second = getelementptr { i8, i8 }, ptr %p, i32 0, i32 1
+  ret void
+}
+
+; -----
+; The first pad is edited too, and is valid.
+define void @catch_variable(ptr %type) personality ptr @catch_variable {
+  ret void
+first:
+  %a = landingpad i8 catch ptr null
+  ret void
+second:
+  ; expected-error @+1 {{the clauses of 'landingpad' must be constants}}
+  %b = landingpad i8 catch ptr null
+  ret void
+}
+
+; -----
+; expected-error @+1 {{an alias must stand for something}}
+@alias = alias void (), ptr @empty_alias
+define void @empty_alias() {
+  ret void
+}
+
+; -----
+; expected-error @+1 {{a global or block that was erased or is in another module}}
+@pointer = global ptr null
+define void @use_other_module() {
+  ret void
+}
+
+; -----
+; A copy keeps the type of its original.
+define void @copy_with_other_types(i8 %narrow, i16 %wide) {
+  ; expected-error @+1 {{this gives 'i16', not 'i8'}}
+  %sum = add i8 %narrow, 1
+  ret void
+}
+
+; -----
+define void @copy_without_operands(ptr %p) {
+  ; expected-error @+1 {{lacks operands}}
+  %q = getelementptr i8, ptr %p, i32 1
+  ret void
+}
+
+; -----
 ; The call itself has not changed.
 define void @insert_after_musttail(ptr %p) {
   ; expected-error @+1 {{must be followed by 'ret'}}

@@ -89,6 +89,11 @@ $g = comdat any
 @llvm.compiler.used = appending global [1 x ptr] [ptr null]
 
 ; -----
+; That holds however the list is written.
+; expected-error @+1 {{'@llvm.used' can only list named functions, variables and aliases}}
+@llvm.used = appending global [1 x ptr] zeroinitializer
+
+; -----
 ; The list itself does not reach the object file.
 @g = global i8 0
 @llvm.used = appending global [1 x ptr] [ptr @g]

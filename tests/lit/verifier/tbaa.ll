@@ -95,6 +95,18 @@ define void @f(ptr %p) {
 !3 = !{!"pair", !1, i64 0, !2, i64 4}
 
 ; -----
+; A scalar of the older format has no fields that an offset could select.
+define void @f(ptr %p) {
+  ; expected-error @+1 {{the offset of a '!tbaa' tag falls inside a scalar}}
+  store i8 0, ptr %p, !tbaa !{!{!"short", !1}, !1, i64 2}
+  ret void
+}
+!0 = !{!"root"}
+!1 = !{!"int", !0, i64 0}
+!2 = !{!"float", !0, i64 0}
+!3 = !{!"pair", !1, i64 0, !2, i64 4}
+
+; -----
 ; The field at offset 4 is a float.
 define void @f(ptr %p) {
   ; expected-error @+1 {{the base type of this '!tbaa' tag does not have the accessed type there}}

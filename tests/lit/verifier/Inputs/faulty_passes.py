@@ -1,6 +1,6 @@
 """Each pass makes one mistake that is easy to make. edits.ll says what each is to be told."""
 
-from pyopt import Builder, function_pass, module_pass
+from pyopt import Builder, function_pass, module_pass, parse
 from pyopt.ir import I1, I32, PTR, ArrayType, FunctionType, MDNode, StructType, zero
 
 
@@ -32,6 +32,43 @@ def pass_variable_as_immarg(function):
 def store_intrinsic(function):
     trap = function.module.get_function("llvm.trap")
     Builder(function.entry.terminator).store(trap, function.arguments[0])
+
+
+def list_intrinsic(function):
+    module = function.module
+    module.get_global("handler").initializer = module.get_function("llvm.trap")
+
+
+def scope_plain_load(function):
+    function.find("load")[0].sync_scope = "singlethread"
+
+
+def index_by_variable(function):
+    function.find("getelementptr")[1].set_operand(2, function.arguments[1])
+
+
+def catch_variable(function):
+    for pad in function.find("landingpad"):
+        pad.set_operand(0, function)
+    pad.set_operand(0, function.arguments[0])
+
+
+def empty_alias(function):
+    function.module.get_global("alias").drop_definition()
+
+
+def use_other_module(function):
+    other = parse("@elsewhere = global i8 0")
+    function.module.get_global("pointer").initializer = other.get_global("elsewhere")
+
+
+def copy_with_other_types(function):
+    wide = function.arguments[1]
+    function.find("add")[0].copy([wide, wide]).insert_before(function.entry.terminator)
+
+
+def copy_without_operands(function):
+    function.find("getelementptr")[0].copy([]).insert_before(function.entry.terminator)
 
 
 def insert_after_musttail(function):
