@@ -61,6 +61,23 @@ def test_known_bits_and_ranges_hold_for_every_input(seed):
             assert (number & bits.zero, ~number & bits.one) == (0, 0), value
 
 
+@pytest.mark.parametrize("opcode", BINARY)
+def test_an_operation_on_any_two_ranges(opcode):
+    rng = random.Random(opcode)
+    for _ in range(40):
+        starts = rng.randrange(8), rng.randrange(8)
+        inputs = [[(start + n) % 8 for n in range(rng.randint(1, 4))] for start in starts]
+        x, y = (f"i3 range(i3 {each[0]}, {(each[-1] + 1) % 8})" for each in inputs)
+        text = f"define void @f({x} %x, {y} %y) {{ %r = {opcode} i3 %x, %y  ret void }}"
+        function = pyopt.parse(text).functions[0]
+        value = function.entry.instructions[0]
+        bits, found = analysis.known_bits(value), analysis.constant_range(value)
+        for arguments in itertools.product(*inputs):
+            if (result := evaluate(function, arguments).get(value)) is not None:
+                assert found.contains(result.value), text
+                assert (result.value & bits.zero, ~result.value & bits.one) == (0, 0), text
+
+
 @pytest.mark.parametrize("predicate", PREDICATES)
 def test_a_branch_narrows_a_range_to_the_values_that_pass(predicate):
     function = pyopt.parse(f"""define void @f(i4 %x) {{
