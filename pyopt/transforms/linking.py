@@ -6,7 +6,7 @@ one; of two weak ones, the destination's stays. Local globals are renamed where 
 
 from __future__ import annotations
 
-from pyopt.ir import Constant, GlobalValue, Module
+from pyopt.ir import Comdat, Constant, GlobalValue, Module
 from pyopt.ir.checks import expect
 from pyopt.ir.clone_module import ModuleCopier
 from pyopt.ir.data_layout import data_layout
@@ -31,18 +31,14 @@ _ADDRESS_PROMISES = ("unnamed_addr", "local_unnamed_addr", "")
 
 def why_not_link(destination: Module, source: Module) -> str | None:
     """Why `source` cannot be linked into `destination`."""
-    if expect(destination, Module, "what is linked into") is expect(
-        source, Module, "what is linked"
-    ):
+    expect(destination, Module, "what is linked into")
+    if expect(source, Module, "what is linked") is destination:
         return "they are the same module"
     if destination.data_layout and source.data_layout not in (None, "", destination.data_layout):
         return "their data layouts differ"
     for name, comdat in source.comdats.items():
         known = destination.comdats.get(name)
-        if known is not None and {known.selection, comdat.selection} not in (
-            {"any"},
-            {"nodeduplicate"},
-        ):
+        if known is not None and not _comdats_agree(known, comdat):
             return f"both have the comdat '${name}', and it is not one of which any copy will do"
     for new in source.globals:
         old = _same_symbol(new, destination)
@@ -81,6 +77,11 @@ def link_module(destination: Module, source: Module) -> None:
             destination.named_metadata[name] = (*known, *map(copier.node, nodes))
     link_flags(destination, source, copier)
     destination.assembly += source.assembly
+
+
+def _comdats_agree(first: Comdat, second: Comdat) -> bool:
+    """The other kinds of comdat choose by size or by contents, which only a linker can compare."""
+    return first.selection == second.selection and first.selection in ("any", "nodeduplicate")
 
 
 def _same_symbol(new: GlobalValue, destination: Module) -> GlobalValue | None:
