@@ -119,7 +119,7 @@ define void @f(i32 %a) {
 @g = global i99999999999 0
 
 ; -----
-; A typed pointer may point to a function that returns void, but not to void itself.
+; A typed pointer may point to a function that returns void, but not to a token.
 declare void @valid(void ()*)
-; expected-error @+1 {{there is no pointer to 'void'; write 'ptr'}}
-declare void @f(void*)
+; expected-error @+1 {{there is no pointer to 'token'; write 'ptr'}}
+declare void @f(token*)
