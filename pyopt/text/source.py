@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from pyopt.diagnostics import Location, PyoptError
+from pyopt.diagnostics import Diagnostic, Location, PyoptError
+from pyopt.text.producers import with_version_note
 from pyopt.text.syntax.parser import ParseError, blank_comments, scan, statement_spans
 
 if TYPE_CHECKING:
@@ -117,6 +118,9 @@ class Source:
     def locate_named_metadata(self, name: str) -> Location | None:
         statements = self.places.get(("named_metadata", name))
         return self.locate(statements[0]) if statements else None
+
+    def with_version_note(self, error: Diagnostic) -> Diagnostic:
+        return with_version_note(error, self.text)
 
     def error(self, error: ReadError, statement: int) -> PyoptError:
         """`error` with its place, which is in `statement` unless it names another."""

@@ -43,7 +43,12 @@ def verify_module(module: Module, *, thorough: bool = False) -> list[Diagnostic]
     however long the input was.
     """
     verifier = Verifier.of(module)
-    verifier.verify_module(thorough)
+    try:
+        verifier.verify_module(thorough)
+    except PyoptError as error:
+        if module.revision == 0 and module._source is not None:
+            error.diagnostic = module._source.with_version_note(error.diagnostic)
+        raise
     return list(verifier.warnings)
 
 

@@ -24,10 +24,10 @@ from pyopt.text.literals import (
     read_name,
     read_string,
 )
+from pyopt.text.producers import with_version_note
 from pyopt.text.reader.bodies import BodyReader
 from pyopt.text.reader.globals import GlobalReader
 from pyopt.text.reader.objects import NewObjects
-from pyopt.text.reader.producers import newer_llvm_notes
 from pyopt.text.reader.shapes import parse_shape, split_names
 from pyopt.text.reader.values import ValueReader
 from pyopt.text.source import ReadError, Source, bare_statement
@@ -65,8 +65,8 @@ def read_module(
                 pass
         return _ModuleReader(Source(text, name, first_line, by_grammar=True), objects).read()
     except PyoptError as error:
-        _, message, location, notes = error.diagnostic
-        raise PyoptError(message, location, [*notes, *newer_llvm_notes(text, location)]) from None
+        error.diagnostic = with_version_note(error.diagnostic, text)
+        raise
     finally:
         if collecting:
             gc.enable()

@@ -17,6 +17,17 @@ define void @f(ptr %p) {
 !0 = !{!"rustc version 1.150.0-nightly (0123abcde 2033-01-01)"}
 
 ; -----
+; A newer LLVM may also allow what the verifier refuses, such as another signature for an intrinsic.
+declare i8 @llvm.smax.i8(i8)
+define i8 @f() {
+  ; expected-error @+2 {{llvm.smax cannot have the type}}
+  ; expected-note @+1 {{written by LLVM 99}}
+  %x = call i8 @llvm.smax.i8(i8 0)
+  ret i8 %x
+}
+!0 = !{!"clang version 99.0.0"}
+
+; -----
 ; A known version gets no note.
 ; expected-error @+1 {{expected a type}}
 @g = global f8 0
