@@ -133,7 +133,17 @@ class Driver:
             report.count("requests replaced")
         del self._requests[function]
 
+    def _require_known_target(self, function: Function) -> None:
+        """Without sizes no value would seem to hold a float, so each derivative would be zero."""
+        if not self._preparer.layout.data_layout.is_known:
+            raise report.error(
+                f"cannot differentiate '{function.name}': the sizes of types are not known for "
+                "this target; add a 'target datalayout'",
+                report.in_source(function),
+            )
+
     def _derivative(self, goal: Goal) -> Halves:
+        self._require_known_target(goal.function)
         if goal not in self._derivatives:
             if reason := why_opaque(goal.function):
                 raise report.error(
@@ -167,6 +177,7 @@ class Driver:
                 f"there is no definition of '{shorten(name)}' to differentiate{hint}",
                 Location(module.name),
             )
+        self._require_known_target(function)
         layout = self._preparer.layout
         passings = [default_passing(each.type, is_forward, layout) for each in function.arguments]
         if wrt is not None:
