@@ -92,9 +92,11 @@ class Runner:
         from pyopt.pipeline.llvm_stages import LLVMRunner
 
         flags = []
-        if self._verify_each:
+        # A pass with a process of its own is verified at its end, which is far quicker.
+        runs_apart = any(observer.reads_ir for observer in self._observers)
+        if self._verify_each and not runs_apart:
             flags.append("-verify-each")
-        elif not self._verify:
+        elif not self._verify and not self._verify_each:
             flags.append("-disable-verify")
         return LLVMRunner(self._module, self._llvm_options, self._observers, flags)
 
