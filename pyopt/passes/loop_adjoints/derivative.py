@@ -12,6 +12,7 @@ from pyopt.passes.loop_adjoints.analysis.legality import LegalityCheck
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import MissingShadowCheck
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
 from pyopt.passes.loop_adjoints.codegen import signatures
+from pyopt.passes.loop_adjoints.codegen.alias_scopes import Memory
 from pyopt.passes.loop_adjoints.codegen.buffers import match_capacities
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, pack
@@ -57,9 +58,8 @@ class Derivative:
         self._context = context = Context(
             activity, runtime, doubtful, Threads(activity, runtime, atomic_sums)
         )
-        context.accesses += [
-            (each, "primal") for each in program.instructions if each.opcode in ("load", "store")
-        ]
+        for access in (each for each in program.instructions if each.opcode in ("load", "store")):
+            context.scopes.note(access, Memory.PRIMAL, access.pointer)
         has_cycles = len(program.bodies) > 1 or bool(program.bodies[program.root].cyclic)
         for function in self._involved():
             name = self._originals[function].name
@@ -100,9 +100,7 @@ class Derivative:
                     simplifycfg(half, selects=False)
 
     def _separate_memory(self) -> None:
-        for access, kind in self._context.accesses:
-            if access.parent is not None:
-                self._context.runtime.separate(access, kind)
+        self._context.scopes.attach()
         # Inlined in a loop, one call's shadow might be the next call's primal.
         for half in filter(None, self.halves):
             half.attributes = half.attributes.adding("noinline")

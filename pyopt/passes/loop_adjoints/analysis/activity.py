@@ -28,7 +28,7 @@ from pyopt.passes.loop_adjoints.analysis.singularities import is_harmless_divisi
 from pyopt.passes.loop_adjoints.program import Passing, Program
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.rules.table import Rule, rule_for
-from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, byte_mask
+from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, byte_mask, carried_type
 from pyopt.passes.loop_adjoints.type_analysis.memory_layout import MemoryLayouts
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import WIDEST_FLOAT
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node, TypeInference
@@ -46,6 +46,7 @@ class _Edge(NamedTuple):
 
 _Graph = dict[Node, list[_Edge]]
 _WIDEST_PACKED = 16
+_MOST_COMPANIONS = 8
 
 
 class Activity:
@@ -315,6 +316,14 @@ class Activity:
             group = self._regions(call)
             for first, second in zip(group, group[1:] + group[:1], strict=True):
                 holders[first].append(second)
+        # A pointer that has a shadow on some paths only is tested on each use, which keeps loops
+        # from being vectorized. So the local arrays of numbers behind it all get one.
+        accesses = (each for each in self.program.instructions if each.opcode in ("load", "store"))
+        numbers = (each for each in accesses if carried_type(each).scalar.is_float)
+        for targets in dict.fromkeys(tuple(self._regions(each.pointer)) for each in numbers):
+            local = [r for r in targets if not r.is_shared and not r.all_cells()]
+            for region in targets if len(targets) <= _MOST_COMPANIONS else ():
+                holders[region] += local
         found = [r for r in regions if self.can_vary(r) and self.varied[r] & self.useful[r]]
         found += [r for r in self.outliving if self.can_vary(r)]
         # A registered derivative expects a shadow behind each of its pointers.

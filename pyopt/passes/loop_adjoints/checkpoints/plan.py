@@ -18,11 +18,16 @@ from pyopt.passes.loop_adjoints.reverse.temporaries import Temporaries
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 _REPEATABLE = (
-    *(Role.PRIVATE_COPY, Role.RULE, Role.INTEGER, Role.IDENTITY),
+    *(Role.PRIVATE_COPY, Role.RULE, Role.INTEGER, Role.IDENTITY, Role.BARRIER),
     *(Role.COPY, Role.FILL, Role.ALLOCATE, Role.FREE),
 )
 # With these roles, an instruction can be repeated if it writes nothing.
 _OPAQUE = (None, Role.UNKNOWN, Role.INERT, Role.INACTIVE)
+_PRINTING = ("fprintf", "__fprintf_chk", "fwrite")
+_RETURNING_THE_STREAM = (
+    *("_ZNSolsE", "_ZNSo9_M_insert", "_ZNSo3putE", "_ZNSo5flushE"),
+    *("_ZSt16__ostream_insert", "_ZStlsISt11char_traitsIcE"),
+)
 _STACK_SCOPES = ("llvm.stacksave", "llvm.stackrestore")
 
 
@@ -47,7 +52,8 @@ class Plan:
         self.moved: dict[Region, None] = {}
         # The calls of `free` that must wait for the reverse sweep.
         self.postponed: dict[Instruction, None] = {}
-        # The calls that only print, and are left out the second time.
+        # The calls that only print, and are left out the second time. One whose result is used
+        # returns its first argument.
         self.skipped: set[Instruction] = set()
         self._needed: set[Region] = set()
         self._needs_shared = False
@@ -100,7 +106,7 @@ class Plan:
             self._need(r for each in instruction.arguments for r in self._points_to.targets(each))
         elif role in _REPEATABLE or instruction.intrinsic in _STACK_SCOPES:
             return
-        elif role is Role.INERT and self._can_skip(instruction):
+        elif self._can_skip(instruction):
             self.skipped.add(instruction)
         elif role not in _OPAQUE or may_write_memory(instruction) or instruction.opcode == "load":
             raise Obstacle(instruction, "it has an effect that must not be repeated")
@@ -108,7 +114,15 @@ class Plan:
             self._need([self._points_to.unknown, *self._given(instruction)])
 
     def _can_skip(self, call: Instruction) -> bool:
-        return call.function is self._program.root and not call.is_used
+        if call.function is not self._program.root or not self._only_prints(call):
+            return False
+        return not call.is_used or call.callee.name.startswith(_RETURNING_THE_STREAM)
+
+    def _only_prints(self, call: Instruction) -> bool:
+        role = self._program.roles.get(call)
+        if role is Role.NON_NUMERIC:
+            return call.callee.name.startswith(_PRINTING + _RETURNING_THE_STREAM)
+        return role is Role.INERT
 
     def _check_allocation(self, allocation: Instruction) -> None:
         region = self._points_to.regions[allocation]
@@ -135,7 +149,7 @@ class Plan:
                 self.postponed[instruction] = None
             elif self._is_needed(regions):
                 self._move(instruction, [r for r in regions if r.kind is not RegionKind.STACK])
-        elif role not in (*_REPEATABLE, Role.INERT) and role is not None:
+        elif role not in (*_REPEATABLE, None) and not self._only_prints(instruction):
             reached = [points_to.unknown, *self._given(instruction)]
             if may_write_memory(instruction) and self._is_needed(reached):
                 raise Obstacle(instruction, "it may change memory that the loop uses")

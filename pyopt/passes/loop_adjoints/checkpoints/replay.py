@@ -18,8 +18,8 @@ from pyopt.analysis.addresses import Addresses
 from pyopt.analysis.natural_loops import Loop, loops
 from pyopt.ir import TRUE, Block, Builder, Function, Instruction, Value, stack, zero
 from pyopt.passes.loop_adjoints.checkpoints.plan import Plan
-from pyopt.passes.loop_adjoints.checkpoints.strides import Strides
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
+from pyopt.passes.loop_adjoints.reverse.strides import Strides
 from pyopt.passes.loop_adjoints.reverse.sweeps import Sweeps
 from pyopt.passes.loop_adjoints.reverse.trip_counts import TripCounter
 from pyopt.passes.loop_adjoints.routines import segments, undo_log
@@ -118,7 +118,7 @@ class Replay:
     # Segments
 
     def add_replays(self) -> None:
-        reverse_cfg, kinds = self._root.reverse_cfg, dict(self._context.accesses)
+        reverse_cfg = self._root.reverse_cfg
         by_header = {loop.header: loop for loop in loops(self._root.function).top_level}
         # The loops have gained the tape's slow paths since the plan was made.
         current = [
@@ -127,7 +127,7 @@ class Replay:
         shapes = [(loop.blocks, loop.preheader, counter) for loop, counter in current]
         for blocks, preheader, counter in shapes:
             assert preheader is not None
-            self._replay(blocks, preheader, counter, kinds)
+            self._replay(blocks, preheader, counter)
             self._add_checkpoints(counter)
             leaving = reverse_cfg.loop_edges[counter.loop].to_preheader
             segments.end(self._runtime, Builder(leaving.terminator), self._tape.state)
@@ -157,7 +157,6 @@ class Replay:
         blocks: list[Block],
         preheader: Block,
         counter: TripCounter,
-        kinds: dict[Instruction, str],
     ) -> None:
         runtime, state, reverse_cfg = self._runtime, self._tape.state, self._root.reverse_cfg
         function, header = self._root.function, counter.loop.header
@@ -168,7 +167,7 @@ class Replay:
             code = Code(runtime, slow.block)
             segments.end(runtime, code, state)
             segments.rewind(runtime, code, state)
-            copies = self._copy(code, blocks, preheader, kinds)
+            copies = self._copy(code, blocks, preheader)
             again, done = function.add_block(), function.add_block()
             (latch,) = (each for each in header.predecessors if each is not preheader)
             first, latch_copy = copies[header], copies[latch]
@@ -188,9 +187,7 @@ class Replay:
             code.br(first)
             slow.move_to(done)
 
-    def _copy(
-        self, code: Code, blocks: list[Block], preheader: Block, kinds: dict[Instruction, str]
-    ) -> dict[Value, Value]:
+    def _copy(self, code: Code, blocks: list[Block], preheader: Block) -> dict[Value, Value]:
         """A copy of a loop's blocks. What they use from before the loop is loaded by `code`."""
         function = self._root.function
         new_blocks = {block: function.add_block() for block in blocks}
@@ -200,9 +197,12 @@ class Replay:
             for each in block.instructions:
                 if each not in self._first_time_only:
                     made.append(Builder(target).insert(each.copy()))
-                    copies[each] = made[-1]
-                    if each in kinds:
-                        self._context.accesses.append((made[-1], kinds[each]))
+                    self._context.scopes.note_copy(made[-1], each)
+                elif each.is_used:
+                    made.append(Builder(target).freeze(each.operand(0)))
+                else:
+                    continue
+                copies[each] = made[-1]
         astray = Builder(function.add_block())
         self._runtime.stop_if(astray, TRUE, "a checkpointed loop took another path the second time")
         astray.unreachable()

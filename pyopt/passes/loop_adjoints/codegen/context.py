@@ -19,11 +19,13 @@ from pyopt.ir import (
 )
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.escapes import confined_regions
 from pyopt.passes.loop_adjoints.analysis.masks import maskable
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
 from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind
 from pyopt.passes.loop_adjoints.analysis.replaced_buffers import ReplacedBuffers
 from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
+from pyopt.passes.loop_adjoints.codegen.alias_scopes import AliasScopes
 from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import MemIntrinsicBuilder
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.errors import refusal
@@ -71,8 +73,8 @@ class Context:
         self.atomic_mem_intrinsics = MemIntrinsicBuilder(runtime, self.layout, is_atomic=True)
         self.threads = threads
         self.halves: dict[Function, Halves] = {}
-        # Each access with the kind of memory that it is to, for `Runtime.separate`.
-        self.accesses: list[tuple[Instruction, str]] = []
+        self.confined = confined_regions(self.program, self.points_to)
+        self.scopes = AliasScopes(self.points_to, self.confined)
         # Stand-ins for shadows that cannot be had, each with the error to raise if it is needed.
         self.missing: dict[Instruction, PyoptError] = {}
         # The allocations whose shadows record their size, for `realloc`.

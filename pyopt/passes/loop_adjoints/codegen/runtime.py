@@ -53,7 +53,6 @@ class Runtime:
         # The variable of `routines/chunks.py`, once it is needed.
         self.cache: GlobalVariable | None = None
         self._messages: dict[str, GlobalVariable] = {}
-        self._scopes: dict[str, dict[str, MDNode]] = {}
         self._rarely = MDNode(
             [MDString("branch_weights"), *(ConstantInt(I32, each) for each in _RARE)]
         )
@@ -177,25 +176,6 @@ class Runtime:
         builder.move_to(slow)
         yield builder
         builder.br(rest)
-
-    def separate(self, access: Instruction, kind: str) -> None:
-        """Promise LLVM that "primal", "shadow" and "tape" memory never overlap."""
-        if not self._scopes:
-            domain = _unique_node(MDString("pyopt.adjoints"))
-            primal, shadow = (_unique_node(domain, MDString(each)) for each in ("primal", "shadow"))
-            only_primal = MDNode([primal])
-            self._scopes = {
-                "primal": {"alias.scope": only_primal},
-                "shadow": {"alias.scope": MDNode([shadow]), "noalias": only_primal},
-                "tape": {"noalias": MDNode([primal, shadow])},
-            }
-        access.metadata.update(self._scopes[kind])
-
-
-def _unique_node(*items: Value) -> MDNode:
-    node = MDNode(distinct=True)
-    node.elements = (node, *items)
-    return node
 
 
 @contextmanager

@@ -29,6 +29,7 @@ from pyopt.ir import (
 )
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.analysis.missing_shadows import describe
+from pyopt.passes.loop_adjoints.codegen.alias_scopes import Memory
 from pyopt.passes.loop_adjoints.codegen.context import Context, DerivedCall
 from pyopt.passes.loop_adjoints.codegen.custom_calls import CustomCall
 from pyopt.passes.loop_adjoints.codegen.mem_intrinsics import looks_like_pointer
@@ -311,9 +312,9 @@ class ShadowBuilder:
         carried = carried_type(access)
         return gcd(natural, access.align or self.layout.data_layout.abi_align(carried), part.offset)
 
-    def in_shadow(self, access: Instruction) -> Instruction:
-        self.context.accesses.append((access, "shadow"))
-        return access
+    def in_shadow(self, access: Instruction, primal: Instruction) -> Instruction:
+        """Note that an access is to the shadow of a load or store."""
+        return self.context.scopes.note(access, Memory.SHADOW, primal.pointer, self.context.lane)
 
     def _load(self, builder: Builder, load: Instruction, part: Slot) -> Value:
         shadow = self.access_shadows.get(load, [None])[0]
@@ -328,7 +329,7 @@ class ShadowBuilder:
         loaded = builder.load(part.type, address, align=self._align(load, part))
         self.loaded_with[loaded] = load
         if shadow.is_absent is None:
-            return self.in_shadow(loaded)
+            return self.in_shadow(loaded, load)
         return (
             loaded
             if part.type.is_pointer
@@ -357,7 +358,7 @@ class ShadowBuilder:
     def write(self, builder: Builder, store: Instruction, part: Slot, value: Value) -> None:
         """Put a value in the shadow of part of a store."""
         address, align = self.address(builder, store, part)
-        written = self.in_shadow(builder.store(value, address, align=align))
+        written = self.in_shadow(builder.store(value, address, align=align), store)
         if builder.block is store.block:
             self.shadow_stores.setdefault(store, []).append(written)
 

@@ -163,8 +163,8 @@ class Adjoints:
         if self._context.threads.is_contended(load, load.pointer):
             sweep.runtime.add_atomically(builder, address, term)
             return
-        old = sweep.in_shadow(builder.load(term.type, address, align=align))
-        sweep.in_shadow(builder.store(_sum(builder, old, term), address, align=align))
+        old = sweep.in_shadow(builder.load(term.type, address, align=align), load)
+        sweep.in_shadow(builder.store(_sum(builder, old, term), address, align=align), load)
 
     def _reverse_run(self, builder: Builder, run: Run) -> None:
         adjoints: dict[int, Value] = {}
@@ -211,13 +211,15 @@ class Adjoints:
         for part in sweep.stored_parts(store):
             address, align = sweep.address(builder, store, part)
             if not part.type.is_integer and self._activity.active(value) & self._layout.mask(part):
-                adjoint: Value = sweep.in_shadow(builder.load(part.type, address, align=align))
+                adjoint: Value = sweep.in_shadow(
+                    builder.load(part.type, address, align=align), store
+                )
                 if (is_absent := sweep.absence(builder, store, part)) is not None:
                     adjoint = builder.select(is_absent, zero(part.type), adjoint)
                 self.add(builder, value, part, adjoint)
             # What an atomic sum adds to is not overwritten, so its adjoint stays.
             if store not in self._context.threads.atomic_sums:
-                sweep.in_shadow(builder.store(zero(part.type), address, align=align))
+                sweep.in_shadow(builder.store(zero(part.type), address, align=align), store)
 
     def _reverse_block_write(self, builder: Builder, call: Instruction) -> None:
         sweep, memory_layouts, mem_intrinsics = (

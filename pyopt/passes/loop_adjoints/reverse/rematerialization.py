@@ -12,9 +12,11 @@ from typing import NamedTuple
 
 from pyopt.ir import Argument, Block, Builder, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.overwrites import Overwrites
+from pyopt.passes.loop_adjoints.codegen.alias_scopes import Memory
 from pyopt.passes.loop_adjoints.reverse.augmented import Augmented
 from pyopt.passes.loop_adjoints.reverse.retention import Retention
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
+from pyopt.passes.loop_adjoints.reverse.snapshots import Snapshots
 from pyopt.passes.loop_adjoints.reverse.tape import ALIGN
 from pyopt.passes.loop_adjoints.rules.library import Role
 
@@ -52,6 +54,7 @@ class Rematerialization:
         lanes: Sequence[Augmented],
         reverse_cfg: ReverseCFG,
         reloads: Reloads,
+        snapshots: Snapshots,
         passed: Mapping[Value, Argument],
         *,
         always: bool,
@@ -62,6 +65,7 @@ class Rematerialization:
         """
         self._context, self._reverse_cfg = reverse_cfg.context, reverse_cfg
         self._reloads, self._passed, self._always = reloads, passed, always
+        self._snapshots = snapshots
         self._body, self._forest = reverse_cfg.body, reverse_cfg.forest
         self._loaded_with = {
             shadow: load for sweep in lanes for shadow, load in sweep.loaded_with.items()
@@ -155,6 +159,8 @@ class Rematerialization:
                 self._recipes[value] = self._inductions[value]
             elif isinstance(value, Instruction) and self._can_repeat(value):
                 self._recipes[value] = value.operands
+            elif isinstance(value, Instruction) and (address := self._snapshots.address(value)):
+                self._recipes[value] = (address,)
             else:
                 self._recipes[value] = None
         return self._recipes[value]
@@ -210,10 +216,13 @@ class Rematerialization:
     def _repeat(self, builder: Builder, instruction: Instruction, operands: list[Value]) -> Value:
         copy = instruction.copy(operands)
         copy.metadata.clear()
-        if instruction.opcode == "load":
+        if instruction.opcode == "load" and self._recipes[instruction] != instruction.operands:
+            # It is from a snapshot, which is less aligned than the array may be.
+            copy.align = min(copy.align or 1, ALIGN)
+            self._context.scopes.note(copy, Memory.TAPE)
+        elif instruction.opcode == "load":
             load = self._loaded_with.get(instruction, instruction)
             overwrites, retention = self._reloads
             (overwrites if overwrites.can_reload(load) else retention).note_reload(load)
-            if instruction not in self._loaded_with:
-                self._context.accesses.append((copy, "primal"))
+            self._context.scopes.note_copy(copy, instruction)
         return builder.insert(copy)

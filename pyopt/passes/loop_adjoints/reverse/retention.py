@@ -46,6 +46,8 @@ class Retention:
         self._temporaries, self._has_checkpoints = temporaries, context.runtime.has_checkpoints
         self._windows: dict[Region, _Window | None] = {}
         self.retained: dict[Region, None] = {}
+        # Whether any memory is retained, for a snapshot if not for a temporary.
+        self.is_used = False
 
     def can_reload(self, load: Instruction) -> bool:
         if self._program.goal.is_split or self._has_checkpoints:
@@ -57,6 +59,7 @@ class Retention:
         return all(self._is_worth_keeping(each, load) for group in groups for each in group)
 
     def note_reload(self, load: Instruction) -> None:
+        self.is_used = True
         for region in self._points_to.targets(load.pointer):
             if region not in self.retained:
                 self.retained.update(dict.fromkeys(self._temporaries.group(region)))

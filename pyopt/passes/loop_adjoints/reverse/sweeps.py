@@ -23,6 +23,7 @@ from pyopt.passes.loop_adjoints.reverse.postponed_frees import postpone
 from pyopt.passes.loop_adjoints.reverse.remarks import describe_loops
 from pyopt.passes.loop_adjoints.reverse.rematerialization import Reloads, Rematerialization
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG, Seed
+from pyopt.passes.loop_adjoints.reverse.snapshots import Snapshots
 from pyopt.passes.loop_adjoints.reverse.tape import STATE_TYPE, Tape
 from pyopt.passes.loop_adjoints.routines import pool, segments, teams
 from pyopt.passes.loop_adjoints.routines.definition import Code
@@ -65,8 +66,9 @@ class Sweeps:
         end = Builder(self.reverse_cfg.mirrors[function.entry])
         self._gradients = self._take_gradients(end)
         self._end = end.unreachable()
+        self._snapshots = Snapshots(self.reverse_cfg, self.forward_tape)
         self.rematerialization = Rematerialization(
-            self.lanes, self.reverse_cfg, reloads, self.passed(), always=recompute
+            self.lanes, self.reverse_cfg, reloads, self._snapshots, self.passed(), always=recompute
         )
         self.caching = Caching(self.reverse_cfg, self.rematerialization, tapes)
         self.has_checkpoints = False
@@ -168,6 +170,7 @@ class Sweeps:
     def plan_tape(self) -> None:
         """Decide what the reverse sweep computes again, and where it finds the rest."""
         self.rematerialization.run()
+        self._reloads.retention.is_used |= self._snapshots.erase_unused()
         self.caching.plan()
 
     def emit_tape(self, original: Function) -> None:
@@ -202,8 +205,6 @@ class Sweeps:
             segments.restore(self._context.runtime, end, self.forward_tape.state)
         for lent in self._lent:
             lent.give_back(end)
-        if self._reloads.retention.retained:
-            pool.free_retained(self._context.runtime, end, self.forward_tape.state)
         self._release(end, self.forward_tape)
         for call in self._context.postponed_frees:
             if call in self.must_postpone or self._reloads.overwrites.is_reloaded(call.operand(0)):
@@ -212,6 +213,8 @@ class Sweeps:
         end.ret(pack(end, [*value, *self._gradients]))
 
     def _release(self, end: Builder, tape: Tape) -> None:
+        if self._reloads.retention.is_used:
+            pool.free_retained(self._context.runtime, end, tape.state)
         if self._context.threads.regions:
             teams.release_workers(self._context.runtime, end, tape.state)
         tape.release(end)

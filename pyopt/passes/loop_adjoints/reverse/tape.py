@@ -15,6 +15,7 @@ from collections.abc import Callable
 from functools import partial
 
 from pyopt.ir import PTR, ArrayType, Block, Builder, Function, Instruction, Type, Value, zero
+from pyopt.passes.loop_adjoints.codegen.alias_scopes import Memory
 from pyopt.passes.loop_adjoints.codegen.context import Context
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot, returned_values
 from pyopt.passes.loop_adjoints.routines import stack
@@ -106,7 +107,7 @@ class Tape:
         return min(ALIGN, self._context.layout.data_layout.abi_align(type))
 
     def _mark(self, access: Instruction, type: Type) -> Instruction:
-        self._context.accesses.append((access, "tape"))
+        self._context.scopes.note(access, Memory.TAPE)
         return self._runtime.as_integer(access) if type.scalar.is_integer else access
 
     def finish(self) -> None:

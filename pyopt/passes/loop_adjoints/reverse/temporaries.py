@@ -22,19 +22,18 @@ from pyopt.ir import (
     Value,
     zero,
 )
-from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
+from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind
 from pyopt.passes.loop_adjoints.codegen.context import Context, DerivedCall
 from pyopt.passes.loop_adjoints.reverse.tape import Tape
 from pyopt.passes.loop_adjoints.routines import pool
 from pyopt.passes.loop_adjoints.routines.definition import Routine
-from pyopt.passes.loop_adjoints.rules.library import Role, library_role, size_factors
+from pyopt.passes.loop_adjoints.rules.library import Role, library_name, library_role, size_factors
 
 # The allocators that the pool can stand in for, and whether each gives zeros.
 _ZEROES = {
     **dict.fromkeys(("malloc", "_Znwm", "_Znam", "_Znwj", "_Znaj", "__rust_alloc"), False),
     **dict.fromkeys(("calloc", "__rust_alloc_zeroed"), True),
 }
-_TRANSPARENT = (Role.PRIVATE_COPY, Role.COPY, Role.FILL, Role.FREE, Role.INTEGER, Role.IDENTITY)
 
 
 class Temporaries:
@@ -70,7 +69,9 @@ class Temporaries:
 
     def _can_move(self, region: Region) -> bool:
         call, halves = region.origin, self._context.halves
-        if region.kind is not RegionKind.HEAP or region.is_shared or region in self._escaping:
+        if region.kind is not RegionKind.HEAP or region not in self._context.confined:
+            return False
+        if region in self._context.activity.outliving:
             return False
         assert isinstance(call, Instruction) and call.called_function is not None
         name = library_name(call.called_function)
@@ -84,15 +85,6 @@ class Temporaries:
             free.function in halves and not free.is_used and free not in self._invoked
             for free in self._frees[region]
         )
-
-    @cached_property
-    def _escaping(self) -> set[Region]:
-        program = self._program
-        opaque = (call for call, role in program.roles.items() if role not in _TRANSPARENT)
-        values = [each for call in opaque for each in call.arguments if each.type.is_pointer]
-        values += program.bodies[program.root].results
-        seen = reachable(r for each in values for r in self._points_to.all_targets(each))
-        return {*seen, *self._context.activity.outliving}
 
     @cached_property
     def _cleanups(self) -> list[Instruction] | None:
@@ -139,10 +131,6 @@ class Temporaries:
             builder, memory = Builder(call), call.operand(0)
             is_ours = pool.owns(runtime, builder, tapes[call.function].state, memory)
             call.set_operand(0, builder.select(is_ours, zero(PTR), memory))
-
-
-def library_name(callee: Function) -> str:
-    return callee.name[max(callee.name.rfind("__rust_"), 0) :]
 
 
 def _may_keep_pointer(instruction: Instruction) -> bool:

@@ -30,6 +30,8 @@ from pyopt.passes.loop_adjoints.routines.stack import State
 ALIGN = _HEADER = 16
 # There are 2 ** _STEPS size classes between one power of two and the next.
 _STEPS, _SMALLEST = 2, 64
+# Large blocks are this much further apart, or the elements of one index would share a cache set.
+_LARGE, _STAGGER = 4096, 304
 
 
 class _Block:
@@ -111,7 +113,8 @@ def _header(code: Code, block: Value) -> Value:
 @routine("pool.new_block", PTR)
 def _new_block(code: Code, state: Value, size: Value, clears: Value) -> Value:
     """`size` is a multiple of the alignment. A block that is made a second time is not cleared."""
-    pool, total = _pool_of(code, state), code.maximum(code.add(size, _HEADER), size)
+    gap = code.select(code.icmp("ult", size, _LARGE), code.runtime.size(0), _STAGGER)
+    pool, total = _pool_of(code, state), code.maximum(code.add(code.add(size, _HEADER), gap), size)
     full = code.get(pool, _Pool.CHUNK)
     room = code.distance(code.get(pool, _Pool.TOP), code.get(full, Chunk.END))
     with code.when(code.icmp("ult", room, total)):

@@ -23,6 +23,7 @@ def run(ir, folder, *flags, pipeline="loop-adjoints"):
         "calls.c",
         "numbers.c",
         "modes.c",
+        "temporaries.c",
         "classes.cpp",
         "registered.c",
         "idioms.c",

@@ -1,4 +1,4 @@
-"""The range of memory that a counted loop writes, so that it can be logged in one piece."""
+"""Affine addresses: the range of memory that a counted loop is about to walk through."""
 
 from __future__ import annotations
 
