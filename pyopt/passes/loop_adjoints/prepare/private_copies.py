@@ -23,6 +23,7 @@ from pyopt.ir.clone import clone_function
 from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
 from pyopt.passes.early_cse import early_cse
+from pyopt.passes.loop_adjoints.checkpoints.cleanups import inline_cleanups
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.enzyme.registrations import advance_iterations, is_deallocator
 from pyopt.passes.loop_adjoints.openmp.lowering import lower_openmp
@@ -235,6 +236,8 @@ class Preparation:
             if is_tidy and depth:
                 return
             depth += 1
+            if self._preparer.runtime.has_checkpoints:
+                inline_cleanups(function, self._preparer.readable_body)
             lower(function, self._layout)
             _clean(function, self._layout)
 

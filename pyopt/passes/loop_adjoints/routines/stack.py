@@ -13,7 +13,7 @@ from pyopt.passes.loop_adjoints.routines import chunks
 from pyopt.passes.loop_adjoints.routines.chunks import Chunk
 from pyopt.passes.loop_adjoints.routines.definition import Code, Field, routine
 
-_SMALLEST_PLAIN = 4096
+_SMALLEST_PLAIN = 256
 
 
 class State:
