@@ -16,12 +16,13 @@ from pyopt.passes.loop_adjoints.analysis.activity import Activity
 from pyopt.passes.loop_adjoints.analysis.offsets import ANYWHERE, Offset
 from pyopt.passes.loop_adjoints.analysis.regions import Region, RegionKind, reachable
 from pyopt.passes.loop_adjoints.openmp.calls import is_library_call
-from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, is_barrier
+from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, RELEASE, is_barrier
 from pyopt.passes.loop_adjoints.rules.library import (
     Role,
     changes_links,
     distinct_type_tag,
     is_custom_allocation,
+    is_freed_unseen,
     link_offsets,
 )
 
@@ -45,6 +46,9 @@ class Overwrites:
         self._reloaded: set[Region] = set()
         # The regions in which the library may change integers and pointers at any time.
         self._handed_out: set[Region] = set()
+        # The memory that code without a body frees, which cannot wait for the reverse sweep.
+        releases = (each for each in self._program.calls(Role.FREE) if each.callee.name == RELEASE)
+        self._released = {r for each in releases for r in self._points_to.targets(each.operand(0))}
         # The last time that a library function may set a variable of its own, such as `signgam`.
         self._last_library_call = -1
         for instruction in self._program.instructions:
@@ -143,8 +147,7 @@ class Overwrites:
         origin = region.origin
         if region.is_constant:
             return True
-        # A user's allocator may hand the same memory out again without any call to free it.
-        if is_custom_allocation(origin):
+        if is_freed_unseen(origin) or region in self._released:
             return False
         # Between the sweeps of split mode, the caller may change anything.
         if self._program.goal.is_split:

@@ -43,6 +43,7 @@ from pyopt.passes.loop_adjoints.rules.library import (
 
 # A short copy is followed cell by cell; a longer one from an array is taken to go anywhere.
 SHORT_COPY = 256
+_LARGEST_ALIGNMENT = 4096
 
 
 class PointsTo:
@@ -135,7 +136,9 @@ class PointsTo:
     def adopt_strays(self) -> bool:
         """An address made from an unknown integer is elsewhere. False if there is none."""
         casts = (each for each in self._program.instructions if each.opcode == "inttoptr")
-        strays = [each for each in casts if not self.held(each)]
+        # A constant address is Rust's stand-in for an empty buffer.
+        computed = (each for each in casts if not isinstance(each.operand(0), ConstantInt))
+        strays = [each for each in computed if not self.held(each) and each not in self.union_loads]
         for stray in strays:
             for offset, _ in self._layout.leaves(stray.type):
                 self._add(stray, offset, {self.unknown: ANYWHERE})
@@ -246,7 +249,10 @@ class PointsTo:
     def _visit_arithmetic(self, instruction: Instruction) -> None:
         operands = instruction.operands
         is_difference = instruction.opcode == "sub" and bool(self.held(operands[1]))
-        if instruction.type.scalar.is_float or is_difference:
+        # The low bits of an address only tell how it is aligned.
+        mask = operands[-1] if instruction.opcode in ("and", "urem") else None
+        is_remainder = isinstance(mask, ConstantInt) and mask.value <= _LARGEST_ALIGNMENT
+        if instruction.type.scalar.is_float or is_difference or is_remainder:
             return
         regions = [region for operand in operands for region in self.all_targets(operand)]
         for offset, _ in self._layout.leaves(instruction.type) if regions else ():

@@ -179,16 +179,28 @@ class ShadowBuilder:
             return self.shadow_of(builder, instruction.operand(0), part)
         if not part.type.is_pointer:
             return self._tangent(builder, instruction)
-        if opcode in ("add", "sub") and instruction.type is self.layout.word:
-            pointers = [each for each in instruction.operands if self.context.points_to.held(each)]
-            if len(pointers) == 1 and (opcode == "add" or pointers[0] is instruction.operand(0)):
-                distance = builder.binary("sub", instruction, pointers[0])
-                return self.runtime.offset(
-                    builder, self.shadow_of(builder, pointers[0], part), distance
-                )
-        return self._missing(
-            builder, instruction, part, "the shadow of the address that it computes is not known"
+        return self._computed_address(builder, instruction, part)
+
+    def _computed_address(self, builder: Builder, result: Instruction, part: Slot) -> Value:
+        """Arithmetic on an address stays in its object, so the shadow moves by the same distance.
+
+        Often the integers only seem to be addresses, because they are stored beside one. Then any
+        shadow will do.
+        """
+        word = self.layout.word
+        operands = result.arguments if result.opcode.is_call else result.operands
+        addresses = [each for each in operands if self.context.points_to.held(each)]
+        is_arithmetic = (
+            result.opcode.is_binary or self.context.program.roles.get(result) is Role.INTEGER
         )
+        if is_arithmetic and all(each.type is word for each in (result, *addresses)):
+            if len(addresses) == 1:
+                distance = builder.sub(result, addresses[0])
+                return builder.ptr_add(self.shadow_of(builder, addresses[0], part), distance)
+            if not any(map(_comes_from_pointer, addresses)) and not _becomes_pointer(result):
+                return builder.inttoptr(result, part.type)
+        reason = "the shadow of the address that it computes is not known"
+        return self._missing(builder, result, part, reason)
 
     def _missing(
         self, builder: Builder, instruction: Instruction, part: Slot, reason: str
@@ -454,3 +466,11 @@ def _lane_of(builder: Builder, index: Value, lane: int) -> Value:
         return index
     element = index.element(lane) if isinstance(index, Constant) else None
     return element or builder.extract_element(index, lane)
+
+
+def _comes_from_pointer(number: Value) -> bool:
+    return isinstance(number, Instruction) and number.opcode == "ptrtoint"
+
+
+def _becomes_pointer(number: Value) -> bool:
+    return any(user.opcode == "inttoptr" for user in number.instruction_users)

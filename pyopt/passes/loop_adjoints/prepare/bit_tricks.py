@@ -83,7 +83,7 @@ def _replace_uses(old: Instruction, new: Value, users: list[Instruction] | None 
 
 def _model_cast(cast: Instruction, layout: ByteLayout) -> None:
     users, bits = cast.instruction_users, _without_casts(cast)
-    is_done = any(is_barrier(user, WITH_VALUE) and user.operand(0) is cast for user in users)
+    is_done = any(is_barrier(user, WITH_VALUE) and user.operand(1) is cast for user in users)
     if is_done or not isinstance(bits, Instruction) or layout.moves(bits) is not None:
         return
     builder = builder_after(cast)

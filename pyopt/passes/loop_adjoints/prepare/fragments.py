@@ -23,6 +23,7 @@ from pyopt.ir import (
     Value,
     zero,
 )
+from pyopt.passes.loop_adjoints.rules.barriers import stop_gradient
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Move
 from pyopt.transforms.aggregates import extract_bytes, insert_bytes
 
@@ -108,7 +109,9 @@ class Fragments:
         is_covered = sum(each.size for each in found) == size
         return sorted(found, key=lambda each: each.target) if is_covered else None
 
-    def _whole(self, builder: Builder, pieces: _Pieces, type: Type) -> Value:
+    def _whole(
+        self, builder: Builder, pieces: _Pieces, type: Type, *, is_merged: bool = False
+    ) -> Value:
         pieces = self._traced(pieces)
         if (pieces, type) in self._merges:
             return self._merges[pieces, type]
@@ -137,6 +140,8 @@ class Fragments:
         bits: Value = ConstantInt(IntType(8 * self._layout.size(type)), 0)
         for value, source, target, size in pieces:
             part = extract_bytes(builder, value, source, IntType(8 * size))
+            if is_merged and target and _is_left_over(value, pieces[0].operand):
+                part = stop_gradient(builder, part)
             bits = insert_bytes(builder, bits, target, part)
         return extract_bytes(builder, bits, 0, type)
 
@@ -146,14 +151,25 @@ class Fragments:
 
         if merge.opcode == "select":
             for index in (1, 2):
-                merge.set_operand(index, self._whole(Builder(merge), chosen(index), merge.type))
+                merge.set_operand(
+                    index, self._whole(Builder(merge), chosen(index), merge.type, is_merged=True)
+                )
             return
         blocks = [block for _, block in like.incoming]
         wholes = {
-            b: self._whole(Builder(b.terminator), chosen(b), merge.type)
+            b: self._whole(Builder(b.terminator), chosen(b), merge.type, is_merged=True)
             for b in dict.fromkeys(blocks)
         }
         merge.incoming = [(wholes[block], block) for block in blocks]
+
+
+def _is_left_over(high: Value, low: Value) -> bool:
+    """Whether a short integer member has been stored, and the rest is from an earlier member."""
+    if not isinstance(high, Instruction):
+        return False
+    # Clearing the low half of a float is a way to split it, and leaves a float.
+    is_cleared = isinstance(low, Constant) and low.is_zero
+    return high.opcode in _MERGES or (high.opcode == "bitcast" and not is_cleared)
 
 
 def _is_like(first: Instruction, other: Value) -> bool:

@@ -38,6 +38,7 @@ from pyopt.passes.loop_adjoints.enzyme.registrations import freed_pointer
 from pyopt.passes.loop_adjoints.prepare.canonical import builder_after
 from pyopt.passes.loop_adjoints.prepare.inactive import leave_alone
 from pyopt.passes.loop_adjoints.prepare.non_numeric import separate_non_numeric
+from pyopt.passes.loop_adjoints.prepare.rust_vectors import lower_vector_method
 from pyopt.passes.loop_adjoints.prepare.vector_intrinsics import lower_empty_assembly
 from pyopt.passes.loop_adjoints.rules.barriers import release
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
@@ -145,6 +146,8 @@ def lower(function: Function, layout: ByteLayout) -> None:
         if pointer is not None and not is_marked_inactive(instruction):
             release(Builder(instruction), pointer)
             leave_alone(instruction)
+        if instruction.opcode.is_call:
+            lower_vector_method(instruction, layout)
         if instruction.opcode == "call":
             _lower_call(instruction, layout)
 

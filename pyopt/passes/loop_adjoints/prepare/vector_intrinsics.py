@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
-from pyopt.ir import Builder, FloatType, Function, InlineAsm, Instruction, IntType, Value
+from pyopt.ir import (
+    Builder,
+    ConstantInt,
+    FloatType,
+    Function,
+    InlineAsm,
+    Instruction,
+    IntType,
+    Value,
+)
 from pyopt.passes.loop_adjoints.prepare.canonical import builder_after
 from pyopt.passes.loop_adjoints.rules.barriers import fence, mark_inactive, with_value
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.rules.library import is_marked_inactive
 
 _X86 = re.compile(r"llvm\.x86\.(?:sse\d*|avx\d*)\.([a-z0-9]+)(?:\.([ps])[sd])?")
+_ASSEMBLY = re.compile(r"v?(min|max)p[sd] \$1, (\$2, )?\$0")
 _LANEWISE = {
     "max": "a if a > b else b",
     "min": "a if a < b else b",
@@ -19,6 +30,7 @@ _LANEWISE = {
     "rsqrt": "1 / sqrt(a)",
     "rsqrt14": "1 / sqrt(a)",
 }
+_SHIFTS = {"pslli": "shl", "psrli": "lshr", "psrai": "ashr"}
 # These round, compare or convert to integers, so their derivative is 0.
 _STEPWISE = re.compile(r"round|cmp|u?comi|movmsk|vtest|cvtt?\.?[ps][sd]2(dq|si)")
 # The horizontal operations work within each 128 bits.
@@ -27,28 +39,52 @@ _SEGMENT_BITS = 128
 
 def model_vector_intrinsics(function: Function) -> None:
     for call in function.find("call"):
-        parts = _X86.match(call.intrinsic)
-        if parts is None or is_marked_inactive(call):
+        if is_marked_inactive(call):
             continue
-        operation, is_scalar = parts[1], parts[2] == "s"
-        keeps_lanes = is_scalar and call.type.is_vector
-        if _STEPWISE.match(call.intrinsic, parts.start(1)) and not keeps_lanes:
-            mark_inactive(call)
-            continue
-        users, builder = call.instruction_users, builder_after(call)
-        model = _model(builder, call, operation) if call.type.scalar.is_float else None
-        if model is None:
-            continue
-        if is_scalar:
-            model = builder.insert_element(call.operand(0), builder.extract_element(model, 0), 0)
-        result = with_value(builder, call, model)
-        mark_inactive(call)
-        for user in users:
-            user.replace_operand(call, result)
+        if isinstance(call.callee, InlineAsm):
+            # Eigen spells these out, to fix the order of their operands. It is the reverse here.
+            parts = _ASSEMBLY.fullmatch(call.callee.assembly)
+            if parts is not None and [each.type for each in call.arguments] == [call.type] * 2:
+                _add_model(call, parts[1], call.arguments[::-1], is_scalar=False)
+        elif (parts := _X86.match(call.intrinsic)) is not None:
+            if parts[1] in _SHIFTS:
+                _lower_shift(call, _SHIFTS[parts[1]])
+                continue
+            is_scalar = parts[2] == "s" and call.type.is_vector
+            if _STEPWISE.match(call.intrinsic, parts.start(1)) and not is_scalar:
+                mark_inactive(call)
+            else:
+                _add_model(call, parts[1], call.arguments, is_scalar=is_scalar)
 
 
-def _model(builder: Builder, call: Instruction, operation: str) -> Value | None:
-    operands, count = call.arguments, call.type.element_count
+def _lower_shift(call: Instruction, opcode: str) -> None:
+    """An optimizer would have done this, and `bit_tricks.py` knows only the instructions."""
+    lanes, amount = call.arguments[:2]
+    lane = lanes.type.scalar
+    if isinstance(amount, ConstantInt) and isinstance(lane, IntType) and amount.value < lane.width:
+        call.replace_with(Builder(call).binary(opcode, lanes, amount.value))
+
+
+def _add_model(
+    call: Instruction, operation: str, operands: Sequence[Value], *, is_scalar: bool
+) -> None:
+    """A scalar operation works on the first lane, and keeps the first operand's other lanes."""
+    users, builder = call.instruction_users, builder_after(call)
+    model = _model(builder, call, operation, operands) if call.type.scalar.is_float else None
+    if model is None:
+        return
+    if is_scalar:
+        model = builder.insert_element(operands[0], builder.extract_element(model, 0), 0)
+    result = with_value(builder, call, model)
+    mark_inactive(call)
+    for user in users:
+        user.replace_operand(call, result)
+
+
+def _model(
+    builder: Builder, call: Instruction, operation: str, operands: Sequence[Value]
+) -> Value | None:
+    count = call.type.element_count
     if operation in _LANEWISE and ".mask" not in call.intrinsic:
         values = dict(zip("ab", operands, strict=False))
         return Calculator(builder, call.type).build(_LANEWISE[operation], values)

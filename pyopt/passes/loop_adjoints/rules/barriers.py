@@ -1,7 +1,8 @@
 """Identity functions that tell the analyses what a value means for the derivative.
 
 The preparation puts calls of them into private copies. They last while derivatives are built, so
-that a second derivative sees them too, and `remove_barriers` then replaces each by its operand.
+that a second derivative sees them too, and `remove_barriers` then replaces each by its last
+operand.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from pyopt.ir import (
     FunctionType,
     Instruction,
     Module,
+    Type,
     Value,
 )
 from pyopt.ir.signatures import overloaded_name
@@ -23,7 +25,8 @@ STOP_GRADIENT = "pyopt.stop_gradient"
 EXTERNAL = "pyopt.external"
 WITH_VALUE = "pyopt.with_value"
 RELEASE = "pyopt.release"
-_BARRIERS = (STOP_GRADIENT, EXTERNAL, WITH_VALUE, RELEASE)
+ALLOCATED, REALLOCATED = "pyopt.allocated", "pyopt.reallocated"
+_BARRIERS = (STOP_GRADIENT, EXTERNAL, WITH_VALUE, RELEASE, ALLOCATED, REALLOCATED)
 _PURE = AttributeSet(["nounwind", "readnone", "willreturn"])
 # Enzyme's string attribute for a function or call that has no derivative.
 INACTIVE = "enzyme_inactive"
@@ -46,13 +49,29 @@ def external(builder: Builder, pointer: Value) -> Value:
 
 def with_value(builder: Builder, value: Value, model: Value) -> Value:
     """`value`, with the derivative of `model`: another way to compute the same number."""
-    return _call(builder, WITH_VALUE, value, model)
+    return _call(builder, WITH_VALUE, model, value)
+
+
+def allocated(builder: Builder, size: Value, memory: Value) -> Value:
+    """`memory`, as a new allocation that code without a body has just made."""
+    return _memory_event(builder, ALLOCATED, PTR, size, memory)
+
+
+def reallocated(builder: Builder, old: Value, size: Value, memory: Value) -> Value:
+    """`memory`, as what such code has just resized `old` to."""
+    return _memory_event(builder, REALLOCATED, PTR, old, size, memory)
 
 
 def release(builder: Builder, pointer: Value) -> None:
-    """Say that the memory of a user's allocator is freed here, so that its shadow can be too."""
-    module = builder.block.function.module
-    builder.call(module.declare_function(RELEASE, FunctionType(VOID, [PTR])), [pointer])
+    """Say that such code frees memory here, so that its shadow can be freed too."""
+    _memory_event(builder, RELEASE, VOID, pointer)
+
+
+def _memory_event(builder: Builder, name: str, result: Type, *operands: Value) -> Instruction:
+    signature = FunctionType(result, [each.type for each in operands])
+    event = builder.block.function.module.declare_function(name, signature)
+    event.attributes = AttributeSet(["nounwind"])
+    return builder.call(event, operands)
 
 
 def fence(builder: Builder, number: Value) -> Instruction:
@@ -88,5 +107,5 @@ def remove_barriers(module: Module) -> None:
             for call in function.instruction_users:
                 if call.parent is not None:
                     if call.is_used:
-                        call.replace_all_uses_with(call.operand(0))
+                        call.replace_all_uses_with(call.arguments[-1])
                     call.erase()

@@ -10,8 +10,10 @@ from pyopt.ir import Function, Instruction, MDNode, MDString, Value
 from pyopt.ir.intrinsics import ASSUME_LIKE, MEM_SETS, MEM_TRANSFERS
 from pyopt.passes.loop_adjoints.openmp import calls as openmp
 from pyopt.passes.loop_adjoints.rules.barriers import (
+    ALLOCATED,
     EXTERNAL,
     INACTIVE,
+    REALLOCATED,
     RELEASE,
     STOP_GRADIENT,
     is_barrier,
@@ -68,6 +70,8 @@ _ALLOCATORS = {
     "__rust_alloc_zeroed": (0,),
     "realloc": (1,),
     "__rust_realloc": (3,),
+    ALLOCATED: (0,),
+    REALLOCATED: (1,),
 }
 _NEW = ("_Znwm", "_Znam", "_Znwj", "_Znaj")
 _DELETE = ("_ZdlPv", "_ZdaPv")
@@ -98,8 +102,8 @@ _INERT = (
 )
 _BY_NAME = {
     **dict.fromkeys(_ALLOCATORS, Role.ALLOCATE),
-    **dict.fromkeys(("realloc", "__rust_realloc"), Role.REALLOCATE),
-    **dict.fromkeys(("free", "__rust_dealloc"), Role.FREE),
+    **dict.fromkeys(("realloc", "__rust_realloc", REALLOCATED), Role.REALLOCATE),
+    **dict.fromkeys(("free", "__rust_dealloc", RELEASE), Role.FREE),
     **dict.fromkeys(("memcpy", "memmove", "__memcpy_chk", "__memmove_chk"), Role.COPY),
     **dict.fromkeys(MEM_TRANSFERS, Role.COPY),
     **dict.fromkeys(("memset", "__memset_chk", *MEM_SETS), Role.FILL),
@@ -190,8 +194,6 @@ def _role_by_name(call: Instruction, callee: Function) -> Role | None:
         return Role.INERT
     if openmp.is_supported(call):
         return Role.INERT
-    if name == RELEASE:
-        return Role.FREE
     if name.startswith((*_NEW, *_DELETE)) and not name.endswith(_PLACEMENT):
         return Role.ALLOCATE if name.startswith(_NEW) else Role.FREE
     if _NON_NUMERIC_CPP.match(name):
@@ -231,6 +233,14 @@ def changes_links(call: Instruction) -> bool:
 def is_custom_allocation(value: Value) -> bool:
     callee = value.called_function if isinstance(value, Instruction) else None
     return callee is not None and callee.attributes.get_string(CUSTOM_ALLOCATOR) is not None
+
+
+def is_freed_unseen(value: Value) -> bool:
+    """Whether an allocation is by code whose freeing cannot be seen or put off."""
+    callee = value.called_function if isinstance(value, Instruction) else None
+    return is_custom_allocation(value) or (
+        callee is not None and callee.name in (ALLOCATED, REALLOCATED)
+    )
 
 
 def is_delete(call: Instruction) -> bool:

@@ -174,7 +174,7 @@ def _rule_by_name(instruction: Instruction) -> Rule | None:
     if rule := _added.get(callee.name) or _added.get(callee.intrinsic):
         return rule
     if is_barrier(instruction, WITH_VALUE):
-        return Rule((None, "g"))
+        return Rule(("g", None))
     if callee.intrinsic == "llvm.frexp":
         # Only its exponent is used, once it is lowered.
         return Rule(())

@@ -1,9 +1,6 @@
 #include "check.h"
 
 extern const struct { Primal *primal; Reverse *reverse; Forward *forward; } CASES[];
-#ifndef COUNT
-#define COUNT 4
-#endif
 
 __attribute__((constructor)) static void check_all(void) {
   for (int i = 0; i < COUNT; i++)
