@@ -64,8 +64,12 @@ class BodySummary:
                 self.why_only_cloneable = "it handles exceptions with funclets"
 
     def _note_call(self, function: Function, call: Instruction) -> None:
+        name = call.intrinsic
+        if name in intrinsics.LIFETIME_MARKERS:
+            self.size -= 1
+            return
         details, callee = call.details, call.called_function
-        if callee is not None and (name := callee.intrinsic):
+        if name:
             self._note_intrinsic(name)
         elif call.operand(-1) is function:
             self.why_only_cloneable = "it is recursive"
@@ -82,9 +86,6 @@ class BodySummary:
             self.has_convergent_call = True
 
     def _note_intrinsic(self, name: str) -> None:
-        if name in intrinsics.LIFETIME_MARKERS:
-            self.size -= 1
-            return
         intrinsic = intrinsics.describe(name)
         if not intrinsic.allows_cloning:
             self.why_not_cloneable = f"it calls {spell_intrinsic(name)}"

@@ -8,8 +8,13 @@ from pyopt.ir import Function, Instruction, Module
 
 def direct_calls(function: Function) -> list[tuple[Instruction, Function]]:
     """The calls of definitions in a body, in order, each with its callee."""
-    calls = ((call, call.called_function) for call in function.find("call", "invoke", "callbr"))
-    return [(call, callee) for call, callee in calls if callee and not callee.is_declaration]
+    calls = function.cached(_calls_of_functions)
+    return [(call, callee) for call, callee in calls if callee.blocks.first is not None]
+
+
+def _calls_of_functions(function: Function) -> list[tuple[Instruction, Function]]:
+    calls = function.find("call", "invoke", "callbr")
+    return [(call, callee) for call in calls if (callee := call.called_function) is not None]
 
 
 class CallGraph:

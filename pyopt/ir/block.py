@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 from pyopt.diagnostics import IRError
 from pyopt.ir.constants import ConstantExpr, ConstantInt, Poison
 from pyopt.ir.debug_records import DebugRecord, DebugRecordList, join_records
+from pyopt.ir.details import NO_DETAILS
 from pyopt.ir.globals import replace_constants
 from pyopt.ir.instructions import ERASED, Instruction
 from pyopt.ir.locals import NO_OPERANDS, Local, derived_statement
 from pyopt.ir.sequences import Children
-from pyopt.ir.types import I32, LABEL
+from pyopt.ir.types import I32, LABEL, VOID
 from pyopt.ir.values import User, Value
 
 if TYPE_CHECKING:
@@ -107,12 +108,10 @@ class Block(Local):
         if instruction.parent is not self or instruction.opcode == "phi":
             raise IRError(f"cannot split {self!r} before {instruction!r}")
         tail = self.function.add_block(name, after=self)
-        tail._take(instruction)
-        for successor in dict.fromkeys(tail.successors):
-            for phi in successor.phis:
-                phi.replace_operand(self, tail)
-        branch = Instruction("br", [tail])
-        branch.debug_loc = instruction.debug_loc
+        move_rest(instruction, tail)
+        branch = Instruction._trusted("br", VOID, [tail], NO_DETAILS)
+        if (location := instruction.debug_loc) is not None:
+            branch.debug_loc = location
         self.append(branch)
         return tail
 
@@ -231,6 +230,15 @@ def _leave_function(value: Local | DebugRecord) -> None:
         value._name = None
     value._touch()
     value._touch_users()
+
+
+def move_rest(first: Instruction, target: Block) -> None:
+    """Move `first` and the rest of its block to the end of `target`, which takes over the edges."""
+    source = first.block
+    target._take(first)
+    for successor in dict.fromkeys(target.successors):
+        for phi in successor.phis:
+            phi.replace_operand(source, target)
 
 
 def erase_blocks(blocks: Iterable[Block]) -> None:

@@ -71,6 +71,7 @@ class DataLayout:
     def __init__(self, text: str | LayoutRules = "") -> None:
         self._rules = parse_layout_string(text) if isinstance(text, str) else text
         self._measures: dict[Type, _Measure | None] = {}
+        self._store_sizes: dict[Type, int] = {}
         self._alloc_sizes: dict[Type, int] = {}
         self._gep_offsets: dict[tuple[Type, int, tuple[Value | int, ...]], int] = {}
         self.is_big_endian = self._rules.is_big_endian
@@ -105,7 +106,10 @@ class DataLayout:
 
     def store_size(self, type: Type) -> int:
         """The bytes that a store may overwrite."""
-        return (self.size_in_bits(type) + 7) // 8
+        size = self._store_sizes.get(type)
+        if size is None:
+            size = self._store_sizes[type] = (self.size_in_bits(type) + 7) // 8
+        return size
 
     def alloc_size(self, type: Type) -> int:
         """The distance between neighbours in an array."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
@@ -14,6 +13,7 @@ from pyopt.ir.constants import Constant
 from pyopt.ir.details import Detail, attributes_at, with_attributes_at
 from pyopt.ir.globals import GlobalValue
 from pyopt.ir.instructions import Instruction
+from pyopt.ir.intrinsics import intrinsic_name
 from pyopt.ir.locals import NO_OPERANDS, Local
 from pyopt.ir.metadata import MDNode, source_location
 from pyopt.ir.opcodes import Opcode
@@ -132,14 +132,21 @@ class Function(GlobalValue):
 
     def find(self, *opcodes: str) -> list[Instruction]:
         """The instructions that have one of these opcodes, in order."""
-        wanted = _opcode_set(opcodes)
-        blocks = self.blocks._list()
-        return [i for block in blocks for i in block.instructions._list() if i.opcode in wanted]
+        wanted, found = _opcode_set(opcodes), []
+        block = self.blocks.first
+        while block is not None:
+            instruction = block.instructions.first
+            while instruction is not None:
+                if instruction.opcode in wanted:
+                    found.append(instruction)
+                instruction = instruction.next
+            block = block.next
+        return found
 
     @property
     def intrinsic(self) -> str:
         """The name without type suffixes (`llvm.smax`) for an intrinsic; else the empty string."""
-        return _intrinsic_name(self._name)
+        return intrinsic_name(self._name)
 
     @property
     def subprogram(self) -> MDNode | None:
@@ -316,13 +323,3 @@ class Function(GlobalValue):
 @functools.cache
 def _opcode_set(names: tuple[str, ...]) -> frozenset[Opcode]:
     return frozenset(map(Opcode, names))
-
-
-@functools.lru_cache(maxsize=50_000)
-def _intrinsic_name(name: str | int | None) -> str:
-    if not isinstance(name, str) or not name.startswith("llvm."):
-        return ""
-    suffix = r"\.(?:(?:nx)?v\d+|a\d+)*(?:i\d+|b?f\d+|ppcf128|p\d+|s_|sl_|isVoid)(?![a-z]+(?:\.|$))"
-    typed_pointer = r"\.(?:v\d+)?p\d+[a-z]"
-    found = re.search(f"{suffix}|{typed_pointer}", name)
-    return name[: found.start()] if found else name

@@ -15,6 +15,7 @@ from pyopt.ir.checks import expect
 from pyopt.ir.constants import ConstantInt
 from pyopt.ir.details import NO_DETAILS, Detail, Details, attributes_at, with_attributes_at
 from pyopt.ir.guards import Guarded
+from pyopt.ir.intrinsics import intrinsic_name
 from pyopt.ir.locals import Local, derived_statement
 from pyopt.ir.metadata import AttachmentList, Attachments, MDNode, source_location
 from pyopt.ir.opcodes import OPCODES, Opcode, swapped_predicate
@@ -91,6 +92,14 @@ class Instruction(Local):
             if stated is not None and not isinstance(stated, Type):
                 expect(stated, Type, f"the type for '{opcode}'")
         self._start(result_type(self.opcode, given, details, type), given, details, name)
+
+    @staticmethod
+    def _trusted(opcode: str, type: Type, operands: list[Value], details: Details) -> Instruction:
+        """A new instruction that is known to be well typed, and so is not checked."""
+        instruction = object.__new__(Instruction)
+        instruction._opcode = OPCODES[opcode]
+        instruction._start(type, operands, details, "")
+        return instruction
 
     def _start(self, type: Type, operands: list[Value], details: Details, name: str) -> None:
         self._details, self._attachments = details, ()
@@ -238,8 +247,14 @@ class Instruction(Local):
     @property
     def intrinsic(self) -> str:
         """The intrinsic called, without type suffixes (`llvm.smax`); else the empty string."""
-        function = self.called_function if self.opcode.is_call else None
-        return function.intrinsic if function else ""
+        if self.opcode.is_call:
+            callee: Any = self._operands[-1]
+            is_direct = callee._is_function and (
+                callee.value_type is self._details.source_type or callee._is_implicit
+            )
+            if is_direct:
+                return intrinsic_name(callee._name)
+        return ""
 
     @property
     def function_type(self) -> FunctionType:

@@ -126,6 +126,8 @@ class Children(Sequence[C]):
     @overload
     def __getitem__(self, index: slice) -> list[C]: ...
     def __getitem__(self, index: int | slice) -> C | list[C]:
+        if index.__class__ is slice:
+            return (self._flat or self._list())[index]
         # The two ends need no flat copy, which an edit may just have thrown away.
         if index == 0 and self.first is not None:
             return self.first

@@ -52,7 +52,9 @@ def mark_lifetime(builder: Builder, edge: str, alloca: Instruction) -> Instructi
     operands: list[Value] = [alloca, marker]
     if len(marker.arguments) == 2:
         operands.insert(0, ConstantInt(I64, allocated_bytes(alloca) or -1))
-    return builder.insert(Instruction("call", operands, _plain_call(marker.function_type)))
+    return builder.insert(
+        Instruction._trusted("call", VOID, operands, _plain_call(marker.value_type))
+    )
 
 
 @cache

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pyopt.diagnostics import Diagnostic
 from pyopt.ir import Function
-from pyopt.pipeline.observer import Observer, Remark
+from pyopt.pipeline.observer import Observer, Remark, hooks_of
 
 
 class Listener:
@@ -14,6 +14,7 @@ class Listener:
 
     def __init__(self, observers: Sequence[Observer]) -> None:
         self._observers = observers
+        self._counters = hooks_of(observers, "statistic")
         self._listening: dict[tuple[str, str], list[Observer]] = {}
         self.pass_name = ""
         self.function: Function | None = None
@@ -40,8 +41,8 @@ class Listener:
             observer.diagnostic(_placed(diagnostic, self.function))
 
     def statistic(self, what: str, amount: int) -> None:
-        for observer in self._observers:
-            observer.statistic(self.pass_name, what, amount)
+        for hook in self._counters:
+            hook(self.pass_name, what, amount)
 
     def output(self, text: str) -> None:
         for observer in self._observers:

@@ -16,8 +16,8 @@ def erase_dead_code(function: Function) -> int:
     dead: dict[Value, Instruction] = {}
     markers: list[tuple[Instruction, Value]] = []
     # Going backwards, most instructions are known to be needed before they are looked at.
-    for block in reversed(function.blocks):
-        for instruction in reversed(block.instructions):
+    for block in function.blocks[::-1]:
+        for instruction in block.instructions[::-1]:
             if instruction in needed or instruction.opcode.is_terminator:
                 needed.update(instruction.operands)
             elif is_removable(instruction):

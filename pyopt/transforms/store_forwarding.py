@@ -11,9 +11,12 @@ one store dominates every load, each load is replaced by the stored value.
 
 from __future__ import annotations
 
+from collections.abc import Container
+from functools import cached_property
+
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.dominators import dominator_tree
-from pyopt.ir import Function, Instruction, Undef, Value
+from pyopt.ir import Block, Function, Instruction, Undef, Value
 from pyopt.ir.block import erase_instructions
 
 
@@ -66,10 +69,14 @@ class StoreForwarding:
             load.replace_all_uses_with(value)
         erase_instructions(self._doomed)
 
+    @cached_property
+    def _reachable(self) -> Container[Block]:
+        return control_flow(self._function).search_parents
+
     def _comes_first(self, first: Instruction, second: Instruction) -> bool:
         """Whether `second` is reachable, and only by way of `first`."""
         source, target, entry = first.block, second.block, self._function.blocks.first
-        if target is not entry and target not in control_flow(self._function).search_parents:
+        if target is not entry and target not in self._reachable:
             return False
         if source is target:
             return first.comes_before(second)

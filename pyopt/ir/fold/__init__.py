@@ -20,6 +20,7 @@ from pyopt.ir.fold.scalars import (
     is_lanewise_intrinsic,
 )
 from pyopt.ir.function import Function
+from pyopt.ir.globals import GlobalVariable
 from pyopt.ir.instructions import Instruction
 from pyopt.ir.types import Type
 from pyopt.ir.values import Value
@@ -67,6 +68,8 @@ def _fold_constants(instruction: Instruction, operands: Sequence[Constant]) -> C
         return _choose(operands)
     if opcode == "select":
         return aggregates.map_lanes(type, operands, _choose)
+    if opcode == "load" and isinstance(operands[0], GlobalVariable) and not operands[0].is_constant:
+        return None
     block = instruction.parent
     function = None if block is None else block.parent
     layout = _known_layout(function)

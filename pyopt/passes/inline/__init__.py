@@ -58,6 +58,8 @@ class _Inliner:
         self._comdat_sizes = Counter(each.comdat for each in module.globals if each.comdat)
         # For each caller so far, how many levels of calls its body has taken in.
         self._depths: dict[Function, int] = {}
+        # For each caller, the places where an inlined body runs straight on into the code after it.
+        self._joins = Counter[Function]()
         # The type of each caller's landing pads, which would be slow to look for at every call.
         self._exception_types: dict[Function, Type | None] = {}
 
@@ -105,7 +107,7 @@ class _Inliner:
         return accepted
 
     def _accepts(self, call: Instruction, callee: Function) -> bool:
-        reason = why_too_costly(call, callee, self._threshold, self._frames)
+        reason = why_too_costly(call, callee, self._threshold, self._frames, self._joins[callee])
         reason = reason or self._why_illegal(call, callee)
         if reason is None:
             self._frames.spend(call.function, frame_bytes(callee))
@@ -133,6 +135,10 @@ class _Inliner:
             message = f"'{callee.name}' inlined into '{caller.name}'"
             report.remark(message, report.in_source(call), function=caller)
         report.count("calls inlined")
+        self._joins[caller] += self._joins[callee]
+        has_edges = call.opcode == "invoke" or len(callee.blocks) > 1
+        if has_edges and len(body_summary(callee).returns) == 1:
+            self._joins[caller] += 1
         passed = set(call.arguments)
         is_last_call = callee.has_one_use and self._is_discardable(callee)
         return [inner for inner in splice(call, takes_body=is_last_call) if inner.callee in passed]

@@ -13,8 +13,9 @@ _HINT_FACTOR = 2
 
 
 def why_too_costly(
-    call: Instruction, callee: Function, threshold: int, frames: FrameBudget
+    call: Instruction, callee: Function, threshold: int, frames: FrameBudget, joins: int
 ) -> str | None:
+    """`joins` are the ends of bodies that the callee has taken in. Each counts as a branch."""
     for attribute in ("noinline", "optnone"):
         if call.has_attribute(attribute):
             return f"it is '{attribute}'"
@@ -26,9 +27,9 @@ def why_too_costly(
         return frames.why_no_room(call.function, 0, is_variable=True)
     if is_forced:
         return None
-    limit = _size_limit(callee, threshold)
-    if body.size > limit:
-        return f"it has {body.size} instructions, and the limit is {limit}"
+    size, limit = body.size + joins, _size_limit(callee, threshold)
+    if size > limit:
+        return f"it has {size} instructions, and the limit is {limit}"
     return frames.why_no_room(call.function, frame_bytes(callee), is_variable=False)
 
 

@@ -10,11 +10,14 @@ No rule builds an instruction. A rule may make a result less poisonous, and neve
 
 from __future__ import annotations
 
+from pyopt.analysis.cfg import control_flow
+from pyopt.analysis.effects import is_removable
 from pyopt.ir import Function, Instruction, Value
 from pyopt.pass_api.definition import function_pass
 from pyopt.pass_api.peephole import rewrite
 from pyopt.passes.instsimplify import arithmetic, choices, comparisons, conversions
 from pyopt.passes.instsimplify.rules import RULES
+from pyopt.transforms.local import erase_if_dead
 
 __all__ = ["arithmetic", "choices", "comparisons", "conversions", "instsimplify", "simplify"]
 
@@ -22,7 +25,22 @@ __all__ = ["arithmetic", "choices", "comparisons", "conversions", "instsimplify"
 @function_pass("instsimplify")
 def instsimplify(function: Function) -> None:
     """Fold constants and apply identities such as x + 0 = x, without making new instructions."""
-    rewrite(function, RULES, erase_dead=True)
+    # After the other clean-up passes there is often nothing to simplify, and no need of a worklist.
+    if not function.is_declaration and _has_simplifiable(function):
+        rewrite(function, RULES, erase_dead=True)
+
+
+def _has_simplifiable(function: Function) -> bool:
+    """Whether a rule applies to some instruction. Unused ones are erased on the way to it."""
+    for block in control_flow(function).reverse_postorder:
+        for instruction in block.instructions[:-1]:
+            if instruction.parent is None or instruction.opcode == "store":
+                continue
+            if not instruction.is_used and is_removable(instruction):
+                erase_if_dead([instruction])
+            elif simplify(instruction) is not None:
+                return True
+    return False
 
 
 def simplify(instruction: Instruction) -> Value | None:

@@ -16,9 +16,10 @@ with the warning "'%x' may be used uninitialized". It never makes undef.
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
+from itertools import count
 
-from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.executable import executable
+from pyopt.analysis.frontiers import frontiers
 from pyopt.ir import Function, Instruction, Value
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
@@ -61,7 +62,7 @@ def promote(
         candidates = _stored_in(slots, waiting) if waiting else []
         slots = _forward_single_stores(function, slots)
         if slots:
-            position = position or _positions(function)
+            _number_blocks_of(function, slots, position)
             rounds += 1
             if rounds == _FRESH_ROUNDS:
                 running = executable(function)
@@ -104,8 +105,14 @@ def _stored_in(
     return [value for value in stored if value in among and isinstance(value, Instruction)]
 
 
-def _positions(function: Function) -> dict[Instruction, int]:
-    """Numbers the reachable instructions, each after all that dominate it."""
-    blocks = dominator_tree(function).preorder if len(function.blocks) > 1 else function.blocks
-    instructions = [each for block in blocks for each in block.instructions[:]]
-    return dict(zip(instructions, range(len(instructions)), strict=True))
+def _number_blocks_of(
+    function: Function,
+    slots: dict[Instruction, list[Instruction]],
+    position: dict[Instruction, int],
+) -> None:
+    """Give a position to each reachable access, after those of all that dominate it."""
+    blocks = {each.block for found in slots.values() for each in found if each not in position}
+    numbers = frontiers(function).number if len(function.blocks) > 1 else {function.entry: 0}
+    for block in blocks:
+        if block in numbers:
+            position.update(zip(block.instructions[:], count(numbers[block] << 32)))

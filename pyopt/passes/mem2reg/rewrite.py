@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from pyopt.analysis.cfg import control_flow
+from pyopt.analysis.frontiers import frontiers
 from pyopt.ir import Block, Builder, DebugRecord, Instruction, Poison, Undef, Value
 from pyopt.ir.block import erase_instructions
 from pyopt.ir.stack import is_static_alloca
@@ -140,12 +141,8 @@ def _place_phis(reaching: Reaching, phis: list[Instruction], values: _Values) ->
     order = {slot: index for index, slot in enumerate(reaching.slots)}
     versions = Counter[Instruction]()
     builders: dict[Block, Builder] = {}
-    phis.sort(
-        key=lambda phi: (
-            order[reaching.merges[phi].slot],
-            reaching.position[reaching.merges[phi].block.terminator],
-        )
-    )
+    merges, numbers = reaching.merges, frontiers(reaching.function).number
+    phis.sort(key=lambda phi: (order[merges[phi].slot], numbers[merges[phi].block]))
     for phi in phis:
         slot, block, _ = reaching.merges[phi]
         if slot.name:

@@ -14,8 +14,13 @@ _STARTS_BLOCK = intrinsics.having("starts block")
 
 def fold_lone_phis(graph: Graph, block: Block) -> None:
     """With one predecessor, a phi has no choice to make."""
-    sources = graph.sources[block]
-    if len(sources) == 1 and block not in sources:
+    sources, first = graph.sources[block], block.instructions.first
+    if (
+        first is not None
+        and first.opcode.leads_block
+        and len(sources) == 1
+        and block not in sources
+    ):
         for phi in block.phis:
             value = phi.operand(0)
             phi.replace_with(Poison(phi.type) if value is phi else value)
@@ -25,10 +30,9 @@ def absorb_successor(graph: Graph, block: Block, successor: Block) -> bool:
     """Merge into `block` the one that it jumps to, if nothing else goes there."""
     if successor is block or len(graph.sources[successor]) != 1 or successor.has_address_taken:
         return False
-    if any(
-        each.opcode == "call" and each.intrinsic in _STARTS_BLOCK for each in successor.instructions
-    ):
-        return False
+    for instruction in successor.instructions[:]:
+        if instruction.opcode.is_call and instruction.intrinsic in _STARTS_BLOCK:
+            return False
     merge_blocks(block, successor)
     graph.merge(block, successor)
     report.count("blocks merged")

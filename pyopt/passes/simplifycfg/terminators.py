@@ -51,14 +51,11 @@ def _only_target(branch: Instruction, successors: list[Block]) -> Block | None:
     if branch.opcode != "br":
         return successors[0] if len(set(successors)) == 1 else None
     if_true, if_false = successors
-    if if_true is if_false or _is_unreachable(if_true):
-        return if_false
-    return if_true if _is_unreachable(if_false) else None
-
-
-def _is_unreachable(block: Block) -> bool:
-    first = block.instructions.first
-    return first is not None and first.opcode == "unreachable"
+    for side, other in ((if_true, if_false), (if_false, if_true)):
+        first = side.instructions.first
+        if side is other or (first is not None and first.opcode == "unreachable"):
+            return other
+    return None
 
 
 def _cannot_unwind(invoke: Instruction) -> bool:

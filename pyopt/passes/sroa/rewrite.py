@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.analysis.alloca_uses import AllocaAccess, AllocaUses, accessed_type
+from pyopt.analysis.alloca_uses import AllocaAccess, AllocaUses
 from pyopt.ir import (
     I8,
     Attribute,
@@ -62,15 +62,17 @@ def _point_at_piece(access: AllocaAccess, partition: Partition) -> bool:
     if access.kind not in ("load", "store"):
         return False
     pieces, old = partition.within(access.start, access.end), access.instruction
-    if len(pieces) != 1 or pieces[0].type is not accessed_type(access):
+    operands = old.operands
+    value = old if access.kind == "load" else operands[0]
+    if len(pieces) != 1 or pieces[0].type is not value.type or isinstance(value, Undef):
         return False
-    slot, index = _slot(pieces[0]), 1 if access.kind == "store" else 0
-    # The others stay in memory, where the alignment and metadata would have to be right.
-    if pieces[0].stays_in_memory or isinstance(pieces[0].type, TargetType):
+    # Such a piece stays in memory, where the alignment and metadata would have to be right.
+    if pieces[0].stays_in_memory or isinstance(value.type, TargetType):
         return False
-    if old.operand(index).type is not slot.type or isinstance(old.operand(0), Undef):
+    slot = _slot(pieces[0])
+    if operands[-1].type is not slot.type:
         return False
-    old.set_operand(index, slot)
+    old.set_operand(len(operands) - 1, slot)
     return True
 
 

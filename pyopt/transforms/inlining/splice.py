@@ -19,6 +19,7 @@ from pyopt.ir import (
     Value,
     stack,
 )
+from pyopt.ir.block import move_rest
 from pyopt.ir.builder import line_zero
 from pyopt.ir.clone import copy_body, move_body
 from pyopt.ir.clone_metadata import InlinedAt
@@ -55,9 +56,10 @@ def splice(call: Instruction, *, takes_body: bool = False) -> list[Instruction]:
     if (personality := callee.personality) and not caller.personality:
         caller.personality = personality
     outer_pad = OuterPad(call) if call.opcode == "invoke" else None
-    # Straight-line code goes in the call's place, and needs no block to return to.
-    is_straight = callee.blocks.first is callee.blocks.last and bool(summary.returns)
-    after = None if is_straight and outer_pad is None else _continuation(call)
+    # What follows the call takes the place of a lone `ret`. Otherwise it needs a block of its own.
+    after = None if len(summary.returns) == 1 else _continuation(call)
+    if after is None and call.next is not None and len(callee.blocks) > 1:
+        keep_allocas_in_entry(call.next)
 
     saved = stack.save_stack(Builder(call)) if summary.has_dynamic_alloca else None
     values: dict[Value, Value] = dict(zip(callee.arguments, call.arguments, strict=True))
@@ -80,7 +82,7 @@ def splice(call: Instruction, *, takes_body: bool = False) -> list[Instruction]:
     returns = _counterparts(summary.returns, values)
     if returns and (temporaries or saved):
         # Several returns share one copy of the clean-up.
-        builder = Builder(after.instructions[0] if after and len(returns) > 1 else returns[0])
+        builder = Builder(returns[0] if after is None else after.instructions[0])
         for temporary in temporaries:
             stack.mark_lifetime(builder, "end", temporary)
         if saved is not None:
@@ -171,7 +173,7 @@ def _return_to(after: Block | None, returns: list[Instruction], call: Instructio
     """Turn the `ret`s into branches, and the call into the value returned."""
     if call.type is not VOID:
         result = returns[0].operand(0) if returns else call
-        if after is not None and len(returns) > 1:
+        if after is not None and returns:
             results = [(each.operand(0), each.block) for each in returns]
             builder = Builder(after.instructions[0])
             builder.debug_loc = call.debug_loc
@@ -179,8 +181,23 @@ def _return_to(after: Block | None, returns: list[Instruction], call: Instructio
             result = builder.phi(call.type, results, name)
         # In unreachable code a call may be given, and return, its own result.
         call.replace_all_uses_with(Poison(call.type) if result is call else result)
+    if after is not None:
+        for leaving in returns:
+            Builder(leaving).br(after)
+    else:
+        _continue_at(returns[0], call)
     call.erase()
     for leaving in returns:
-        if after is not None:
-            Builder(leaving).br(after)
         leaving.erase()
+
+
+def _continue_at(only_return: Instruction, call: Instruction) -> None:
+    """Make the block of a body's only `ret` go on as the call would have."""
+    source, end = call.block, only_return.block
+    if call.next is None:
+        normal = call.successors[0]
+        Builder(only_return).br(normal)
+        for phi in normal.phis:
+            phi.replace_operand(source, end)
+    elif end is not source:
+        move_rest(call.next, end)

@@ -28,7 +28,7 @@ pad:
 ; CHECK-NEXT:      catch ptr @inner_type
 ; CHECK-NEXT:      catch ptr @outer_type
 ; CHECK-NEXT:    br label %catch.body
-; CHECK:         %r2 = phi i32 [ %b.i, %callee.exit ]
+; CHECK:         %r2 = phi i32 [ %b.i, %ok.i ]
 ; CHECK:       catch:
 ; CHECK-NEXT:    %where = phi i32 [ 7, %entry ]
 ; CHECK:       catch.body:
