@@ -6,7 +6,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -31,13 +30,13 @@ class Cost(NamedTuple):
 
 
 def measure(command: Command) -> Cost:
-    start = time.perf_counter()
+    """CPU time, which for these single-threaded runs is the wall time on an idle machine."""
     process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise click.ClickException(f"failed: {' '.join(map(str, command[:6]))}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / 1024)
+    return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
 def best(commands: Sequence[Command], runs: int) -> list[Cost]:
