@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Protocol, Self, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self, TypeAlias
 
 from pyopt.diagnostics import IRError, Location
 from pyopt.ir.constants import Constant, Poison
@@ -163,9 +163,13 @@ class MDNode(User):
         self._substitute(value, None)
 
 
-# A debug node's kind, whether it is distinct, its `scope` and its `inlinedAt`. That is enough to
-# follow a location to its function, and the reader can tell it without building the node.
-NodeOutline: TypeAlias = tuple[str, bool, MDNode | None, MDNode | None]
+class NodeOutline(NamedTuple):
+    """Enough of a debug node to follow it to its function. The reader can tell it from the text."""
+
+    kind: str
+    is_distinct: bool
+    scope: MDNode | None = None
+    inlined_at: MDNode | None = None
 
 
 class ValueAsMetadata(User):

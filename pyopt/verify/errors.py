@@ -6,6 +6,8 @@ global gives it that place, so that a rule is one condition and one sentence.
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from pyopt.diagnostics import Diagnostic, Location, PyoptError, shorten
 from pyopt.ir.debug_records import DebugRecord
 from pyopt.ir.globals import GlobalValue
@@ -14,6 +16,8 @@ from pyopt.ir.locals import Local
 from pyopt.ir.metadata import MDNode
 from pyopt.ir.module import Module
 
+# A rule for instructions raises PyoptError if it is broken.
+Rule = Callable[[Instruction], None]
 Where = Local | GlobalValue | DebugRecord | Location | None
 
 

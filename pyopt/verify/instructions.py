@@ -10,7 +10,6 @@ The reader has checked the types of what it read. Those of an edited instruction
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import IRError, PyoptError, shorten
@@ -37,7 +36,7 @@ from pyopt.ir.types import (
     Type,
     VectorType,
 )
-from pyopt.verify.errors import invalid, placed, require
+from pyopt.verify.errors import Rule, invalid, placed, require
 from pyopt.verify.exceptions import rule_for
 from pyopt.verify.queries import (
     has_size,
@@ -50,8 +49,6 @@ from pyopt.verify.queries import (
 
 if TYPE_CHECKING:
     from pyopt.verify.verifier import Verifier
-
-Rule = Callable[[Instruction], None]
 
 _LITERALS = {ConstantInt, ConstantAggregate, ConstantZero, ConstantSplat, InlineAsm, Poison, Undef}
 _UNWINDING = ("invoke", "resume", "catchret", "cleanupret")

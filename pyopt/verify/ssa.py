@@ -70,10 +70,11 @@ def _check_phi(function: Function, phi: Instruction) -> None:
 
 def _check_edges(phi: Instruction, edges: Counter[Block]) -> None:
     listed = Counter(block for _, block in phi.incoming)
-    for block in edges - listed:
-        raise invalid(f"this phi lacks an entry for an edge from {quoted_name(block)}", phi)
-    for block in listed - edges:
-        raise invalid(f"this phi has an entry too many for {quoted_name(block)}", phi)
+    missing, surplus = list(edges - listed), list(listed - edges)
+    if missing:
+        raise invalid(f"this phi lacks an entry for an edge from {quoted_name(missing[0])}", phi)
+    if surplus:
+        raise invalid(f"this phi has an entry too many for {quoted_name(surplus[0])}", phi)
     chosen: dict[Block, Value] = {}
     for value, block in phi.incoming:
         other = chosen.setdefault(block, value)

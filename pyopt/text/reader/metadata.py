@@ -92,8 +92,9 @@ class NodeTable(dict[str, MDNode]):
             return None
         distinct, kind, scope, inlined_at = found.groups()
         if kind is None:
-            return "DISubprogram", distinct is not None, None, None
-        return kind, distinct is not None, self[scope], self[inlined_at] if inlined_at else None
+            return NodeOutline("DISubprogram", distinct is not None)
+        call_site = self[inlined_at] if inlined_at else None
+        return NodeOutline(kind, distinct is not None, self[scope], call_site)
 
     def check(self, indices: list[int]) -> None:
         """Check the syntax and references of these definitions, many at a time."""

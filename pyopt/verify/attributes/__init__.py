@@ -139,8 +139,9 @@ class AttributeChecker:
             from difflib import get_close_matches
 
             # Only a word that is nearly a known one is more likely a slip than a new attribute.
-            for close in get_close_matches(name[:100], KEYWORD_RULES, n=1, cutoff=0.85):
-                message += f"; did you mean '{close}'?"
+            close = get_close_matches(name[:100], KEYWORD_RULES, n=1, cutoff=0.85)
+            if close:
+                message += f"; did you mean '{close[0]}'?"
                 verifier.warnings.append(Diagnostic("warning", message, owner.location))
         elif name not in verifier.of_input.foreign_attributes:
             raise invalid(message + did_you_mean(name, KEYWORD_RULES))

@@ -83,8 +83,9 @@ def check_function(function: Function, found: frozenset[str], is_intrinsic: bool
         require(function.unnamed_addr == "unnamed_addr", "'jumptable' needs 'unnamed_addr' too")
     if "naked" in found:
         for argument in function.arguments:
-            for user in argument.instruction_users:
-                raise invalid(f"a 'naked' function cannot use {quoted_name(argument)}", user)
+            if argument.is_used:
+                message = f"a 'naked' function cannot use {quoted_name(argument)}"
+                raise invalid(message, argument.instruction_users[0])
     if "swifterror" in found:
         from pyopt.verify.calls.stack_arguments import check_swifterror_uses
 

@@ -71,8 +71,9 @@ def _check_range(text: str, type: Type) -> None:
 
 
 def _check_allocator_kind(words: set[str]) -> None:
-    for word in sorted(words - _ALLOCATOR_ROLES - _ALLOCATOR_TRAITS):
-        raise invalid(f"the attribute 'allockind' has no kind '{shorten(word)}'")
+    unknown = words - _ALLOCATOR_ROLES - _ALLOCATOR_TRAITS
+    if unknown:
+        raise invalid(f"the attribute 'allockind' has no kind '{shorten(min(unknown))}'")
     roles = words & _ALLOCATOR_ROLES
     require(len(roles) == 1, "the attribute 'allockind' needs one of alloc, realloc and free")
     require("free" not in words or words == roles, "an 'allockind' of free can say nothing more")

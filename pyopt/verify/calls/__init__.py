@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir import Function, InlineAsm, Instruction
 from pyopt.ir.types import LABEL, METADATA, TOKEN, Type
-from pyopt.verify.errors import invalid, placed, require
+from pyopt.verify.errors import Rule, invalid, placed, require
 from pyopt.verify.globals import check_use_of_reserved, is_reserved
 from pyopt.verify.globals.functions import INTRINSIC_TYPES
 from pyopt.verify.queries import AMX, has_attributes, scalar_width, strip_casts
 
 if TYPE_CHECKING:
-    from pyopt.verify.instructions import Rule
     from pyopt.verify.intrinsics import IntrinsicChecker
     from pyopt.verify.verifier import Verifier
 
@@ -41,9 +40,9 @@ class CallChecker:
     def check_shape(self, call: Instruction) -> list[Rule]:
         """Check what all calls of this shape share. Returns the rules that each must pass too."""
         details, signature = call._details, call.function_type
-        found = (
-            self._verifier.attributes.check_call(call) if has_attributes(details) else frozenset()
-        )
+        found: frozenset[str] = frozenset()
+        if has_attributes(details):
+            found = self._verifier.attributes.check_call(call)
         if details.calling_convention in _UNCALLABLE:
             raise invalid(f"the convention '{details.calling_convention}' is not for calls")
         rules: list[Rule] = []

@@ -48,8 +48,9 @@ def _check_function(function: Function) -> None:
             elif is_convergent:
                 uncontrolled.append(call)
             is_first = is_first and not is_convergent
-    for call in uncontrolled:
-        raise invalid("this convergent call needs a token, since its function uses them", call)
+    if uncontrolled:
+        message = "this convergent call needs a token, since its function uses them"
+        raise invalid(message, uncontrolled[0])
     _check_nesting(function, controlled)
     _check_cycles(function, {call: token for call, token in controlled.items() if token})
 
@@ -104,7 +105,11 @@ def _check_nesting(function: Function, controlled: dict[Instruction, Instruction
 
 
 def _check_cycles(function: Function, tokens: dict[Instruction, Instruction]) -> None:
-    """Go through the cycles from the outside in. Those in a cycle remain without its header."""
+    """Go through the cycles from the outside in.
+
+    A cycle is a strongly connected component. The cycles nested in it are the components that are
+    left once its header is taken out.
+    """
     flow, tree = control_flow(function), dominator_tree(function)
     order = {block: index for index, block in enumerate(flow.reverse_postorder)}
     users: dict[Block, list[Instruction]] = {}

@@ -104,7 +104,7 @@ class DebugInfoChecker:
             raise broken_debug_info(message, where)
 
     def _require_kind(self, node: MDNode, kind: str, where: Where) -> None:
-        if self._scopes.outline(node)[0] != kind:
+        if self._scopes.outline(node).kind != kind:
             raise broken_debug_info(f"this '!dbg' must be a '!{kind}', not {kind_of(node)}", where)
 
     def check_function(self, function: Function) -> None:
@@ -126,7 +126,7 @@ class DebugInfoChecker:
         subprogram = attached[0]
         self._require_version(function)
         self._require_kind(subprogram, "DISubprogram", function)
-        is_distinct = self._scopes.outline(subprogram)[1]
+        is_distinct = self._scopes.outline(subprogram).is_distinct
         if function.is_declaration:
             if is_distinct:
                 raise broken_debug_info("a declaration cannot have a distinct subprogram", function)
@@ -168,7 +168,7 @@ class DebugInfoChecker:
             self._nodes.check(node, instruction)
 
     def _is_location(self, item: Item) -> TypeGuard[MDNode]:
-        return isinstance(item, MDNode) and self._scopes.outline(item)[0] == "DILocation"
+        return isinstance(item, MDNode) and self._scopes.outline(item).kind == "DILocation"
 
     def _check_location(
         self, location: MDNode, subprogram: MDNode | None, user: Instruction

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from pyopt.diagnostics import shorten
+from pyopt.diagnostics import PyoptError, shorten
 from pyopt.ir import ConstantInt, MDNode, Module
 from pyopt.ir.metadata import Item, Symbol
 from pyopt.verify.debug_info.expressions import check_expression, check_fragment
@@ -99,7 +99,7 @@ class NodeChecker:
 
     def _sort_of(self, item: Item) -> str | None:
         if isinstance(item, MDNode):
-            return self._scopes.outline(item)[0]
+            return self._scopes.outline(item).kind
         if isinstance(item, int | ConstantInt):
             return NUMBER
         return NULL if item is None else None
@@ -107,8 +107,8 @@ class NodeChecker:
     def _check_place(self, node: MDNode) -> None:
         scope = node.node_field("scope")
         assert scope is not None
-        kind, is_distinct, _, _ = self._scopes.outline(scope)
-        if kind == "DISubprogram" and not is_distinct:
+        outline = self._scopes.outline(scope)
+        if outline.kind == "DISubprogram" and not outline.is_distinct:
             raise _fault(node, "cannot be in a subprogram that is only declared")
         if (
             node.kind == "DILexicalBlock"
@@ -128,7 +128,7 @@ class NodeChecker:
                 raise _fault(subprogram, f"cannot retain {kind_of(node)} of another function")
 
 
-def _fault(node: MDNode, complaint: str) -> Exception:
+def _fault(node: MDNode, complaint: str) -> PyoptError:
     return broken_debug_info(f"a '!{node.kind}' {complaint}")
 
 

@@ -28,7 +28,7 @@ def check_record(record: DebugRecord, scopes: Scopes, parameters: dict[object, M
         raise broken_debug_info("a debug record cannot come before a phi")
     nodes = {role: node for role, node in record._attachments if role in _KINDS}
     for role, node in nodes.items():
-        kind = scopes.outline(node)[0]
+        kind = scopes.outline(node).kind
         if kind != _KINDS[role] or (not kind and node.elements):
             name = "place" if role == "dbg" else role.replace("_", " ")
             raise broken_debug_info(f"the {name} of '#dbg_{record.kind}' cannot be {kind_of(node)}")
@@ -42,14 +42,12 @@ def check_record(record: DebugRecord, scopes: Scopes, parameters: dict[object, M
         return
     _check_values(record)
     check_fragment(subject, nodes["expression"])
-    is_own = (
-        scopes.outline(place)[3] is None
-        and record.instruction
-        and record.instruction.function.subprogram
-    )
-    number = subject.fields.get("arg") if is_own else None
-    if number and not is_same_metadata(parameters.setdefault(number, subject), subject):
-        raise broken_debug_info(f"two variables describe parameter {number}")
+    # The parameters of an inlined function have numbers of their own.
+    is_inlined = scopes.outline(place).inlined_at is not None
+    if not is_inlined and record.instruction and record.instruction.function.subprogram:
+        number = subject.fields.get("arg")
+        if number and not is_same_metadata(parameters.setdefault(number, subject), subject):
+            raise broken_debug_info(f"two variables describe parameter {number}")
 
 
 def _check_values(record: DebugRecord) -> None:

@@ -7,6 +7,7 @@ from pyopt.ir.metadata import Item, NodeOutline
 from pyopt.verify.errors import broken_debug_info
 
 LEXICAL_BLOCKS = ("DILexicalBlock", "DILexicalBlockFile")
+_NOT_LOCAL = "the scope here is not a subprogram, or a block in one"
 
 
 class Scopes:
@@ -23,7 +24,8 @@ class Scopes:
             found = self._module._source.outline(node)
             if found is not None:
                 return found
-        return node.kind, node.is_distinct, node.node_field("scope"), node.node_field("inlinedAt")
+        scope, inlined_at = node.node_field("scope"), node.node_field("inlinedAt")
+        return NodeOutline(node.kind, node.is_distinct, scope, inlined_at)
 
     def owner_of(self, location: MDNode) -> MDNode:
         """The subprogram of the function that the code at this location was inlined into."""
@@ -51,20 +53,23 @@ class Scopes:
         """The subprogram that is, or encloses, a local scope."""
         chain: dict[MDNode, None] = {}
         while scope not in self._subprograms:
-            kind, _, parent, _ = self.outline(scope) if scope else ("", False, None, None)
-            if scope is None or scope in chain or kind not in ("DISubprogram", *LEXICAL_BLOCKS):
-                raise broken_debug_info("the scope here is not a subprogram, or a block in one")
-            if kind == "DISubprogram":
+            if scope is None or scope in chain:
+                raise broken_debug_info(_NOT_LOCAL)
+            outline = self.outline(scope)
+            if outline.kind == "DISubprogram":
                 self._subprograms[scope] = scope
+            elif outline.kind in LEXICAL_BLOCKS:
+                chain[scope] = None
+                scope = outline.scope
             else:
-                chain[scope], scope = None, parent
+                raise broken_debug_info(_NOT_LOCAL)
         subprogram = self._subprograms[scope]
         self._subprograms.update(dict.fromkeys(chain, subprogram))
         return subprogram
 
     def subprogram_around(self, node: MDNode) -> MDNode:
         """The subprogram in whose source a location, a variable or a label stands."""
-        return self.subprogram_of(self.outline(node)[2])
+        return self.subprogram_of(self.outline(node).scope)
 
 
 def kind_of(item: Item) -> str:

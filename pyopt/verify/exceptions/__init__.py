@@ -6,15 +6,10 @@ or with Windows-style exceptions a `catchswitch`, `catchpad` or `cleanuppad`.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from pyopt.diagnostics import shorten
 from pyopt.ir import Block, Constant, Function, Instruction
 from pyopt.ir.types import ArrayType, Type
-from pyopt.verify.errors import invalid, quoted_name, require
-
-if TYPE_CHECKING:
-    from pyopt.verify.instructions import Rule
+from pyopt.verify.errors import Rule, invalid, quoted_name, require
 
 
 def rule_for(opcode: str) -> Rule:

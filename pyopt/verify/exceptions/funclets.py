@@ -39,8 +39,7 @@ def _check_function(function: Function) -> None:
     for instruction in function.find(*_PARENTS):
         _check_alone(instruction)
     pads = function.find("catchswitch", *_FUNCLET_PADS)
-    for pad in _in_cycles({pad: _parent(pad) for pad in pads}):
-        raise invalid("a pad cannot be nested within itself", pad)
+    _reject_cycles({pad: _parent(pad) for pad in pads}, "a pad cannot be nested within itself")
     # Where the unwind edges that leave each pad go. None stands for the caller.
     exits: dict[Instruction, Instruction | None] = {}
     for terminator in function.find("invoke", "catchswitch", "cleanupret"):
@@ -49,14 +48,14 @@ def _check_function(function: Function) -> None:
         if pad.opcode == "catchpad" and pad in exits:
             message = "an edge out of a catchpad must unwind to where its catchswitch does"
             require(exits[pad] is _target_pad(pad._operands[0]), message, pad)
-    for pad in _in_cycles(exits):
-        raise invalid("these pads unwind to each other in a cycle", pad)
+    _reject_cycles(exits, "these pads unwind to each other in a cycle")
 
 
-def _in_cycles(following: dict[Instruction, Instruction | None]) -> list[Instruction]:
+def _reject_cycles(following: dict[Instruction, Instruction | None], message: str) -> None:
     edges = {pad: [each] if each in following else [] for pad, each in following.items()}
     cyclic = nodes_in_cycles(edges)
-    return [pad for pad in following if pad in cyclic]
+    for pad in following:
+        require(pad not in cyclic, message, pad)
 
 
 def _check_alone(instruction: Instruction) -> None:

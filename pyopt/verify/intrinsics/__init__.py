@@ -1,7 +1,7 @@
 """Calls of intrinsics: the signature and `immarg` operands that `ir/intrinsic_table.py` gives.
 
-The rules that a signature cannot express are in the other files of this folder, by name. As in
-LLVM, a declaration that nothing calls may have any type.
+The rules that a signature cannot express are in the other files of this folder, which register
+them by name. As in LLVM, a declaration that nothing calls may have any type.
 """
 
 from __future__ import annotations
@@ -14,14 +14,11 @@ from pyopt.ir.intrinsics import describe
 from pyopt.ir.signatures import parse_signature
 from pyopt.ir.types import FunctionType
 from pyopt.verify.errors import invalid, quoted_name, require
-from pyopt.verify.intrinsics import frames, operands, vectors
+from pyopt.verify.intrinsics import frames, operands, statepoints, vectors  # noqa: F401
 from pyopt.verify.intrinsics.registry import rule_for
 from pyopt.verify.queries import AMX
 
-# Importing these files registers their rules.
-__all__ = ["IntrinsicChecker", "frames", "operands", "vectors"]
-
-# They unwind in no way that an `invoke` could catch, but mark a region or do nothing.
+# These never throw, but may be invoked to mark a region or to keep an unwind edge alive.
 _MAY_BE_INVOKED = ("llvm.donothing", "llvm.fake.use", "llvm.seh.")
 
 

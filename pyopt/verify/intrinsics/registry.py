@@ -8,9 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pyopt.ir import ConstantInt, Instruction, MDString
-from pyopt.verify.errors import invalid
-
-Rule = Callable[[Instruction], None]
+from pyopt.verify.errors import Rule, invalid
 
 _RULES: dict[str, Rule] = {}
 
@@ -27,8 +25,6 @@ def checks(*names: str) -> Callable[[Rule], Rule]:
 
 
 def rule_for(name: str) -> Rule | None:
-    if name.startswith("llvm.experimental.gc."):
-        import pyopt.verify.intrinsics.statepoints  # noqa: F401
     rule = _RULES.get(name)
     while rule is None and "." in name:
         name = name.rpartition(".")[0]

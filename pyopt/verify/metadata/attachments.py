@@ -7,20 +7,16 @@ stands is in `contents.py`, and is checked once for each node.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import shorten
 from pyopt.ir import Constant, ConstantInt, Function, GlobalValue, Instruction, MDNode, Type
 from pyopt.ir.metadata_kinds import describe_kind
 from pyopt.ir.types import I32, IntType, StructType
-from pyopt.verify.errors import invalid, require
+from pyopt.verify.errors import Rule, invalid, require
 from pyopt.verify.metadata import are_integers, element, string_of
 from pyopt.verify.metadata.contents import CONTENT_RULES, check_ranges
 from pyopt.verify.metadata.tbaa import TBAAChecker
 from pyopt.verify.queries import index_width, is_integer_constant, strip_casts
-
-if TYPE_CHECKING:
-    from pyopt.verify.instructions import Rule
 
 _OF_POINTERS = ("nonnull", "align", "dereferenceable", "dereferenceable_or_null", "nofree")
 _ENTRY_COUNTS = ("function_entry_count", "synthetic_function_entry_count")
