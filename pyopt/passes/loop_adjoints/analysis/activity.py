@@ -92,7 +92,7 @@ class Activity:
 
     def varied_floats(self, value: Value) -> int:
         varied = self.varied[value]
-        return varied and varied & self.types.inferred(value).floats
+        return varied & self.types.inferred(value).floats if varied else 0
 
     def float_parts(self, value: Value) -> list[Slot]:
         """The parts of a value that carry derivatives. A vector of floats is one part."""
@@ -170,7 +170,9 @@ class Activity:
     ) -> None:
         if mask and to and not isinstance(source, Constant):
             self._forwards[source].append(_Edge(mask, target, to, shift))
-            self._backwards[target].append(_Edge(to, source, mask, shift and -shift))
+            self._backwards[target].append(
+                _Edge(to, source, mask, None if shift is None else -shift)
+            )
 
     def _regions(self, pointer: Value) -> list[Region]:
         return [region for region in self.points_to.targets(pointer) if self.can_vary(region)]

@@ -67,7 +67,7 @@ class LegalityCheck:
 
     def _varied_floats(self, value: Value) -> int:
         varied = self._activity.varied[value]
-        return varied and varied & self._types.inferred(value).firm_floats
+        return varied & self._types.inferred(value).firm_floats if varied else 0
 
     def _varied_memory(self, values: Iterable[Value]) -> Region | None:
         regions = reachable(r for value in values for r in self._points_to.all_targets(value))

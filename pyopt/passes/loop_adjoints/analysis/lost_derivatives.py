@@ -1,4 +1,8 @@
-"""Refuses two more ways to lose a derivative: through a file or text, and through a second name."""
+"""Refuses two ways to lose a derivative that the points-to analysis cannot see.
+
+One is a round trip through a file or text. The other is a global with two names: the request passes
+it with a shadow, and the function also uses it by its own name, under which it has another shadow.
+"""
 
 from __future__ import annotations
 

@@ -6,8 +6,8 @@ A guard on every product would cost a quarter more time, so only the values foun
 
 - Everything that flows into one side of a mask. A mask is a condition on data that has no
   derivative, such as `valid[i]`, or a test for NaN or infinity.
-- The expression behind any other choice, such as `fmin(w * y[i], 2)`, as far back as the loads and
-  loop-carried values. That keeps guards out of the sum before a ReLU.
+- The expression behind any other choice, such as `fmin(w * y[i], 2)`, as far back as a sum that
+  is carried around a loop or kept in memory. That keeps guards out of the sum before a ReLU.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from pyopt.analysis.dominators import dominator_tree
 from pyopt.analysis.natural_loops import loops
 from pyopt.ir import Block, Instruction, Value
 from pyopt.passes.loop_adjoints.analysis.activity import Activity
+from pyopt.passes.loop_adjoints.analysis.regions import Region
 from pyopt.passes.loop_adjoints.analysis.singularities import is_not_finite
 from pyopt.passes.loop_adjoints.program import ReturningBody
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import Node
@@ -45,17 +46,32 @@ def _behind_choices(activity: Activity, body: ReturningBody) -> Iterator[Value]:
     forest = loops(body.function)
     pending = [value for each in body.instructions for value in _alternatives(activity, each)]
     seen: set[Value] = set()
+    stored = _stored_products(activity, body) if pending else {}
     while pending:
         value = pending.pop()
         if value in seen or not isinstance(value, Instruction) or not activity.active(value):
             continue
         seen.add(value)
         yield value
+        if value.opcode == "load":
+            regions = activity.points_to.targets(value.pointer)
+            pending += [each for region in regions for each in stored.pop(region, ())]
         loop = forest.loop_of(value.block)
         is_carried = value.opcode == "phi" and loop is not None and loop.header is value.block
         if not is_carried:
             operands = (each for each in value.operands if isinstance(each, Instruction))
             pending += [each for each in operands if forest.loop_of(each.block) is loop]
+
+
+def _stored_products(activity: Activity, body: ReturningBody) -> dict[Region, list[Value]]:
+    """The products that go straight into each region. A sum in memory is not among them."""
+    found: dict[Region, list[Value]] = defaultdict(list)
+    for store in body.instructions:
+        value = store.operand(0) if store.opcode == "store" else None
+        if isinstance(value, Instruction) and value.opcode == "fmul":
+            for region in activity.points_to.targets(store.pointer):
+                found[region].append(value)
+    return found
 
 
 def _alternatives(activity: Activity, instruction: Instruction) -> tuple[Value, ...]:

@@ -1,4 +1,9 @@
-"""Offsets into memory that are known up to a stride, as that of a field of `a[i]` is."""
+"""Offsets into memory that are known up to a stride, as that of a field of `a[i]` is.
+
+This is the congruence domain: an offset stands for `start + k * stride` for every integer `k`. A
+stride of 0 is one exact offset, and a stride of 1 is any. Joining only ever shrinks a stride to one
+of its divisors, so a fixed point is soon reached.
+"""
 
 from __future__ import annotations
 

@@ -142,7 +142,24 @@ class PointsTo:
         for stray in strays:
             for offset, _ in self._layout.leaves(stray.type):
                 self._add(stray, offset, {self.unknown: ANYWHERE})
-        return bool(strays)
+        return self._adopt_library_pointers() or bool(strays)
+
+    def _adopt_library_pointers(self) -> bool:
+        """A pointer that no store has set, as a stream's vtable, may have been set by a library."""
+        barriers = (
+            each for each in self._program.calls(Role.BARRIER) if is_barrier(each, EXTERNAL)
+        )
+        handed_out = {region for each in barriers for region in self.targets(each.operand(0))}
+        loads = (each for each in self._program.instructions if each.opcode == "load")
+        unset = [
+            load
+            for load in loads
+            if load.type.is_pointer and not self.held(load)
+            if not handed_out.isdisjoint(self.targets(load.pointer))
+        ]
+        for load in unset:
+            self._add(load, 0, {self.external: ANYWHERE})
+        return bool(unset)
 
     def _new(self, kind: RegionKind, origin: Value, parent: Region | None = None) -> Region:
         self.all_regions.append(Region(kind, origin, parent))

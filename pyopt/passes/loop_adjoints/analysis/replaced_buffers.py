@@ -65,6 +65,11 @@ def _flatten(buffers: list[Buffer]) -> Iterator[Buffer]:
         yield from _flatten(buffer.children)
 
 
+def _is_in_linked_structure(region: Region) -> bool:
+    """Nodes keep their values when they are linked anew, so their seeds are in the right place."""
+    return any(each in each.pointees() for each in reachable([region]))
+
+
 class _Cell:
     """The pointer at one offset in some regions, or in each element of them."""
 
@@ -323,12 +328,14 @@ class ReplacedBuffers:
                 for at, new in self._pointers_written(writer, place):
                     if self._is_handled(holder, at) or not self._may_hold_floats(new):
                         continue
+                    if _is_in_linked_structure(new):
+                        continue
                     cell = _Cell(activity, [holder], at)
                     had_seeds = self._is_released(cell) or self._is_exchanged(cell, new)
                     if had_seeds or (
                         new.kind is RegionKind.HEAP and not self._program.goal.is_split
                     ):
-                        for region in (new, *cell.old):
+                        for region in (new, *cell.old) if had_seeds else (new,):
                             lost.setdefault(region, (writer, holder, had_seeds))
         is_dropped = any(each.is_dup for each in self._freed.intersection(self._unreached))
         for cell in self._handled[:1] if is_dropped else ():
@@ -367,7 +374,7 @@ class ReplacedBuffers:
 
     def _is_exchanged(self, cell: _Cell, new: Region) -> bool:
         """Whether the old buffer moves to another cell of the caller's, as the new one has."""
-        if not new.is_dup or any(new in each.pointees() for each in (new, *cell.old)):
+        if not new.is_dup:
             return False
         if new in cell.old:
             return bool(cell.at.stride)

@@ -1,4 +1,8 @@
-"""Where infinities and NaNs come from, as far as guarding against them costs time."""
+"""Where infinities and NaNs come from.
+
+Guarding a product against `0 * inf` costs time, so it is left out where neither factor can be
+infinite. These predicates tell the constants and divisions that are sure to be finite.
+"""
 
 from __future__ import annotations
 

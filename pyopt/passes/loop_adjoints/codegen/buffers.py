@@ -28,6 +28,8 @@ _NEW, _DELETE = {32: "_Znwj", 64: "_Znwm"}, "_ZdlPv"
 
 
 class _Vector:
+    """The three pointers of a `std::vector`."""
+
     START, END, CAPACITY = Field(0), Field(1), Field(2)
     FIELDS = (START, END, CAPACITY)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pyopt.analysis.pointer_uses import pointer_uses
 from pyopt.ir import Constant, GlobalVariable, Instruction, Value, stack
+from pyopt.ir.constant_memory import base_and_offset
 from pyopt.passes.loop_adjoints.analysis.global_uses import global_loaded
 from pyopt.passes.loop_adjoints.analysis.origins import origins
 from pyopt.passes.loop_adjoints.program import PassedGlobal
@@ -16,6 +17,12 @@ def passed_globals(pointer: Value, layout: ByteLayout) -> tuple[PassedGlobal, ..
     found = []
     for origin, offset in origins(pointer, layout):
         found += _as_global(origin, offset, layout)
+        # An optimizer passes the pointer that was stored in a global, without loading it again.
+        for store in origin.instruction_users if not isinstance(origin, Constant) else ():
+            if store.opcode == "store" and store.operand(0) is origin:
+                holder = base_and_offset(store.pointer, layout.data_layout)[0]
+                if isinstance(holder, GlobalVariable):
+                    found.append(PassedGlobal(holder, None, is_loaded=True))
         if isinstance(origin, Instruction) and origin.opcode == "alloca":
             for held in _pointers_stored_in(origin, layout):
                 for inner, _ in origins(held, layout):

@@ -65,6 +65,8 @@ _WIDEST = 256
 
 
 class Operand(NamedTuple):
+    """A value or shadow in a request, and how it is passed."""
+
     value: Value
     # What it points to, if it stands for a struct that is passed by value.
     byval: Type | None

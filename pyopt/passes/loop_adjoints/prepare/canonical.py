@@ -111,10 +111,10 @@ def _restore_caught(
 ) -> None:
     """Both edges of the `invoke` join at once, so that the code added after the call still runs."""
     head, pad = call.block, call.function.add_block()
-    invoke = change_to_invoke(call, pad)
-    rest = invoke.successors[0]
     builder = Builder(pad)
     builder.insert(landing)
+    invoke = change_to_invoke(call, pad)
+    rest = invoke.successors[0]
     builder.br(rest)
     builder = Builder(rest.instructions[0])
     if invoke.is_used:

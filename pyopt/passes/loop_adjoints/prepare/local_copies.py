@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from pyopt.ir import FALSE, I8, Builder, ConstantInt, Function, Instruction, IntType, Value
 from pyopt.ir.constant_memory import base_and_offset
+from pyopt.ir.intrinsics import MEM_TRANSFERS
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot, carried_type
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
@@ -28,7 +29,7 @@ def expand_local_copies(function: Function, layout: ByteLayout) -> None:
         if type.scalar is I8 and 1 < layout.size(type) <= _LONGEST and not access.flags:
             _retype(access, layout.size(type))
     for call in function.find("call"):
-        if call.intrinsic in ("llvm.memcpy", "llvm.memmove") and call.operand(3) is FALSE:
+        if call.intrinsic in MEM_TRANSFERS and call.operand(3) is FALSE:
             slots = _fields(call, layout)
             if slots is not None:
                 builder, (target, source) = Builder(call), call.operands[:2]

@@ -220,7 +220,8 @@ class Preparation:
         model_vector_intrinsics(function)
         model_complex_libm(function, self._layout)
         model_bit_tricks(function, self._layout)
-        move_large_arrays(function, self._layout)
+        is_recursive = self._preparer.is_recursive(self.functions[function])
+        move_large_arrays(function, self._layout, is_recursive=is_recursive)
         Fragments(function, self._layout).join()
         if function.revision != revision:
             with quietly():

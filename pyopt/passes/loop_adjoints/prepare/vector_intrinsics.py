@@ -1,4 +1,10 @@
-"""Models of x86's floating-point intrinsics, and of empty inline assembly, in plain IR."""
+"""Models of x86's floating-point intrinsics, and of simple inline assembly, in plain IR.
+
+The instruction stays and gives the value. Its model gives the derivative:
+
+    %r = call @llvm.x86.sse2.max.pd(%a, %b)    =>    the same, with the derivative of
+                                                     select (%a > %b), %a, %b
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""What calls of the C, C++ and Rust libraries, and of intrinsics, mean for a derivative."""
+"""What calls of the C, C++ and Rust libraries, and of intrinsics, mean for a derivative.
+
+Each call has one role, which is found from the callee's name and attributes. A call whose role is
+UNKNOWN is differentiated through its body if it has one, and is otherwise refused if it is active.
+"""
 
 from __future__ import annotations
 

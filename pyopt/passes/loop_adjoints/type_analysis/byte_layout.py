@@ -63,6 +63,8 @@ def carried_type(value: Value) -> Type:
 
 
 class ByteLayout:
+    """The sizes and offsets of one module's target, and how its instructions move bytes."""
+
     def __init__(self, module: Module) -> None:
         self.data_layout = data_layout(module)
         self.word = IntType(self.data_layout.pointer_width())
@@ -122,7 +124,10 @@ class ByteLayout:
         """Where each byte of the result may come from; None if the instruction computes."""
         opcode, size = instruction.opcode, self.size(instruction.type)
         if opcode in ("phi", "select"):
-            return [Move(each, 0, 0, size) for each in instruction.operands[opcode == "select" :]]
+            return [
+                Move(each, 0, 0, size)
+                for each in instruction.operands[1 if opcode == "select" else 0 :]
+            ]
         if opcode in _COPIES:
             first = instruction.operand(0)
             return [Move(first, 0, 0, size)] if self.size(first.type) == size else None

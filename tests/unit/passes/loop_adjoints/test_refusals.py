@@ -1,4 +1,7 @@
-"""What has no derivative is an error that names the instruction, its line and the reason."""
+"""Refusals of what clang makes of C, at -O0 and -O2, and the checks that are left for run time.
+
+The refusals that a few lines of IR can show are in tests/lit/loop-adjoints.
+"""
 
 import subprocess
 
@@ -10,11 +13,9 @@ import pyopt
 pytestmark = support.needs_clang
 
 HEAD = """\
-typedef unsigned long Bits; typedef struct { double a, b; } Two;
+typedef unsigned long Bits;
 void *memcpy(void *, const void *, Bits), *malloc(Bits), *pool(void), *realloc(void *, Bits);
-extern int enzyme_dup, enzyme_const, enzyme_out, enzyme_width, enzyme_strong_zero;
-double __enzyme_autodiff(void *, ...), __enzyme_fwddiff(void *, ...), mystery(double), peek(void);
-void touch(double *); __attribute__((const)) double pure(double); double shared, (*hook)(double);
+extern int enzyme_const; double __enzyme_autodiff(void *, ...); void touch(double *);
 static Bits bits(double x) { Bits b; memcpy(&b, &x, 8); return b; }
 static double number(Bits b) { double x; memcpy(&x, &b, 8); return x; }
 """
@@ -34,12 +35,7 @@ def refusal(source, level="-O0"):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("return mystery(*x);", "'mystery' has no body and no derivative rule"),
-        ("return 2 * pure(*x);", "'pure' has no body and no derivative rule"),
         ("double t = *x; touch(&t); return t;", "can reach local memory, which is active"),
-        ("shared = *x; return peek();", "can reach '@shared'"),
-        ("return hook(*x);", "the function that it calls is not known"),
-        ('double t = *x; __asm__("nop" : "+x"(t)); return t;', "inline assembly"),
         ("return number(0x5fe6eb50c7b537a9 - (bits(*x) >> 1));", "manipulates"),
         ("return bits(*x * 2) * 0x1p-52;", "manipulates"),
         ("((Bits *)x)[n] += 1ul << 52; return x[n / 2];", "manipulates"),
@@ -59,7 +55,6 @@ def refusal(source, level="-O0"):
             "double *p; for (; n > 0; n -= 3) ((char *)&p)[n] = ((char *)&x)[n]; return *p;",
             "part of a pointer",
         ),
-        ("__atomic_fetch_add(x, x[1], 0); return *x;", "atomic"),
         ("double *p = realloc(x, 80); return *p;", "belongs to the caller"),
         ("memcpy((char *)x + n, x, n); return 0;", "nothing tells whether"),
     ],
@@ -73,36 +68,6 @@ def test_instructions(body, reason, level):
     assert found.message.startswith("cannot differentiate '") and reason in found.message
     assert found.location.line == LINE
     assert found.notes[-1].location.line == LINE + 1
-
-
-@pytest.mark.parametrize(
-    ("call", "reason"),
-    [
-        ("autodiff(f, enzyme_width, 2, p, p)", "the shadow for parameter 0 of 'f' is missing"),
-        ("autodiff(f, enzyme_width, (int)x, p, p, x)", "followed by a constant from 1 to 256"),
-        ("reverse(f, p, p, x, 1.0)", "the last argument must be the tape"),
-        ("reverse(f, p, p, x, 1.0, 2.0, p)", "the adjoint of the result has 1 numbers, not 2"),
-        ("autodiff(f, p, p, x, enzyme_strong_zero)", "'enzyme_strong_zero' is not supported"),
-        ("autodiff(f, p, enzyme_const, x)", "the shadow for parameter 0 of 'f' is missing"),
-        ("autodiff(f, p, p)", "the value for parameter 1 of 'f' is missing"),
-        ("autodiff(f, p, p, x, x)", "too many arguments"),
-        ("autodiff(f, p, p, 1)", "has type 'i32', not 'double'"),
-        ("autodiff(f, enzyme_out, p, x)", "'enzyme_out' is for numbers"),
-        ("autodiff(f, p, p, enzyme_dup, x, x)", "cannot receive a gradient"),
-        ("autodiff(mystery, x)", "'mystery' has no body"),
-        ("autodiff(p, x)", "must be a function"),
-        ("autodiff(g, p, p, x)", "leads back to this call"),
-        ("fwddiff(f, p, p, enzyme_out, x)", "'enzyme_out' is for reverse mode"),
-        ("batch(f, p, p, x)", "'__enzyme_batch' is not supported"),
-    ],
-)
-def test_requests(call, reason):
-    found = refusal(
-        "double f(double *p, double x) { return *p * x; } double area(Two t) { return t.a * t.b; }"
-        "double __enzyme_batch(), __enzyme_reverse(void *, ...);"
-        f"double g(double *p, double x) {{ return __enzyme_{call}; }}"
-    )
-    assert reason in found.message and found.location.line == LINE
 
 
 def test_a_global_pointer_is_checked_at_run_time(tmp_path):
@@ -123,3 +88,23 @@ def test_a_global_pointer_is_checked_at_run_time(tmp_path):
         support.run_program(ir, tmp_path, "-xc", other)
     assert caught.value.stdout == "7"
     assert "the memory that '@scratch' points to, which has no shadow" in caught.value.stderr
+
+
+def test_a_function_from_another_module_stops_the_program(tmp_path):
+    source = """
+    double square(double x) { return x * x; }
+    double (*volatile chosen)(double) = square, (*elsewhere(void))(double);
+    double f(double x) { return chosen(x); }
+    int main(void) {
+      __builtin_printf("%g", __enzyme_autodiff(f, 3.0));
+      int fflush(void *); fflush(0);
+      chosen = elsewhere();
+      __enzyme_autodiff(f, 3.0);
+    }"""
+    ir = support.optimize(support.emit_ir(HEAD + source, "-O1"), "autodiff")
+    other = tmp_path / "other.c"
+    other.write_text("double id(double x) { return x; } void *elsewhere(void) { return id; }")
+    with pytest.raises(subprocess.CalledProcessError) as caught:
+        support.run_program(ir, tmp_path, "-xc", other)
+    assert caught.value.stdout == "6"
+    assert "the function that it calls is not in this module" in caught.value.stderr

@@ -48,6 +48,15 @@ double lanes(double *x, int n) {
 CHECK_TWICE(lanes)
 #endif
 
+double absent_bounds(double *x, int n) {
+  static volatile double bounds[3] = {1, INFINITY, 2};
+  double scaled[3], s = 0;
+  for (int i = 0; i < 3; i++) scaled[i] = x[i] * bounds[i];
+  for (int i = 0; i < 3; i++) s += fmin(scaled[i], x[7]) + fmin(x[3] * bounds[i], x[6]);
+  return s + 1 / (1 + exp(2000 * x[5]));
+}
+CHECK(absent_bounds)
+
 enum { LARGE = 600000 };
 OPAQUE static double mean_square(double *grid, int n, double v) {
   double s = 0;
@@ -63,3 +72,9 @@ double large_variable_array(double *x, int n) {
   return mean_square(grid, LARGE, x[0]);
 }
 CHECK(large_variable_array)
+OPAQUE static double deep(double v, int depth) {
+  double grid[2000];
+  return depth ? mean_square(grid, 2000, v) + deep(v, depth - 1) : v;
+}
+double many_frames(double *x, int n) { return deep(x[0], 400); }
+CHECK(many_frames)
