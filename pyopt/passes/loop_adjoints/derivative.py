@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyopt.ir import Builder, Function, Instruction, Value
+from pyopt.ir import Function, Instruction
 from pyopt.pass_api import report
 from pyopt.pass_api.quiet import quietly
 from pyopt.passes.dce import dce
@@ -13,12 +13,10 @@ from pyopt.passes.loop_adjoints.analysis.missing_shadows import MissingShadowChe
 from pyopt.passes.loop_adjoints.analysis.points_to import PointsTo
 from pyopt.passes.loop_adjoints.codegen import signatures
 from pyopt.passes.loop_adjoints.codegen.alias_scopes import Memory
-from pyopt.passes.loop_adjoints.codegen.buffers import match_capacities
 from pyopt.passes.loop_adjoints.codegen.context import Context
-from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, pack
-from pyopt.passes.loop_adjoints.codegen.tangents import Tangents
-from pyopt.passes.loop_adjoints.openmp.calls import region_location
-from pyopt.passes.loop_adjoints.openmp.forks import Sweep, fork, restore_forks
+from pyopt.passes.loop_adjoints.codegen.forward_mode import add_tangents
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
+from pyopt.passes.loop_adjoints.openmp.forks import restore_forks
 from pyopt.passes.loop_adjoints.openmp.lowering import lower_atomic_sums, restore_atomic_sum
 from pyopt.passes.loop_adjoints.openmp.threads import Threads
 from pyopt.passes.loop_adjoints.prepare.canonical import canonicalize, restore_invoke
@@ -43,7 +41,7 @@ class Derivative:
         is_nested: bool,
         recompute: bool,
     ) -> None:
-        self._goal, self._originals = goal, preparation.functions
+        self._originals = preparation.functions
         self._unwindings = {function: canonicalize(function) for function in self._originals}
         atomic_sums = lower_atomic_sums(list(self._originals))
         self._program = program = Program(self._originals, goal, layout)
@@ -55,42 +53,15 @@ class Derivative:
         self._activity = activity = Activity(program, PointsTo(program))
         LegalityCheck(activity).check()
         doubtful = MissingShadowCheck(activity, is_nested).check()
-        self._context = context = Context(
-            activity, runtime, doubtful, Threads(activity, runtime, atomic_sums)
-        )
-        for access in (each for each in program.instructions if each.opcode in ("load", "store")):
-            context.scopes.note(access, Memory.PRIMAL, access.pointer)
-        has_cycles = len(program.bodies) > 1 or bool(program.bodies[program.root].cyclic)
+        threads = Threads(activity, runtime, atomic_sums)
+        self._context = context = Context(activity, runtime, doubtful, threads)
         for function in self._involved():
             name = self._originals[function].name
             context.halves[function] = signatures.declare(context, function, name)
         self.halves = context.halves[program.root]
-        gradient = None
-        if goal.is_forward:
-            self._add_tangents()
-        else:
-            invoked = {each.call for found in self._unwindings.values() for each in found}
-            gradient = Gradient(context, self._originals, invoked, recompute=recompute)
-        context.calls.update(context.custom_calls)
-        for call, derived in context.calls.items():
-            if derived.value is None:
-                call.erase()
-            else:
-                call.replace_with(derived.value)
-        for store in atomic_sums:
-            restore_atomic_sum(store)
-        restore_forks(context, self._originals)
-        variables = gradient.finish() if gradient is not None else {}
-        for function in context.halves:
-            self._move_into_half(function, variables.get(function, []))
-        for function, unwindings in self._unwindings.items():
-            for unwinding in unwindings if function not in context.halves else ():
-                restore_invoke(unwinding, unwinding.call)
-        for stand_in, error in context.missing.items():
-            if stand_in.parent is not None:
-                raise error
-        for function in context.halves:
-            function.erase()
+        has_cycles = len(program.bodies) > 1 or bool(program.bodies[program.root].cyclic)
+        variables = self._differentiate(recompute=recompute)
+        self._replace_copies(variables)
         if has_cycles:
             self._separate_memory()
         with quietly():
@@ -98,6 +69,44 @@ class Derivative:
                 for half in filter(None, pair):
                     instsimplify(half)
                     simplifycfg(half, selects=False)
+
+    def _differentiate(self, *, recompute: bool) -> dict[Function, list[Instruction]]:
+        """Add the derivative's code to the copies. Gives the stack slots that this has taken."""
+        context, gradient = self._context, None
+        for access in self._program.instructions:
+            if access.opcode in ("load", "store"):
+                context.scopes.note(access, Memory.PRIMAL, access.pointer)
+        if context.is_forward:
+            add_tangents(context)
+        else:
+            invoked = {each.call for found in self._unwindings.values() for each in found}
+            gradient = Gradient(context, self._originals, invoked, recompute=recompute)
+        # From here on, the analyses no longer describe the code.
+        context.calls.update(context.custom_calls)
+        for call, derived in context.calls.items():
+            if derived.value is None:
+                call.erase()
+            else:
+                call.replace_with(derived.value)
+        for store in context.threads.atomic_sums:
+            restore_atomic_sum(store)
+        restore_forks(context, self._originals)
+        return gradient.finish() if gradient is not None else {}
+
+    def _replace_copies(self, variables: dict[Function, list[Instruction]]) -> None:
+        context = self._context
+        for function, unwindings in self._unwindings.items():
+            for unwinding in unwindings:
+                derived = context.calls.get(unwinding.call)
+                restore_invoke(unwinding, derived.call if derived else unwinding.call)
+            if function in context.halves:
+                self._move_into_half(function, variables.get(function, []))
+        # A shadow that cannot be had is an error only if something still uses it.
+        for stand_in, error in context.missing.items():
+            if stand_in.parent is not None:
+                raise error
+        for function in context.halves:
+            function.erase()
 
     def _separate_memory(self) -> None:
         self._context.scopes.attach()
@@ -126,43 +135,9 @@ class Derivative:
             found += fresh
         return found
 
-    def _add_tangents(self) -> None:
-        contexts = self._context.lanes()
-        for function in self._context.halves:
-            lanes = [Tangents(context, function) for context in contexts]
-            entering = Builder(function.entry.instructions[0])
-            for sweep in lanes:
-                signatures.define_parameters(sweep, entering)
-                match_capacities(sweep, entering)
-                sweep.build()
-            leaving = self._program.bodies[function].returns[0]
-            builder = Builder(leaving)
-            builder.ret(pack(builder, self._tangent_results(lanes, builder)))
-            leaving.erase()
-            for sweep in lanes:
-                for store in filter(
-                    self._context.threads.atomic_sums.__contains__, sweep.shadow_stores
-                ):
-                    for tangent_store in sweep.shadow_stores[store]:
-                        restore_atomic_sum(tangent_store)
-        for call in filter(self._context.calls.__contains__, self._context.threads.regions):
-            location = region_location(call)
-            assert location is not None
-            fork(self._context, self._context.calls[call].call, location, Sweep.NONE)
-
-    def _tangent_results(self, lanes: list[Tangents], builder: Builder) -> list[Value]:
-        goal, value = self._goal, lanes[0].body.results
-        if lanes[0].function is not self._program.root:
-            return value + signatures.result_shadows(lanes, builder)
-        tangents = signatures.result_shadows(lanes, builder) if goal.has_active_result else []
-        return value + tangents if goal.returns_primal else tangents
-
     def _move_into_half(self, function: Function, variables: list[Instruction]) -> None:
         """Move the code into the function that has the derivative's signature."""
         context, halves = self._context, self._context.halves[function]
-        for unwinding in self._unwindings[function]:
-            derived = context.calls.get(unwinding.call)
-            restore_invoke(unwinding, derived.call if derived else unwinding.call)
         new = halves.forward
         anchor = new.add_block()
         for block in list(function.blocks):
@@ -178,10 +153,6 @@ class Derivative:
             new.metadata["dbg"] = function.metadata.pop("dbg")
         with quietly():
             for half in filter(None, halves):
-                promote(
-                    half,
-                    dict.fromkeys(each for each in variables if each.function is half),
-                    warn=False,
-                )
+                slots = [each for each in variables if each.parent and each.function is half]
+                promote(half, dict.fromkeys(slots), warn=False)
                 dce(half)
-                variables = [each for each in variables if each.parent is not None]

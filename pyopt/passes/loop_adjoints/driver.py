@@ -38,13 +38,14 @@ _DEEPEST = 16
 
 
 class Driver:
-    """A context manager, which removes its scaffolding on the way out."""
+    """One run of the pass. As a context manager, it erases the private copies on the way out."""
 
     def __init__(self, module: Module, *, recompute: bool, checkpoint: bool) -> None:
         self._module, self._recompute, self._checkpoint = module, recompute, checkpoint
         self._existing = set(module.globals)
         self._derivatives: dict[Goal, Halves] = {}
-        self._requests: dict[Function, list[Instruction]] = {}
+        # The functions whose requests have yet to be replaced.
+        self._requests: set[Function] = set()
         self._in_progress: list[Instruction] = []
         self._entry_points = [f for f in module.functions if f.is_declaration and PREFIX in f.name]
 
@@ -55,25 +56,27 @@ class Driver:
         """Erase whatever was added but is not used, which after an error may be half built."""
         remove_barriers(self._module)
         finish_iterations(self._module)
-        kept: dict[GlobalValue, None] = {}
-        added = [each for each in self._module.globals if each not in self._existing]
-        users = {each: _owners(each) for each in added}
-        needs: dict[GlobalValue, list[GlobalValue]] = {}
-        for value, owners in users.items():
-            for owner in owners:
-                needs.setdefault(owner, []).append(value)
-        pending = [each for each in self._module.globals if each in self._existing]
-        for owner in pending:
-            fresh = [each for each in needs.get(owner, ()) if each not in kept]
-            kept.update(dict.fromkeys(fresh))
-            pending += fresh
-        doomed = [each for each in added if each not in kept and each not in self._existing]
-        for value in doomed:
+        unused = self._unused_additions()
+        for value in unused:
             value.drop_definition()
-        for value in (*doomed, *(each for each in self._entry_points if not each.is_used)):
+        for value in (*unused, *(each for each in self._entry_points if not each.is_used)):
             value.erase()
         if self._derivatives:
             add_destructor(self._runtime)
+
+    def _unused_additions(self) -> list[GlobalValue]:
+        """Mark and sweep, from the globals that the module had before."""
+        added = [each for each in self._module.globals if each not in self._existing]
+        mentioned: dict[GlobalValue, list[GlobalValue]] = {}
+        for value in added:
+            for owner in _owners(value):
+                mentioned.setdefault(owner, []).append(value)
+        used, pending = set(self._existing), list(self._existing)
+        while pending:
+            fresh = [each for each in mentioned.get(pending.pop(), ()) if each not in used]
+            used.update(fresh)
+            pending += fresh
+        return [each for each in added if each not in used]
 
     @cached_property
     def _preparer(self) -> Preparer:
@@ -96,10 +99,10 @@ class Driver:
                     raise report.error(f"'{entry_point.name}' can only be called directly", where)
                 if not is_request(user) and ITERATIONS not in entry_point.name:
                     raise report.error(f"'{entry_point.name}' is not supported", where)
-                self._requests[user.function] = []
+                self._requests.add(user.function)
         for function in [each for each in self._module.functions if each in self._requests]:
             self._lower_requests_in(function)
-        for variable in self._module.variables if self._derivatives else ():
+        for variable in self._module.variables if self._entry_points else ():
             # Unoptimized code may still mention a marker that nothing defines.
             if variable.name in MARKERS and variable.is_declaration and variable.is_used:
                 variable.initializer, variable.linkage = zero(variable.value_type), "weak"
@@ -118,6 +121,9 @@ class Driver:
             if request.mode is Mode.TAPE_SIZE:
                 site.replace_by_tape_size()
                 continue
+            if request.mode is Mode.REVERSE_SWEEP:
+                site.replace_by_reverse_sweep()
+                continue
             self._in_progress.append(call)
             try:
                 derivative = self._derivative(request.goal)
@@ -131,7 +137,7 @@ class Driver:
             self._in_progress.pop()
             site.replace(derivative)
             report.count("requests replaced")
-        del self._requests[function]
+        self._requests.remove(function)
 
     def _require_known_target(self, function: Function) -> None:
         """Without sizes no value would seem to hold a float, so each derivative would be zero."""
@@ -232,7 +238,8 @@ def _owners(value: GlobalValue) -> list[GlobalValue]:
     pending = value.users
     for user in pending:
         if isinstance(user, Instruction):
-            found += [user.block.parent] if user.parent and user.block.parent else []
+            if user.parent is not None and user.block.parent is not None:
+                found.append(user.block.parent)
         elif isinstance(user, GlobalValue):
             found.append(user)
         else:

@@ -34,6 +34,8 @@ class PassedGlobal(NamedTuple):
 
 
 class Parameter(NamedTuple):
+    """How one parameter is passed, and what the request shows about its argument."""
+
     passing: Passing
     # The type that the caller's memory is an array of, where the request shows it.
     pointee: Type | None = None
@@ -90,7 +92,7 @@ class ReturningBody:
         self.other_blocks = [block for block in flow.reverse_postorder if block not in live]
 
     def predecessors(self, block: Block) -> list[Block]:
-        """One entry an edge."""
+        """A block is listed once for each of its edges to this one."""
         return [source for source in self._flow.predecessors[block] if source in self.blocks]
 
     @cached_property
@@ -125,6 +127,8 @@ class ReturningBody:
 
 
 class Program:
+    """The private copies for one goal, with the role of each call and the bytes that are moved."""
+
     def __init__(self, functions: Iterable[Function], goal: Goal, layout: ByteLayout) -> None:
         """The root comes first, and nothing calls it."""
         self.goal, self.layout = goal, layout
@@ -188,13 +192,18 @@ class Program:
 
     @cached_property
     def times(self) -> dict[Instruction, tuple[int, int]]:
-        """For each instruction, bounds on when it runs: `a` can follow `b` if a[1] >= b[0]."""
+        """The earliest and latest time at which each instruction may run.
+
+        Time is counted in the root. All code in callees may run during any of its calls.
+        """
         root, times, clock = self.bodies[self.root], {}, 0
         for component in root.components:
             for block in component:
                 for instruction in block.instructions:
                     times[instruction] = clock, clock
-                    clock += block not in root.cyclic
+                    # All the instructions of a cycle have one time.
+                    if block not in root.cyclic:
+                        clock += 1
             clock += 1
         calls = [times[call][0] for call in self.calls(Role.PRIVATE_COPY) if call in times] or [0]
         during_calls = min(calls), max(calls)

@@ -41,7 +41,7 @@ SIZE_HEADER = 16
 
 
 class Halves(NamedTuple):
-    """What a private copy becomes. Only a callee in reverse mode has a second function."""
+    """What a private copy becomes. In reverse mode, all but a fused root have two functions."""
 
     forward: Function
     reverse: Function | None = None
@@ -55,6 +55,8 @@ class DerivedCall(NamedTuple):
 
 
 class Context:
+    """The analyses of one derivative, and the functions, calls and globals made for it."""
+
     def __init__(
         self,
         activity: Activity,

@@ -56,6 +56,11 @@ def seed_types(goal: Goal) -> list[Type]:
     return [] if goal.function.return_type.is_pointer else value_types(goal) * goal.width
 
 
+def reverse_type(goal: Goal) -> FunctionType:
+    """The type of the root's reverse half, in split mode."""
+    return FunctionType(pack_type(gradient_types(goal)), [*seed_types(goal), PTR, I1])
+
+
 def declare(context: Context, function: Function, name: str) -> Halves:
     """The empty functions that a private copy is to become."""
     goal = context.program.goal
@@ -72,7 +77,7 @@ def declare(context: Context, function: Function, name: str) -> Halves:
             taken += [argument.type] * (1 + goal.shadow_count(parameter))
         if goal.is_split:
             forward = add("augmented", result_types(goal), taken)
-            reverse = add("reverse", gradient_types(goal), [*seed_types(goal), PTR, I1])
+            reverse = add("reverse", gradient_types(goal), list(reverse_type(goal).parameters))
             return Halves(forward, reverse)
         return Halves(add("tangent" if goal.is_forward else "gradient", result_types(goal), taken))
 

@@ -9,6 +9,7 @@ from pyopt.ir import (
     ArrayType,
     Builder,
     ConstantInt,
+    FunctionType,
     Instruction,
     IntType,
     StructType,
@@ -18,10 +19,16 @@ from pyopt.ir import (
 )
 from pyopt.passes.loop_adjoints.codegen.context import Halves
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, returned_values
-from pyopt.passes.loop_adjoints.codegen.signatures import assemble, gradient_types, seed_types
-from pyopt.passes.loop_adjoints.enzyme.requests import Mode, Operand, Request, request_error
-from pyopt.passes.loop_adjoints.enzyme.split_calls import hand_out_tape, tape_arguments
+from pyopt.passes.loop_adjoints.codegen.signatures import (
+    assemble,
+    gradient_types,
+    reverse_type,
+    seed_types,
+)
+from pyopt.passes.loop_adjoints.enzyme.requests import Operand, Request, request_error
+from pyopt.passes.loop_adjoints.enzyme.split_calls import hand_out_tape, take_tape
 from pyopt.passes.loop_adjoints.program import Passing
+from pyopt.passes.loop_adjoints.routines.definition import Code
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.aggregates import extract_bytes, insert_bytes
@@ -40,24 +47,34 @@ class CallSite:
         self._in_memory: dict[int, list[Instruction]] = {}
 
     def replace(self, halves: Halves) -> None:
-        request, call, builder = self._request, self._call, Builder(self._call)
-        derivative, arguments = halves.forward, self._arguments(builder)
-        if request.mode is Mode.REVERSE_SWEEP:
-            assert halves.reverse is not None
-            tape = tape_arguments(self._runtime, builder, request, derivative, arguments)
-            derivative, arguments = halves.reverse, [*self._seeds(builder), *tape]
+        code = Code(self._runtime, self._call)
+        arguments = self._arguments(code)
+        results = self._call_instead(code, halves.forward, halves.forward.function_type, arguments)
+        if halves.reverse is not None:
+            results = hand_out_tape(code, self._request, halves.reverse, arguments, results)
+        else:
+            results = self._with_results_in_memory(code, results)
+        self._finish(code, results)
+
+    def replace_by_reverse_sweep(self) -> None:
+        """The tape knows which function reads it, so no derivative is needed here."""
+        code = Code(self._runtime, self._call)
+        half, last = take_tape(code, self._request, self._arguments(code))
+        arguments = [*self._seeds(code), *last]
+        self._finish(code, self._call_instead(code, half, reverse_type(self._goal), arguments))
+
+    def _call_instead(
+        self, builder: Builder, callee: Value, type: FunctionType, arguments: list[Value]
+    ) -> list[Value]:
+        """Gives the returned values, and leaves the builder where they can be used."""
+        call = self._call
         if call.opcode == "invoke":
             after = split_predecessors(call.successors[0], [call.block])
-            new = builder.invoke(derivative, arguments, after, call.successors[1])
+            new = builder.invoke(callee, arguments, after, call.successors[1], type=type)
             builder.move_to(after.terminator)
         else:
-            new = builder.call(derivative, arguments)
-        results = returned_values(builder, new)
-        if request.mode is Mode.FORWARD_SWEEP:
-            results = hand_out_tape(self._runtime, builder, request, derivative, arguments, results)
-        else:
-            results = self._with_results_in_memory(builder, results)
-        self._finish(builder, results)
+            new = builder.call(callee, arguments, type=type)
+        return returned_values(builder, new)
 
     def replace_by_tape_size(self) -> None:
         """The caller's buffer holds only a pointer to the tape."""

@@ -183,9 +183,7 @@ class RequestReader:
         options = self._options
         goal = Goal(function, self._is_forward, tuple(parameters), width=options.width)
         if self._is_split:
-            # The two calls of a pair must have one goal, whatever else is known at each.
-            plain = tuple(Parameter(each.passing) for each in parameters)
-            goal = goal._replace(parameters=plain, is_split=True)
+            goal = goal._replace(is_split=True)
         else:
             goal = goal._replace(
                 returns_primal=options.returns_primal, has_active_result=options.has_active_result

@@ -39,7 +39,9 @@ class Threads:
         self._points_to = activity.points_to
         # The stores that stand for an `atomicrmw fadd`.
         self.atomic_sums = dict.fromkeys(atomic_sums)
-        self.regions = [call for call in self._program.roles if calls.region_location(call)]
+        # The calls that are parallel regions, each with the library's source location.
+        locations = ((call, calls.region_location(call)) for call in self._program.roles)
+        self.regions = {call: location for call, location in locations if location is not None}
         # The functions that several threads may run at once.
         pending = [call.called_function for call in self.regions]
         self.concurrent: set[Function] = set()

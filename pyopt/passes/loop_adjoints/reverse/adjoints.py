@@ -1,10 +1,15 @@
-"""The adjoint code of one block.
+"""The adjoint code of instructions, by the chain rule.
 
-When the reverse sweep reaches a definition it takes the adjoint, resets it to zero, and hands out
-what it took. So a value of a loop starts each trip afresh, whatever the shape of the loop.
+When the reverse sweep reaches a definition, it takes that value's adjoint, resets it to zero, and
+hands out what it took to the operands. So a value that is defined in a loop starts each trip with
+an adjoint of zero, whatever the shape of the loop. A store is a definition of memory in this sense.
 
-The code built here uses the forward sweep's values as if they were still there. `caching.py` then
-makes that true.
+    %r = fmul %a, %b          g = dr; dr = 0; da += g * b; db += g * a
+    %v = load %p              g = dv; dv = 0; *dp += g
+    store %v, %p              g = *dp; *dp = 0; dv += g
+
+The code built here uses the forward sweep's values as if they were still there.
+`rematerialization.py` and `caching.py` then make that true.
 """
 
 from __future__ import annotations
@@ -40,7 +45,7 @@ class Adjoints:
         """`function` is where the reverse sweep's code goes."""
         self.sweep, self._function = sweep, function
         self._context, self._activity, self._layout = sweep.context, sweep.activity, sweep.layout
-        # Between blocks adjoints are in variables. These are the sums not yet added to them.
+        # Between blocks, adjoints are in stack slots. Within one, their terms are summed here.
         self._sums: dict[Value, dict[Slot, Value]] = {}
         self.variables: dict[tuple[Value, Slot], Instruction] = {}
         self._runs = overlapping_loads(sweep)
@@ -48,7 +53,7 @@ class Adjoints:
         self._waiting: dict[Instruction, Value] = {}
 
     def add(self, builder: Builder, value: Value, slot: Slot, adjoint: Value) -> None:
-        """To any float or vector of floats in a value."""
+        """Add to the adjoint of a float, or of a vector of floats, anywhere in a value."""
         if not self._activity.active(value) & self._layout.mask(slot):
             return
         if slot.type.is_vector and slot.type is not value.type:
@@ -64,7 +69,7 @@ class Adjoints:
         sums[slot] = _sum(builder, sums.get(slot), adjoint)
 
     def take(self, builder: Builder, value: Value, part: Slot) -> Value | None:
-        """None if nothing has been added."""
+        """Give the adjoint of part of a value and reset it. None if it is sure to be zero."""
         adjoint = self._take_sum(builder, value, part)
         is_local = isinstance(value, Instruction) and all(
             user.parent is value.parent and user.opcode != "phi" for user in value.instruction_users
@@ -77,7 +82,7 @@ class Adjoints:
         return total
 
     def flush(self, builder: Builder) -> None:
-        """At the end of a block."""
+        """Add the pending sums to their stack slots, as must be done at the end of a block."""
         for value in list(self._sums):
             for part in self._activity.float_parts(value):
                 if (adjoint := self._take_sum(builder, value, part)) is not None:

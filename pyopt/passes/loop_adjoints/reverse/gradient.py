@@ -10,7 +10,6 @@ from pyopt.passes.loop_adjoints.checkpoints.choice import choose_loops, suggest_
 from pyopt.passes.loop_adjoints.checkpoints.plan import Plan
 from pyopt.passes.loop_adjoints.checkpoints.replay import Replay
 from pyopt.passes.loop_adjoints.codegen.context import Context
-from pyopt.passes.loop_adjoints.openmp.calls import region_location
 from pyopt.passes.loop_adjoints.openmp.forks import Sweep, fork
 from pyopt.passes.loop_adjoints.reverse.postponed_frees import postponable_frees
 from pyopt.passes.loop_adjoints.reverse.rematerialization import Reloads
@@ -60,9 +59,9 @@ class Gradient:
 
     def _fork_regions(self) -> None:
         context = self._context
-        for call in filter(context.calls.__contains__, context.threads.regions):
-            location = region_location(call)
-            assert location is not None
+        for call, location in context.threads.regions.items():
+            if call not in context.calls:
+                continue
             reverse_call = self._functions[call.function].reverse_cfg.reversed_calls[call]
             fork(context, context.calls[call].call, location, Sweep.FORWARD)
             fork(context, reverse_call, location, Sweep.REVERSE)

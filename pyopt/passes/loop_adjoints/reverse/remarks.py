@@ -40,7 +40,9 @@ def _name(reverse_cfg: ReverseCFG, value: Value) -> str:
         return "the trip count of an inner loop"
     if value.type is I1 or value in reverse_cfg.selectors:
         return "a decision"
-    callee = value.called_function
+    if value.type.is_pointer:
+        return "a pointer"
+    callee = value.called_function if value.opcode.is_call else None
     name = (callee.intrinsic.removeprefix("llvm.") or callee.name) if callee else value.opcode
     what = f"{value.type} {name}"
     return f"{what} at line {value.source_location.line}" if value.source_location else what

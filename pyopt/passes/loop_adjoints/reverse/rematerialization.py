@@ -18,6 +18,7 @@ from pyopt.passes.loop_adjoints.reverse.retention import Retention
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.reverse.snapshots import Snapshots
 from pyopt.passes.loop_adjoints.reverse.tape import ALIGN
+from pyopt.passes.loop_adjoints.reverse.trip_counts import TripCounter
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 # At most this many instructions are repeated to get one value.
@@ -71,7 +72,9 @@ class Rematerialization:
             shadow: load for sweep in lanes for shadow, load in sweep.loaded_with.items()
         }
         self.is_fused = reverse_cfg.function is self._body.function
-        self._counters = {counter.index: counter for counter in reverse_cfg.counters.values()}
+        self._counters: dict[Value, TripCounter] = {
+            counter.index: counter for counter in reverse_cfg.counters.values()
+        }
         self._inductions = {
             phi: each for c in reverse_cfg.counters.values() for phi, each in c.inductions.items()
         }
@@ -111,6 +114,7 @@ class Rematerialization:
                         )
 
     def _runs_once(self, block: Block) -> bool:
+        """Whether the values of a block simply stay in their registers for the reverse sweep."""
         return self.is_fused and block not in self._body.cyclic
 
     def _is_free(self, value: Value) -> bool:
@@ -130,9 +134,13 @@ class Rematerialization:
         steps, inputs = [value], list[Value]()
         for step in steps:
             for each in self.recipe(step) or ():
-                if not (self._is_free(each) or each in steps or each in inputs):
-                    is_step = len(steps) < _LONGEST_RECIPE and each not in self._saved
-                    (steps if is_step and self.recipe(each) is not None else inputs).append(each)
+                if self._is_free(each) or each in steps or each in inputs:
+                    continue
+                may_repeat = len(steps) < _LONGEST_RECIPE and each not in self._saved
+                if may_repeat and self.recipe(each) is not None:
+                    steps.append(each)
+                else:
+                    inputs.append(each)
         is_cheaper = sum(self._cost(each, depth) for each in inputs) <= self._cost(value, depth)
         if is_cheaper and len(steps) < _LONGEST_RECIPE:
             self._saved.update(inputs)
@@ -148,9 +156,8 @@ class Rematerialization:
         if value in self._saved and outside >= 0:
             return 0
         rarity = min(max(outside, 0), _DEEPEST)
-        return max(self._context.layout.size(value.type), ALIGN) * int(
-            _TRIPS ** (_DEEPEST - rarity)
-        )
+        size = max(self._context.layout.size(value.type), ALIGN)
+        return size * int(_TRIPS ** (_DEEPEST - rarity))
 
     def recipe(self, value: Value) -> Sequence[Value] | None:
         """What a value can be computed from, if it can be."""
@@ -189,15 +196,15 @@ class Rematerialization:
         if opcode in ("fdiv", "frem"):
             return self._always
         # A second derivative must not find floats or addresses on the tape as integers.
-        return (opcode.is_binary or opcode.is_cast or opcode in _CHEAP) and opcode not in (
-            "bitcast",
-            "inttoptr",
-        )
+        if opcode in ("bitcast", "inttoptr"):
+            return False
+        return opcode.is_binary or opcode.is_cast or opcode in _CHEAP
 
     def _build(
         self, builder: Builder, value: Value, block: Block, built: dict[Value, Value]
     ) -> Value:
-        counter = self._counters.get(value)  # type: ignore[call-overload]
+        """What stands for a value in the mirror of `block`, where `built` is there already."""
+        counter = self._counters.get(value)
         if counter is not None and counter.last is not None and block not in counter.loop:
             return self._build(builder, counter.last, block, built)
         if value in self._passed:

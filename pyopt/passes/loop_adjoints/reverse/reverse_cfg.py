@@ -38,7 +38,7 @@ class LoopEdges(NamedTuple):
 
 
 class ReverseCFG:
-    """Builds the mirrors in `function`. That of the entry is left without a terminator."""
+    """Builds the mirrors in `function`. The entry's mirror is left without a terminator."""
 
     def __init__(self, lanes: list[Adjoints], function: Function, tapes: tuple[Tape, Tape]) -> None:
         self._lanes, self.function = lanes, function
@@ -51,7 +51,7 @@ class ReverseCFG:
             block: function.add_block(block.name and f"{block.name}.reverse")
             for block in reversed(body.blocks)
         }
-        # For a loop with nothing to differentiate, the block before it or before its idle nest.
+        # For each idle loop, the preheader of the outermost idle loop that it is in.
         self.idle: dict[Loop | None, Block] = {}
         self.counters: dict[Loop, TripCounter] = {}
         self.loop_edges: dict[Loop, LoopEdges] = {}
@@ -80,9 +80,9 @@ class ReverseCFG:
         self._clear_on_entry()
 
     def _clear_on_entry(self) -> None:
-        """Outside its loop, the adjoint of a value that stays in the loop is zero already.
+        """Zero the adjoints of a loop's own values as the reverse sweep enters that loop.
 
-        Saying so spares it a phi in each enclosing loop.
+        They are zero already, but saying so spares each of them a phi in every enclosing loop.
         """
         variables = (each for lane in self._lanes for each in lane.variables.items())
         for (value, part), variable in variables:
@@ -176,6 +176,7 @@ class ReverseCFG:
             Builder(self.mirrors[counter.exit]).store(counter.last, index)
 
     def _link(self, block: Block, taken: list[Seed]) -> None:
+        """End a mirror with a branch to the mirror of the block that control came from."""
         builder, loop = Builder(self.mirrors[block]), self.forest.loop_of(block)
         sources = list(dict.fromkeys(self.body.predecessors(block)))
         counter = self.counters[loop] if loop is not None and loop.header is block else None

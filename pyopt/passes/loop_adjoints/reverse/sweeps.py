@@ -27,7 +27,7 @@ from pyopt.passes.loop_adjoints.reverse.snapshots import Snapshots
 from pyopt.passes.loop_adjoints.reverse.tape import STATE_TYPE, Tape
 from pyopt.passes.loop_adjoints.routines import pool, segments, teams
 from pyopt.passes.loop_adjoints.routines.definition import Code
-from pyopt.passes.loop_adjoints.routines.stack import State
+from pyopt.passes.loop_adjoints.routines.stack import Handle, State
 from pyopt.passes.loop_adjoints.rules.formulas import Calculator
 from pyopt.transforms.aggregates import extract_bytes
 
@@ -97,9 +97,8 @@ class Sweeps:
             return tape
         if not self._goal.is_split:
             return Tape(context, self.function)
-        # `enzyme/split_calls.py` keeps a function and its shadows behind the state.
         shadows = self._goal.width * len(self._goal.parameters)
-        size = runtime.size((State.WORDS + 1 + shadows) * runtime.word_bytes)
+        size = runtime.size((Handle.SHADOWS.position + shadows) * runtime.word_bytes)
         state = runtime.allocate(builder, size)
         runtime.stop_if(builder, builder.is_null(state), "out of memory in a gradient")
         tape = Tape(context, self.function, state)

@@ -1,4 +1,8 @@
-"""Trip counters: each loop counts from 0, and its reverse runs the count down."""
+"""Trip counters: each loop counts its trips from 0, and its reverse runs the count down.
+
+The reverse sweep computes a loop's induction variables from the counter. If the number of trips is
+known before the loop starts, not even the counter's last value has to be saved.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from pyopt.analysis.dominators import DominatorTree
 from pyopt.analysis.induction import find_induction_variables, find_trip_count
 from pyopt.analysis.natural_loops import Loop
 from pyopt.analysis.value_ranges import integer_width
-from pyopt.ir import Block, Builder, ConstantInt, Instruction, IntType, Value, zero
+from pyopt.ir import Block, Builder, ConstantInt, Instruction, Value, zero
 from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.prepare.canonical import outermost_invariant
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
@@ -23,17 +27,13 @@ class Induction(NamedTuple):
     step: Value
 
     def build(self, builder: Builder, index: Value, start: Value, step: Value) -> Value:
-        assert isinstance(step.type, IntType) and isinstance(index.type, IntType)
-        if step.type is not index.type:
-            index = builder.cast(
-                "trunc" if step.type.width < index.type.width else "zext", index, step.type
-            )
-        distance = (
-            index if step is ConstantInt(step.type, 1) else builder.binary("mul", index, step)
-        )
+        """The phi's value, from what stands for these three where it is needed."""
+        distance = builder.zext_or_trunc(index, step.type)
+        if not isinstance(step, ConstantInt) or step.value != 1:
+            distance = builder.mul(distance, step)
         if start.type.is_pointer:
-            return builder.gep(IntType(8), start, [distance])
-        return distance if start is zero(start.type) else builder.binary("add", start, distance)
+            return builder.ptr_add(start, distance)
+        return distance if start is zero(start.type) else builder.add(start, distance)
 
 
 class TripCounter:
@@ -52,11 +52,9 @@ class TripCounter:
         self.inductions: dict[Value, Induction] = {
             each.phi: Induction(self.index, each.start, each.step) for each in variables
         }
-        # If it is known on entry: the index of the last trip, the block that the loop then goes
-        # to, and the outermost loop before which that index is computed.
+        # If they are known on entry: the index of the last trip, and where the loop then goes.
         self.last: Value | None = None
         self.exit: Block | None = None
-        self.known_before: Loop | None = None
 
     def count_trips(self, exiting: Block, target: Block, tree: DominatorTree) -> None:
         """Work out the last trip before the loop starts, if possible, given its only way out."""
@@ -64,8 +62,9 @@ class TripCounter:
         count = find_trip_count(self.loop, exiting, tree, is_finite=True)
         if count is None or integer_width(count.variable.step) > self._layout.word.width:
             return
-        self.known_before = outermost_invariant(self.loop, [count.variable.start, count.bound])
-        assert self.known_before is not None and self.known_before.preheader is not None
-        builder = Builder(self.known_before.preheader.terminator)
+        # The further out it is computed, the less often it is saved.
+        outermost = outermost_invariant(self.loop, [count.variable.start, count.bound])
+        assert outermost is not None and outermost.preheader is not None
+        builder = Builder(outermost.preheader.terminator)
         self.last = self._runtime.to_word(builder, expand_backedge_taken_count(count, builder))
         self.exit = target

@@ -36,6 +36,13 @@ class State:
     WORDS = 15
 
 
+class Handle:
+    """In split mode, the state is on the heap, and these fields follow it."""
+
+    REVERSE, FINGERPRINT = Field(State.WORDS), Field(State.WORDS + 1, is_pointer=False)
+    SHADOWS = Field(State.WORDS + 2)
+
+
 def enter(code: Code, state: Value, chunk: Value) -> Value:
     """Make a chunk the current one, and give its base."""
     base = chunks.data(code, chunk)

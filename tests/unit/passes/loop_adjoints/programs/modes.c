@@ -97,3 +97,28 @@ __attribute__((constructor)) static void numbers_by_value(void) {
   expect("struct seed", __enzyme_reverse((void *)polar, 3.0, 5.0, seed, enzyme_nofree, tape), 56);
   expect("seed by reference", __enzyme_reverse((void *)polar, 3.0, 5.0, enzyme_byref, sizeof seed, &seed, tape), 56);
 }
+
+static void square(double *x) { *x *= *x; }
+static double *cubes(const double *x, double (*by)(double, double)) {
+  double *out = malloc(sizeof *out);
+  return *out = by(*x, *x), out;
+}
+static double split_slope(double x) {
+  double shadow = 0;
+  void *tape = __enzyme_augmentfwd_tape((void *)square, &x, &shadow);
+  shadow = x; // The slope of half the square of the result, which makes 2 x^3 in all.
+  __enzyme_reverse((void *)square, &x, &shadow, tape);
+  return shadow;
+}
+typedef struct { void *tape; double *value, *shadow; } TapedPointer;
+TapedPointer __enzyme_augmentfwd_pointer(void *, ...);
+
+__attribute__((constructor)) static void more_of_split_mode(void) {
+  expect("second derivative", __enzyme_fwddiff((void *)split_slope, 3.0, 1.0), 54);
+  double x = 2, dx = 0;
+  TapedPointer run = __enzyme_augmentfwd_pointer((void *)cubes, &x, &dx, enzyme_const, product);
+  *run.shadow = *run.value;
+  __enzyme_reverse((void *)cubes, &x, &dx, enzyme_const, product, run.tape);
+  expect("returned memory", dx, 8 * 12);
+  free(run.value), free(run.shadow);
+}
