@@ -116,6 +116,22 @@ def uses(n: int) -> str:
     return _function(["%t0 = fneg double %x", *sums, f"store double %t{2 * n}, ptr %slot"])
 
 
+def second_derivative(n: int) -> str:
+    """Loops that each test for room on the tape, in a gradient that is differentiated again."""
+    loops = (
+        f"br label %p{i}\np{i}:\nbr label %h{i}\nh{i}:\n%old{i} = load double, ptr %slot\n"
+        f"%new{i} = fmul double %old{i}, %x\nstore double %new{i}, ptr %slot\n"
+        f"%c{i} = fcmp ogt double %new{i}, {i}.0\nbr i1 %c{i}, label %h{i}, label %e{i}\ne{i}:"
+        for i in range(n // 4)
+    )
+    slope = "%d = call double (...) @__enzyme_autodiff(ptr @inner, double %x, i32 %n)"
+    return (
+        "declare double @__enzyme_autodiff(...)\n"
+        + _function(loops, "inner")
+        + _function([slope, "store double %d, ptr %slot"])
+    )
+
+
 def initializer(n: int) -> str:
     row = "{ i32, i32, ptr }"
     rows = ", ".join(f"{row} {{ i32 {i}, i32 undef, ptr @half }}" for i in range(n))
@@ -150,7 +166,7 @@ DIRECTIONS: dict[str, Callable[[int], str]] = {
     grow.__name__.replace("_", "-"): grow
     for grow in (
         *(functions, one_block, slots, blocks, loops, loop_nesting),
-        *(switch, phi, uses, initializer, metadata_chain),
+        *(switch, phi, uses, initializer, metadata_chain, second_derivative),
     )
 }
 

@@ -15,6 +15,7 @@ window, or if its pointer is older than the allocation.
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -115,7 +116,7 @@ class Retention:
         position = earliest = self._positions[instruction]
         loop = loops(instruction.function).loop_of(instruction.block)
         while loop is not None and window.allocation.block not in loop:
-            earliest, loop = self._starts[loop.header], loop.parent
+            earliest, loop = self._positions[loop.header.instructions[0]], loop.parent
         return position > self._positions[window.allocation] and earliest <= window.end
 
     def _sources(self, pointer: Value, start: int) -> list[Value] | None:
@@ -140,14 +141,10 @@ class Retention:
 
     @cached_property
     def _positions(self) -> dict[Value, int]:
-        """Reverse post-order, in which only a back edge leads to an earlier instruction."""
-        return {each: index for index, each in enumerate(self._program.instructions)}
-
-    @cached_property
-    def _starts(self) -> dict[Block, int]:
-        """The first position in each block."""
-        instructions = reversed(self._program.instructions)
-        return {each.block: self._positions[each] for each in instructions}
+        """An order in which only a back edge leads to an earlier instruction."""
+        blocks = (block for body in self._program.bodies.values() for block in _nested_order(body))
+        instructions = (each for block in blocks for each in block.instructions)
+        return {each: index for index, each in enumerate(instructions)}
 
     @cached_property
     def _calls(self) -> dict[ReturningBody, list[Instruction]]:
@@ -164,6 +161,24 @@ class Retention:
                 for region in self._points_to.targets(pointer):
                     writes[region].append((instruction, pointer))
         return writes
+
+
+def _nested_order(body: ReturningBody) -> Iterator[Block]:
+    """Reverse post-order, but with all the blocks of a loop before those that it leads to."""
+    forest = loops(body.function)
+    members: dict[Loop | None, list[Block | Loop]] = defaultdict(list)
+    for block in body.blocks:
+        loop = forest.loop_of(block)
+        if loop is not None and loop.header is block:
+            members[loop.parent].append(loop)
+        members[loop].append(block)
+    pending = members[None][::-1]
+    while pending:
+        member = pending.pop()
+        if isinstance(member, Loop):
+            pending += members[member][::-1]
+        else:
+            yield member
 
 
 def _is_null(pointer: Value) -> bool:
