@@ -25,7 +25,7 @@ from pyopt.passes.loop_adjoints.codegen.signatures import (
     reverse_type,
     seed_types,
 )
-from pyopt.passes.loop_adjoints.enzyme.requests import Operand, Request, request_error
+from pyopt.passes.loop_adjoints.enzyme.requests import Mode, Operand, Request, request_error
 from pyopt.passes.loop_adjoints.enzyme.split_calls import hand_out_tape, take_tape
 from pyopt.passes.loop_adjoints.program import Passing
 from pyopt.passes.loop_adjoints.routines.definition import Code
@@ -186,6 +186,9 @@ class CallSite:
         wanted = layout.leaves(type)
         if type.is_float or (not type.element_count and results[0].type.is_integer):
             given = given[:1]
+        is_tape_last = len(given) == len(wanted) == 2 and not wanted[0].type.is_pointer
+        if self._request.mode is Mode.FORWARD_SWEEP and is_tape_last and wanted[1].type.is_pointer:
+            given.reverse()
         whole: Value = zero(type)
         if len(given) == len(wanted) and all(
             _is_alike(a[1].type, b.type) for a, b in zip(given, wanted, strict=True)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from math import gcd, lcm
 from typing import NamedTuple
 
-from pyopt.ir import DOUBLE, PTR, ConstantInt, Instruction, Type
+from pyopt.ir import PTR, ConstantInt, Instruction, Type
 from pyopt.passes.loop_adjoints.analysis.offsets import START, Offset, known_offset
 from pyopt.passes.loop_adjoints.errors import refusal
 from pyopt.passes.loop_adjoints.program import Program
@@ -121,21 +121,8 @@ class MemoryLayouts:
                 return self._from_types(inferred, period)
             # Pointers that outweigh all the floats would lose their derivatives in silence.
             kinds = list(inferred.conflict or (PTR, floats[0].type))
-        if self._are_words(typed):
-            size = self._layout.size(PTR)
-            return MemoryLayout(
-                size, tuple(Run(0, size, e, is_union=True) for e in (PTR, DOUBLE)), False
-            )
         reason = f"the same bytes are used as '{kinds[0]}' and as '{kinds[-1]}'"
         raise refusal(call, f"{reason}; copy the fields one by one")
-
-    def _are_words(self, facts: list[TypeFact]) -> bool:
-        """Whether all are aligned pointers and doubles, which their shadows can tell apart."""
-        size = self._layout.size(PTR)
-        return size == self._layout.size(DOUBLE) and all(
-            fact.type in (PTR, DOUBLE) and gcd(fact.start, fact.stride) % size == 0
-            for fact in facts
-        )
 
     def _from_types(self, inferred: InferredTypes, period: int) -> MemoryLayout:
         runs: list[Run] = []
