@@ -52,7 +52,8 @@ def sort_commutative(function: Function, *, ties: Literal["keep", "position"] = 
     order, changed = OperandOrder(function, break_ties=ties == "position"), 0
     for instruction in candidates:
         if instruction.opcode.is_call:
-            changed += _sort_arguments(instruction, _commuting_arguments(instruction), order)
+            if _sort_arguments(instruction, _commuting_arguments(instruction), order):
+                changed += 1
         elif order.compare(instruction.operand(0), instruction.operand(1)) > 0:
             instruction.swap_operands()
             changed += 1
@@ -86,6 +87,7 @@ def _commuting_arguments(call: Instruction) -> int:
 
 
 def _sort_arguments(call: Instruction, count: int, order: OperandOrder) -> bool:
+    """Sort the first `count` arguments of a call. True if any has moved."""
     arguments = call.arguments
     key = cmp_to_key(order.compare)
     places = sorted(range(count), key=lambda index: key(arguments[index]))

@@ -1,10 +1,15 @@
-"""Compares keys of any length in amortized O(log^2 n) a shape.
+"""An order-maintenance structure that compares two keys in constant time, however long they are.
 
-The *gap* of two shapes is the first breadth-first level on which their labels differ. If the
-roots agree, it is one more than the smallest gap between corresponding operands, and the leftmost
-such pair decides the order. Shapes live in a search tree, operands first, and each knows its gap
-to all its ancestors. For sorted a < m < b, gap(a, b) = min(gap(a, m), gap(m, b)), and the common
-ancestor is such an m.
+A `KeyNode` stands for all the values that have one key. The nodes are kept in key order in a
+scapegoat tree, which is a binary search tree that rebuilds a subtree once it is too lopsided.
+Inserting a node takes amortized O(log^2 n), and its operands must have been inserted before it.
+
+The *gap* of two nodes is the first breadth-first level on which their keys differ. If their own
+labels agree, it is one more than the smallest gap between corresponding operands, and the leftmost
+such pair of operands decides the order.
+
+Each node keeps its gap to all its ancestors in the tree, which is enough to find any gap: for
+a < m < b in key order, gap(a, b) = min(gap(a, m), gap(m, b)), and a common ancestor is such an m.
 """
 
 from __future__ import annotations
@@ -20,21 +25,22 @@ _RANK_BITS = 96
 _LOPSIDED = 0.7
 
 
-class Shape:
-    """All the values with one key."""
+class KeyNode:
+    """A key, as a label and the keys of the operands, and its place in the tree."""
 
     __slots__ = ("gaps", "label", "left", "operands", "rank", "right", "size")
 
-    def __init__(self, label: Label, operands: tuple[Shape, ...]) -> None:
+    def __init__(self, label: Label, operands: tuple[KeyNode, ...]) -> None:
         self.label, self.operands = label, operands
         # The gap to each ancestor from the root down, then to itself. Empty until indexed.
         self.gaps: list[int] = []
-        self.left: Shape | None = None
-        self.right: Shape | None = None
+        self.left: KeyNode | None = None
+        self.right: KeyNode | None = None
         self.rank, self.size = 0, 1
 
 
-def _gap(first: Shape, second: Shape) -> int:
+def _gap(first: KeyNode, second: KeyNode) -> int:
+    """The gap between two nodes in the tree, by way of their lowest common ancestor."""
     ours, theirs = first.gaps, second.gaps
     if len(ours) > len(theirs):
         ours, theirs = theirs, ours
@@ -45,8 +51,8 @@ def _gap(first: Shape, second: Shape) -> int:
     return ours[ancestor] if ours[ancestor] < theirs[ancestor] else theirs[ancestor]
 
 
-def _measure(new: Shape, known: Shape) -> tuple[int, bool]:
-    """The gap between a shape and an indexed one, and whether the new one goes first."""
+def _measure(new: KeyNode, known: KeyNode) -> tuple[int, bool]:
+    """The gap between a new node and one in the tree, and whether the new one goes first."""
     if new.label != known.label:
         return 0, new.label < known.label
     smallest, is_less = _NO_GAP, False
@@ -61,61 +67,65 @@ def _step(depth: int) -> int:
     return 1 << _RANK_BITS - 2 - depth
 
 
-class ShapeIndex:
-    """A scapegoat tree of shapes in key order."""
+class KeyIndex:
+    """A scapegoat tree of nodes in key order."""
 
     def __init__(self) -> None:
-        self._root: Shape | None = None
+        self._root: KeyNode | None = None
 
-    def compare(self, first: Shape, second: Shape) -> int:
+    def compare(self, first: KeyNode, second: KeyNode) -> int:
+        """Negative if the first key goes first, and positive if the second does."""
         stack = [first, second]
         while stack:
             missing = [] if stack[-1].gaps else [s for s in stack[-1].operands if not s.gaps]
             if missing:
                 stack += missing
-            elif not (shape := stack.pop()).gaps:
-                self._insert(shape)
+            elif not (node := stack.pop()).gaps:
+                self._insert(node)
         return first.rank - second.rank
 
-    def _insert(self, shape: Shape) -> None:
-        path: list[Shape] = []
-        node, rank, is_less = self._root, 1 << _RANK_BITS - 1, False
+    def _insert(self, node: KeyNode) -> None:
+        path: list[KeyNode] = []
+        above, rank, is_less = self._root, 1 << _RANK_BITS - 1, False
         step = _step(0)
-        while node is not None:
-            gap, is_less = _measure(shape, node)
-            shape.gaps.append(gap)
+        while above is not None:
+            gap, is_less = _measure(node, above)
+            node.gaps.append(gap)
             rank += -step if is_less else step
             step >>= 1
-            path.append(node)
-            node.size += 1
-            node = node.left if is_less else node.right
-        shape.rank = rank
-        shape.gaps.append(_NO_GAP)
-        self._attach(shape, path[-1] if path else None)
+            path.append(above)
+            above.size += 1
+            above = above.left if is_less else above.right
+        node.rank = rank
+        node.gaps.append(_NO_GAP)
+        self._attach(node, path[-1] if path else None)
         if path and len(path) > 2 * path[0].size.bit_length():
-            self._rebalance([*path, shape])
+            self._rebalance([*path, node])
 
-    def _attach(self, shape: Shape, parent: Shape | None) -> None:
+    def _attach(self, node: KeyNode, parent: KeyNode | None) -> None:
         if parent is None:
-            self._root = shape
-        elif shape.rank < parent.rank:
-            parent.left = shape
+            self._root = node
+        elif node.rank < parent.rank:
+            parent.left = node
         else:
-            parent.right = shape
+            parent.right = node
 
-    def _rebalance(self, path: list[Shape]) -> None:
-        # The highest lopsided subtree: keys often come in order, and would soon tip it anyway.
+    def _rebalance(self, path: list[KeyNode]) -> None:
+        """Rebuild the highest lopsided subtree on the path to a new node.
+
+        Keys often come in order, so they would soon make that one too deep anyway.
+        """
         depths = range(len(path) - 1)
         depth = next(d for d in depths if path[d + 1].size > _LOPSIDED * path[d].size)
-        shapes, rank = [path[depth]], path[depth].rank
-        for shape in shapes:
-            shapes += filter(None, (shape.left, shape.right))
-        shapes.sort(key=lambda shape: shape.rank)
-        between = list(map(_gap, shapes, shapes[1:]))
-        for shape in shapes:
-            del shape.gaps[depth:]
+        nodes, rank = [path[depth]], path[depth].rank
+        for node in nodes:
+            nodes += filter(None, (node.left, node.right))
+        nodes.sort(key=lambda node: node.rank)
+        between = list(map(_gap, nodes, nodes[1:]))
+        for node in nodes:
+            del node.gaps[depth:]
 
-        def build(low: int, high: int, rank: int, depth: int) -> Shape | None:
+        def build(low: int, high: int, rank: int, depth: int) -> KeyNode | None:
             if low == high:
                 return None
             middle = (low + high) // 2
@@ -123,13 +133,13 @@ class ShapeIndex:
             for index in range(middle - 1, low - 1, -1):
                 if between[index] < gap:
                     gap = between[index]
-                shapes[index].gaps.append(gap)
+                nodes[index].gaps.append(gap)
             gap = _NO_GAP
             for index in range(middle + 1, high):
                 if between[index - 1] < gap:
                     gap = between[index - 1]
-                shapes[index].gaps.append(gap)
-            top = shapes[middle]
+                nodes[index].gaps.append(gap)
+            top = nodes[middle]
             top.gaps.append(_NO_GAP)
             top.rank, top.size = rank, high - low
             step = _step(depth)
@@ -137,6 +147,6 @@ class ShapeIndex:
             top.right = build(middle + 1, high, rank + step, depth + 1)
             return top
 
-        top = build(0, len(shapes), rank, depth)
+        top = build(0, len(nodes), rank, depth)
         assert top is not None
         self._attach(top, path[depth - 1] if depth else None)

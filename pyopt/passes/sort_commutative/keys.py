@@ -20,7 +20,7 @@ from pyopt.ir import (
     Instruction,
     Value,
 )
-from pyopt.passes.sort_commutative.key_index import Label, Shape, ShapeIndex
+from pyopt.passes.sort_commutative.key_index import Label, KeyNode, KeyIndex
 
 _ARGUMENT: Label = (0, "", 0)
 _OPERATION = 1
@@ -54,8 +54,8 @@ class OperandOrder:
 
     def __init__(self, function: Function, break_ties: bool) -> None:
         self._function, self._break_ties = function, break_ties
-        self._shapes: dict[Value, Shape] = {}
-        self._interned: dict[tuple[Label, tuple[Shape, ...]], Shape] = {}
+        self._nodes: dict[Value, KeyNode] = {}
+        self._interned: dict[tuple[Label, tuple[KeyNode, ...]], KeyNode] = {}
 
     def compare(self, first: Value, second: Value) -> int:
         """Negative if `first` goes first, positive if `second` does, zero for a tie."""
@@ -67,9 +67,12 @@ class OperandOrder:
         if result or not self._break_ties:
             return result
         here, there = self._position(first), self._position(second)
-        return (here > there) - (here < there)
+        if here == there:
+            return 0
+        return -1 if here < there else 1
 
     def _compare_keys(self, first: Value, second: Value) -> int:
+        """Compare the first few labels directly, and turn to the index only if they all agree."""
         pairs, is_whole = [(first, second)], True
         for left, right in pairs:
             if left is not right:
@@ -81,37 +84,39 @@ class OperandOrder:
                     pairs += zip(our_operands, their_operands, strict=True)
         if is_whole:
             return 0
-        our_shape, their_shape = self._shape(first), self._shape(second)
-        return 0 if our_shape is their_shape else self._index.compare(our_shape, their_shape)
+        our_node, their_node = self._node(first), self._node(second)
+        return 0 if our_node is their_node else self._index.compare(our_node, their_node)
 
     @cached_property
-    def _index(self) -> ShapeIndex:
-        return ShapeIndex()
+    def _index(self) -> KeyIndex:
+        return KeyIndex()
 
-    def _shape(self, root: Value) -> Shape:
-        shapes, stack, entered = self._shapes, [root], set()
+    def _node(self, root: Value) -> KeyNode:
+        """The interned node of a value's key. Those of its operands are made first."""
+        nodes, stack, entered = self._nodes, [root], set()
         while stack:
             value = stack[-1]
-            if value in shapes:
+            if value in nodes:
                 stack.pop()
                 continue
             label, operands = _describe(value)
             if value not in entered:
                 entered.add(value)
-                stack += [each for each in operands if each not in entered and each not in shapes]
+                stack += [each for each in operands if each not in entered and each not in nodes]
                 continue
             # An operand is missing only on a cycle, which unverified input may have.
-            key = label, tuple([shapes[each] for each in operands if each in shapes])
+            key = label, tuple([nodes[each] for each in operands if each in nodes])
             if key not in self._interned:
-                self._interned[key] = Shape(*key)
-            shapes[value] = self._interned[key]
-        return shapes[root]
+                self._interned[key] = KeyNode(*key)
+            nodes[value] = self._interned[key]
+        return nodes[root]
 
     @cached_property
     def _definitions(self) -> dict[Value, int]:
         return {value: index for index, value in enumerate(self._function.instructions)}
 
     def _position(self, value: Value) -> tuple[int, float, str]:
+        """What orders values with equal keys, under `ties=position`."""
         if isinstance(value, Argument):
             return 0, value.index, ""
         if isinstance(value, Instruction):

@@ -48,7 +48,7 @@ from pyopt.passes.spec_constants.getters import (
     read_getter,
 )
 from pyopt.passes.spec_constants.matching import Filler, converted_default, same_bytes, spell
-from pyopt.passes.spec_constants.plan import Planner, Step
+from pyopt.passes.spec_constants.plan import Planner, PartCall
 from pyopt.passes.spec_constants.properties import property_file
 from pyopt.passes.spec_constants.records import DEFAULTS_MARKER, runtime_layout
 
@@ -114,7 +114,7 @@ def _warn_of_second_defaults(getters: list[Getter], layout: DataLayout) -> None:
         compared.add(key)
 
 
-def _call_spirv(steps: list[Step], filler: Filler, builder: Builder) -> Value:
+def _call_spirv(steps: list[PartCall], filler: Filler, builder: Builder) -> Value:
     module, stack = builder.block.function.module, list[Value]()
     for part, id, callee in steps:
         if callee is None:

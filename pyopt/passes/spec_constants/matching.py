@@ -82,10 +82,10 @@ def same_bytes(first: Constant, second: Constant, layout: DataLayout) -> bool:
     return first is second or _content(first, layout) == _content(second, layout)
 
 
-def match(getter: Getter, layout: DataLayout, shape: Constant | None = None) -> list[Part]:
-    """The parts of the getter's type. Padding is where `shape`, or the default, has no data."""
-    shape = shape or getter.default
-    data = leaves(shape, layout, with_zeros=True)
+def match(getter: Getter, layout: DataLayout, first_default: Constant | None = None) -> list[Part]:
+    """The parts of the getter's type. Padding is where `first_default`, or the default, has no data."""
+    first_default = first_default or getter.default
+    data = leaves(first_default, layout, with_zeros=True)
     leaf = next(data, None)
     parts: list[Part] = []
     pending, entered = [(getter.type, 0, False)], 0
@@ -99,7 +99,7 @@ def match(getter: Getter, layout: DataLayout, shape: Constant | None = None) -> 
         has_data = leaf is not None and leaf[0] < offset + max(layout.store_size(type), 1)
         if not has_data and entered:
             own = None
-            if shape is not getter.default:
+            if first_default is not getter.default:
                 own = read_constant(getter.default, offset, type, layout)
             parts.append(Part("padding", type, offset, None if own and own.is_zero else own))
         elif has_members(type):
@@ -114,7 +114,7 @@ def match(getter: Getter, layout: DataLayout, shape: Constant | None = None) -> 
         else:
             is_exact = leaf[0] == offset and leaf[1].type is type
             stored = I8 if type is I1 and not is_exact else type
-            is_at_hand = is_exact and shape is getter.default
+            is_at_hand = is_exact and first_default is getter.default
             value = leaf[1] if is_at_hand else _scalar_at(getter, offset, stored, layout)
             parts.append(Part("scalar", type, offset, value))
     check_nothing_is_lost(getter, layout)

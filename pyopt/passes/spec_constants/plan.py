@@ -18,7 +18,7 @@ from pyopt.passes.spec_constants.records import PADDING_ID, Descriptor, Entry, R
 _LARGEST_BUFFER = (1 << 31) - 1
 
 
-class Step(NamedTuple):
+class PartCall(NamedTuple):
     """A part, with the id of a scalar and the function that makes anything but padding."""
 
     part: Part
@@ -36,12 +36,12 @@ class Planner:
         taken = set(self._ids_in_use())
         self._free_ids = (id for id in itertools.count() if id not in taken)
         self._scalars: dict[str, list[Descriptor]] = {}
-        self._steps: dict[tuple[str, Type, Constant], list[Step]] = {}
+        self._steps: dict[tuple[str, Type, Constant], list[PartCall]] = {}
         self._signatures: dict[str, Type] = {}
         self._slots: dict[str, range] = {}
         self._checked: set[tuple[Type, Constant]] = set()
 
-    def native_steps(self, getter: Getter) -> list[Step]:
+    def native_steps(self, getter: Getter) -> list[PartCall]:
         """The calls that build the constant, members first."""
         key = getter.symbol, getter.type, getter.default
         if key not in self._steps:
@@ -82,7 +82,7 @@ class Planner:
         if self.records.size > _LARGEST_BUFFER:
             raise getter.error("the constants take more than 2 GiB")
 
-    def _plan_native(self, getter: Getter) -> list[Step]:
+    def _plan_native(self, getter: Getter) -> list[PartCall]:
         first = self._first_visit(getter)
         parts = match(getter, self._layout, first.default)
         if first is getter:
@@ -95,7 +95,7 @@ class Planner:
             raise self._conflict(getter, first)
         ids = (each.id for each in known)
         return [
-            Step(part, next(ids) if part.kind == "scalar" else 0, self._callee(getter, part))
+            PartCall(part, next(ids) if part.kind == "scalar" else 0, self._callee(getter, part))
             for part in parts
         ]
 

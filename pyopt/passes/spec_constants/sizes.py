@@ -41,14 +41,16 @@ def settle_sizes(module: Module, arrays: dict[Function, list[Instruction]]) -> N
 
 
 def _known_counts(function: Function, arrays: list[Instruction]) -> dict[Instruction, ConstantInt]:
-    twins: dict[Value, Value] = {}
-    copy = clone_function(function, "copy", value_map=twins)
+    copies: dict[Value, Value] = {}
+    copy = clone_function(function, "copy", value_map=copies)
     # An alloca may be optimized away, but a volatile store of its count will stay.
     probes = {}
     for array in arrays:
-        twin = twins[array]
-        assert isinstance(twin, Instruction)
-        probes[array] = Builder(twin).store(twin.operand(0), zero(PTR), volatile=True)
+        copied_array = copies[array]
+        assert isinstance(copied_array, Instruction)
+        probes[array] = Builder(copied_array).store(
+            copied_array.operand(0), zero(PTR), volatile=True
+        )
     for call in filter(spirv.is_composite, copy.find("call", "invoke")):
         _expose_members(call)
     with quietly():

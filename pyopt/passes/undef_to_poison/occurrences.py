@@ -44,7 +44,7 @@ class Occurrence(NamedTuple):
     alternatives: tuple[Alternative, ...]
 
 
-class Use(NamedTuple):
+class UndefUse(NamedTuple):
     """An operand that is or holds undef. In a metadata node, the index means nothing."""
 
     user: User
@@ -53,13 +53,13 @@ class Use(NamedTuple):
     occurrences: list[Occurrence]
 
 
-class Statement(NamedTuple):
+class UndefStatement(NamedTuple):
     """An instruction, debug record, global or node, and its undefs in the order of the text."""
 
     module: Module
     owner: Instruction | DebugRecord | GlobalValue | MDNode
     function: Function | None
-    uses: list[Use]
+    uses: list[UndefUse]
 
     @property
     def occurrences(self) -> list[Occurrence]:
@@ -75,23 +75,23 @@ class Statement(NamedTuple):
         return [self.owner.location] * count
 
 
-def find_undefs(module: Module) -> Iterator[Statement]:
+def find_undefs(module: Module) -> Iterator[UndefStatement]:
     """The statements that hold undef. Do not edit the module until all have been taken."""
     search = _Search()
     for value in module.globals:
         function = value if isinstance(value, Function) else None
         if uses := search.in_global(value):
-            yield Statement(module, value, function, uses)
+            yield UndefStatement(module, value, function, uses)
         for instruction in function.instructions if function else ():
             for record in instruction.debug_records:
                 if uses := search.in_record(record):
-                    yield Statement(module, record, function, uses)
+                    yield UndefStatement(module, record, function, uses)
             if uses := search.in_instruction(instruction):
-                yield Statement(module, instruction, function, uses)
+                yield UndefStatement(module, instruction, function, uses)
     listed = (node for nodes in module.named_metadata.values() for node in nodes)
     for node in (*module.constant_nodes, *(each for each in listed if not each.is_numbered)):
         if uses := search.in_node(node):
-            yield Statement(module, node, None, uses)
+            yield UndefStatement(module, node, None, uses)
 
 
 class _Search:
@@ -99,7 +99,7 @@ class _Search:
         self._holds: dict[Value, bool] = {}
         self._visited: set[MDNode] = set()
 
-    def in_global(self, value: GlobalValue) -> list[Use]:
+    def in_global(self, value: GlobalValue) -> list[UndefUse]:
         is_variable = isinstance(value, GlobalVariable)
         position = positions.INITIALIZER if is_variable else positions.HEADER
         may_be_zero = not isinstance(value, GlobalVariable) or alternatives.can_be_initialized(
@@ -113,7 +113,7 @@ class _Search:
         ]
         return uses + self._in_attachments(value)
 
-    def in_record(self, record: DebugRecord) -> list[Use]:
+    def in_record(self, record: DebugRecord) -> list[UndefUse]:
         uses = [
             self._use(record, index, each, positions.DEBUG_LOCATION, 0)
             for index, each in enumerate(record.operands)
@@ -121,7 +121,7 @@ class _Search:
         ]
         return uses + self._in_attachments(record)
 
-    def in_instruction(self, instruction: Instruction) -> list[Use]:
+    def in_instruction(self, instruction: Instruction) -> list[UndefUse]:
         operands = instruction.operands
         if _MAY_HOLD_UNDEF.isdisjoint(map(type, operands)):
             return self._in_attachments(instruction)
@@ -135,7 +135,7 @@ class _Search:
                 uses += self.in_node(operand)
         return uses + self._in_attachments(instruction)
 
-    def in_node(self, root: MDNode) -> list[Use]:
+    def in_node(self, root: MDNode) -> list[UndefUse]:
         """The undefs in a node and in those written inside it."""
         uses, walked = [], []
         stack: list[tuple[MDNode, Item]] = [(root, root)]
@@ -155,14 +155,14 @@ class _Search:
             self._visited.difference_update(node for node in walked if not node.kind)
         return uses
 
-    def _in_attachments(self, owner: Instruction | DebugRecord | GlobalValue) -> list[Use]:
+    def _in_attachments(self, owner: Instruction | DebugRecord | GlobalValue) -> list[UndefUse]:
         uses = []
         for _, node in owner.metadata.pairs():
             if not node.is_numbered and node not in self._visited:
                 uses += self.in_node(node)
         return uses
 
-    def _in_operands(self, user: Instruction, indices: list[int]) -> Iterator[Use]:
+    def _in_operands(self, user: Instruction, indices: list[int]) -> Iterator[UndefUse]:
         running, operands = executable(user.function), user.operands
         demands = demanded_lanes(user.function).of_operands(user)
         sources = [block for _, block in user.incoming] if user.opcode == "phi" else []
@@ -189,7 +189,7 @@ class _Search:
         demand: int,
         may_be_zero: bool = True,
         may_freeze: bool = False,
-    ) -> Use:
+    ) -> UndefUse:
         occurrences = []
         for undef, allows_poison, reason in self._judge(value, position, demand):
             usable: list[Alternative] = []
@@ -198,7 +198,7 @@ class _Search:
             if may_freeze:
                 usable.append("freeze")
             occurrences.append(Occurrence(allows_poison, reason, tuple(usable)))
-        return Use(user, index, value, occurrences)
+        return UndefUse(user, index, value, occurrences)
 
     def _judge(
         self, value: Value, position: Position, demand: int

@@ -23,10 +23,10 @@ from pyopt.ir import (
     zero,
 )
 from pyopt.ir.metadata import Item
-from pyopt.passes.undef_to_poison.occurrences import Statement, Use
+from pyopt.passes.undef_to_poison.occurrences import UndefStatement, UndefUse
 
 
-def replace_undefs(statement: Statement, choices: Sequence[str]) -> None:
+def replace_undefs(statement: UndefStatement, choices: Sequence[str]) -> None:
     """`choices` has "keep", "poison", "zero" or "freeze" for each occurrence."""
     remaining = iter(choices)
     owner = statement.owner
@@ -50,7 +50,7 @@ def replace_undefs(statement: Statement, choices: Sequence[str]) -> None:
         _edit_node(node, replacements)
 
 
-def _replacement(use: Use, choices: list[str]) -> Value:
+def _replacement(use: UndefUse, choices: list[str]) -> Value:
     if choices != ["freeze"]:
         return _rebuilt(use.value, iter(choices))
     user = use.user
@@ -80,7 +80,7 @@ def _rebuilt(value: Value, choices: Iterator[str]) -> Value:
     return value.with_operands(new)
 
 
-def _set_operand(use: Use, value: Value) -> None:
+def _set_operand(use: UndefUse, value: Value) -> None:
     user = use.user
     if value is use.value:
         return

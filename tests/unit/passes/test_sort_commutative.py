@@ -9,7 +9,7 @@ import support
 import pyopt
 from pyopt.ir import Argument, Instruction
 from pyopt.passes.sort_commutative import keys
-from pyopt.passes.sort_commutative.key_index import Shape, ShapeIndex
+from pyopt.passes.sort_commutative.key_index import KeyNode, KeyIndex
 
 
 def literal_key(value):
@@ -56,17 +56,17 @@ def test_results_stay_the_same(seed):
 
 
 def test_the_index_stays_right_through_rebalancing():
-    rng, shapes = random.Random(0), [Shape((2, "", 0), ()), Shape((0, "", 0), ())]
-    spelt = {shapes[0]: "z", shapes[1]: "a"}
-    chains = shapes.copy()
-    while len(shapes) < 600:
+    rng, nodes = random.Random(0), [KeyNode((2, "", 0), ()), KeyNode((0, "", 0), ())]
+    spelt = {nodes[0]: "z", nodes[1]: "a"}
+    chains = nodes.copy()
+    while len(nodes) < 600:
         which = rng.randrange(2)
         name = "n" if rng.random() < 0.02 else "m"
-        shapes.append(Shape((1, name, 1), (chains[which],)))
-        spelt[shapes[-1]], chains[which] = name + spelt[chains[which]], shapes[-1]
-    rng.shuffle(shapes)
-    ordered = sorted(shapes, key=cmp_to_key(ShapeIndex().compare))
-    assert [spelt[shape] for shape in ordered] == sorted(spelt.values())
+        nodes.append(KeyNode((1, name, 1), (chains[which],)))
+        spelt[nodes[-1]], chains[which] = name + spelt[chains[which]], nodes[-1]
+    rng.shuffle(nodes)
+    ordered = sorted(nodes, key=cmp_to_key(KeyIndex().compare))
+    assert [spelt[node] for node in ordered] == sorted(spelt.values())
 
 
 def test_keys_that_double_at_each_level():
