@@ -1,9 +1,11 @@
 """globaldce: erases the functions, variables and aliases that nothing can reach.
 
-@table = internal constant ptr @helper
-define internal void @helper() { ... }      =>      define void @main() { ... }
-declare void @never_called()
-define void @main() { ... }
+    @table = internal constant ptr @helper
+    define internal void @helper() { ... }      =>      define void @main() { ... }
+    declare void @never_called()
+    define void @main() { ... }
+
+This is mark and sweep over the globals. The roots are those that another module may need.
 """
 
 from __future__ import annotations
@@ -27,7 +29,7 @@ from pyopt.pass_api.definition import module_pass
 
 # Another module that needs one of these has its own copy.
 _DISCARDABLE = ("private", "internal", "linkonce", "linkonce_odr", "available_externally")
-# Other metadata may lose a global that it mentions.
+# These attachments keep a global alive. Other metadata may lose one that it mentions.
 _NEEDED_METADATA = ("associated", "implicit.ref")
 _WORD = re.compile("[A-Za-z0-9]+")
 
@@ -64,7 +66,8 @@ def _live_globals(module: Module) -> set[Value]:
             # The linker keeps or drops a comdat as a whole.
             found += groups.pop(comdats.get(reached), ())
             for kind, node in reached.metadata.pairs():
-                found += _mentioned(node) if kind in _NEEDED_METADATA else ()
+                if kind in _NEEDED_METADATA:
+                    found += _mentioned(node)
         for each in found:
             if each not in live:
                 live.add(each)
@@ -108,7 +111,7 @@ def _is_root(value: GlobalValue, assembly: set[str]) -> bool:
 
 
 def _comdats(module: Module) -> dict[Value, Comdat | None]:
-    """That of each global. An alias is in the comdat of what it names."""
+    """The comdat of each global. An alias is in the comdat of what it names."""
     found: dict[Value, Comdat | None] = {
         value: value.comdat for value in module.globals if not isinstance(value, GlobalAlias)
     }
@@ -128,5 +131,6 @@ def _mentioned(node: MDNode) -> list[Value]:
     """The constants in a node, with all that they are built from."""
     found = list(node.operands)
     for each in found:
-        found += each.operands if isinstance(each, ConstantExpr) else ()
+        if isinstance(each, ConstantExpr):
+            found += each.operands
     return found

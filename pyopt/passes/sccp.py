@@ -7,9 +7,9 @@
     exit:
       ret i32 %y
 
-Values are taken for constant and blocks for unreachable until shown otherwise. A value only
-moves one way, from poison to a constant to varying, so each is looked at a few times at most.
-`undef` counts as varying.
+This is Wegman and Zadeck's algorithm. It assumes that phis are constant and that blocks are
+unreachable, until it is shown otherwise. A value only moves down the lattice, from poison to one
+constant to varying, so each is looked at a few times at most. `undef` counts as varying.
 """
 
 from __future__ import annotations
@@ -63,6 +63,8 @@ def sccp(function: Function) -> None:
 
 
 class _Solver:
+    """Finds the reachable blocks and the constant instructions. It edits nothing."""
+
     def __init__(self, entry: Block) -> None:
         # An instruction of a reached block that is not here is varying.
         self.constants: dict[Value, Constant] = {}
@@ -119,6 +121,7 @@ class _Solver:
                 self._take_edge(source, successor)
 
     def _take_edge(self, source: Block, target: Block) -> None:
+        """Note that an edge can be taken, and give its values to the phis of its target."""
         handed = self._handed.get(target)
         if handed is None:
             handed = self._handed[target] = {}
@@ -133,6 +136,7 @@ class _Solver:
             self._merge(phi, self.constants.get(value, value))
 
     def _merge(self, instruction: Instruction, new: Value | None) -> None:
+        """Lower an instruction in the lattice, now that it may also be `new`."""
         old = self.constants.get(instruction)
         if old is None or new is old or isinstance(new, Poison):
             return
@@ -143,6 +147,7 @@ class _Solver:
         self._changed.append(instruction)
 
     def _pass_on(self, changed: Instruction) -> None:
+        """Look again at whatever depends on an instruction that has been lowered."""
         for phi in self._receivers.get(changed, ()):
             self._merge(phi, self.constants.get(changed, changed))
         for user in changed.instruction_users:

@@ -6,7 +6,9 @@
     %c = load i32, ptr %p
     %r = mul i32 %b, %c
 
-One walk over the dominator tree, which also simplifies each instruction as instsimplify would.
+This is dominator-based value numbering. One walk goes down the dominator tree with a scoped hash
+table, which at each instruction holds exactly what the dominating instructions have computed. On
+the way, each instruction is also simplified as instsimplify would do it.
 """
 
 from __future__ import annotations
@@ -57,6 +59,7 @@ def _walk_dominator_tree(function: Function, walk: _Walk) -> None:
 
 
 def _erase_or_simplify(instruction: Instruction) -> bool:
+    """True if the instruction has gone."""
     if not instruction.is_used and is_removable(instruction):
         instruction.erase()
     elif (simpler := simplify(instruction)) is not None:
@@ -68,6 +71,8 @@ def _erase_or_simplify(instruction: Instruction) -> bool:
 
 
 class _Walk:
+    """What is known at the current point of the walk."""
+
     def __init__(self, function: Function) -> None:
         # Under an expression's key, its value. Under a branch's condition, which way it went.
         self.table = ScopedTable()
@@ -76,6 +81,7 @@ class _Walk:
         self._is_strict = "strictfp" in function.attributes
 
     def learn_condition(self, branch: Instruction, block: Block) -> None:
+        """Note which way a branch went, on entering a block that only it leads to."""
         condition = branch.operand(0) if branch.opcode == "br" else None
         if condition is None or isinstance(condition, (Block, Constant)):
             return
@@ -132,6 +138,7 @@ class _Walk:
             self.memory.call(call, effects)
 
     def _look_up(self, instruction: Instruction, key: Hashable) -> bool:
+        """Replace an instruction by an earlier one with this key, or else record it."""
         earlier = self.table.get(key)
         if isinstance(earlier, Constant):
             instruction.replace_with(earlier)

@@ -15,7 +15,7 @@ def expression_key(instruction: Instruction) -> Hashable:
     """Equal for instructions that differ only in flags, metadata or the order of operands."""
     opcode, details, operands = instruction.opcode, instruction.details, instruction.operands
     predicate = details.predicate
-    # The order of addresses picks the key's spelling, which never shows in the output.
+    # Any fixed order of the operands will do. It is only in the key, so the output does not vary.
     if (opcode.is_commutative or predicate) and id(operands[0]) > id(operands[1]):
         operands, predicate = operands[::-1], predicate and swapped_predicate(predicate)
     return opcode, instruction.type, operands, predicate, details.source_type, details.indices

@@ -1,4 +1,8 @@
-"""What is known to be in memory along one path of the dominator tree."""
+"""Store-to-load forwarding and dead-store elimination along one path of the dominator tree.
+
+The path's writes are kept in a list. What a place holds is recorded with the length that the list
+then had, and is still true if none of the later writes may alias the place.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +27,8 @@ _JOIN: Final = None
 
 
 class _Content(NamedTuple):
+    """What one place in memory was last seen to hold."""
+
     value: Value
     # Whether `value` is a load of this very place, rather than what was stored there.
     is_loaded: bool
@@ -41,12 +47,14 @@ def _replace_load(load: Instruction, content: _Content) -> bool:
 
 
 class Memory:
+    """The contents of memory that are known at the current point of the walk."""
+
     def __init__(self, function: Function, table: ScopedTable) -> None:
         self._aliasing, self._table = AliasAnalysis(function), table
         self._writes: list[_Write] = []
         # The stores of this block that nothing can have seen yet.
         self._unseen: dict[Hashable, Instruction] = {}
-        # Never the same before and after a write.
+        # This changes with every write, so a call that reads memory can have it in its key.
         self.version = 0
 
     @property

@@ -7,6 +7,8 @@ from typing import Any
 
 
 class ScopedTable:
+    """A dictionary with a log of what each entry replaced, so that it can go back to a mark."""
+
     def __init__(self) -> None:
         self._entries: dict[Hashable, Any] = {}
         self._replaced: list[tuple[Hashable, Any]] = []

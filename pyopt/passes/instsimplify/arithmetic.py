@@ -33,12 +33,13 @@ def neutral_or_absorbing(instruction: Instruction) -> Value | None:
 
 @RULES.on("sub", "and", "or", "xor", "udiv", "sdiv", "urem", "srem")
 def same_operands(instruction: Instruction) -> Value | None:
+    """x - x, x & x, x / x and the like."""
     a, b = instruction.operands
     if a is not b or isinstance(a, Constant):
         return None
     if instruction.opcode in ("and", "or"):
         return a
-    return integer(a.type, instruction.opcode.endswith("div"))
+    return integer(a.type, 1 if instruction.opcode in ("udiv", "sdiv") else 0)
 
 
 @RULES.on("add", "and", "or", "xor")
@@ -86,6 +87,7 @@ _UNDOES = {
 
 @RULES.on("shl", "lshr", "ashr")
 def idle_shift(instruction: Instruction) -> Value | None:
+    """A shift of zero, by zero, by the width or more, or that undoes one that lost no bit."""
     opcode, (x, amount) = instruction.opcode, instruction.operands
     if (shifted := uniform_integer(x)) is not None:
         return x if shifted.value == 0 or (opcode == "ashr" and shifted.signed == -1) else None
@@ -128,6 +130,7 @@ def idle_division(instruction: Instruction) -> Value | None:
 
 @RULES.on("llvm.smin", "llvm.smax", "llvm.umin", "llvm.umax")
 def extreme_of_equals(call: Instruction) -> Value | None:
+    """min(x, x) and max(x, x)."""
     arguments, details = call.arguments, call.details
     if call.opcode != "call" or details.bundles or details.tail == "musttail":
         return None
@@ -155,7 +158,9 @@ def neutral_float(instruction: Instruction) -> Value | None:
         return x if opcode in ("fmul", "fdiv") else None
     ignores_sign = "nsz" in flags or "fast" in flags
     if opcode in ("fadd", "fsub"):
-        return x if ignores_sign or constant.is_zero == (opcode == "fsub") else None
+        # Subtracting +0.0 and adding -0.0 leave even the sign of a zero alone.
+        is_neutral = constant.is_zero if opcode == "fsub" else not constant.is_zero
+        return x if ignores_sign or is_neutral else None
     is_zero = opcode == "fmul" and ignores_sign and ("nnan" in flags or "fast" in flags)
     return zero(x.type) if is_zero else None
 

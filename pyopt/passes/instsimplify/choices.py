@@ -55,10 +55,10 @@ def _only_choice(condition: Value, if_true: Value, if_false: Value) -> Value | N
 
 @RULES.on("phi")
 def phi_of_one_value(phi: Instruction) -> Value | None:
-    """In a loop nest each phi may be idle once the next inner one is gone.
+    """A phi whose inputs are all one value, or the phi itself.
 
-    Replacing each by the next would move the same users again and again, so all of them are given
-    the value at the end of that chain.
+    In a loop nest, each such phi may only become trivial once the next one has gone. Replacing them
+    one by one would move the same users again and again, so the whole chain is followed at once.
     """
     common = common_input(phi)
     inputs: dict[Instruction, Value] = {}
@@ -87,7 +87,8 @@ def common_input(phi: Instruction) -> Value | None:
             continue
         if isinstance(value, (Poison, Undef)):
             has_gap = True
-            needs_defined |= isinstance(value, Undef)
+            if isinstance(value, Undef):
+                needs_defined = True
         elif common is None:
             common = value
         else:

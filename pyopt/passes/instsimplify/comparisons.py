@@ -9,7 +9,7 @@ from pyopt.ir.fold.aggregates import uniform_integer
 from pyopt.ir.fold.environment import rounds_by_default
 from pyopt.ir.fold.integers import ORDERS
 from pyopt.ir.opcodes import swapped_predicate
-from pyopt.passes.instsimplify.rules import RULES, integer, operands_of
+from pyopt.passes.instsimplify.rules import RULES, operands_of, truth
 
 
 def _constant_last(comparison: Instruction) -> tuple[str, Value, Value]:
@@ -19,18 +19,19 @@ def _constant_last(comparison: Instruction) -> tuple[str, Value, Value]:
 
 @RULES.on("icmp")
 def decided_by_bounds(comparison: Instruction) -> Value | None:
+    """A comparison that gives one answer over the whole ranges of its operands."""
     predicate, (a, b) = comparison.details.predicate, comparison.operands
     holds = ORDERS[predicate[-2:]]
     if a is b:
-        return integer(comparison.type, holds(0, 0))
+        return truth(comparison.type, holds(0, 0))
     if not a.type.scalar.is_integer:
         return None
     left, right = range_of(a), range_of(b)
     if predicate in ("eq", "ne"):
-        return None if left.may_equal(right) else integer(comparison.type, predicate == "ne")
+        return None if left.may_equal(right) else truth(comparison.type, predicate == "ne")
     x, y = (left.signed, right.signed) if predicate[0] == "s" else (left.unsigned, right.unsigned)
     answer = holds(x[0], y[1])
-    return integer(comparison.type, answer) if answer == holds(x[1], y[0]) else None
+    return truth(comparison.type, answer) if answer == holds(x[1], y[0]) else None
 
 
 @RULES.on("icmp")
@@ -42,7 +43,8 @@ def compared_truth_value(comparison: Instruction) -> Value | None:
         return None
     when_true = -1
     if isinstance(x, Instruction) and x.opcode in ("zext", "sext"):
-        when_true, x = 1 if x.opcode == "zext" else -1, x.operand(0)
+        when_true = 1 if x.opcode == "zext" else -1
+        x = x.operand(0)
         # C widens a truth value in two steps.
         if x.type.scalar is not I1 and (inner := operands_of(x, "zext")):
             when_true, x = 1, inner[0]
@@ -57,6 +59,7 @@ def compared_truth_value(comparison: Instruction) -> Value | None:
 
 @RULES.on("icmp")
 def never_null(comparison: Instruction) -> Value | None:
+    """A comparison of an alloca, or of a `nonnull` argument, with null."""
     predicate, pointer, other = _constant_last(comparison)
     if pointer.type is not PTR or not (isinstance(other, Constant) and other.is_zero):
         return None
@@ -64,7 +67,7 @@ def never_null(comparison: Instruction) -> Value | None:
         is_known = "null_pointer_is_valid" not in comparison.function.attributes
     else:
         is_known = isinstance(pointer, Argument) and "nonnull" in pointer.attributes
-    return integer(I1, ORDERS[predicate[-2:]](1, 0)) if is_known and predicate[0] != "s" else None
+    return truth(I1, ORDERS[predicate[-2:]](1, 0)) if is_known and predicate[0] != "s" else None
 
 
 # What comparing a float with itself gives, where that is the same for a NaN and a number.
@@ -83,4 +86,4 @@ def decided_float_comparison(comparison: Instruction) -> Value | None:
         answer = predicate[0] == "u" if constant.value != constant.value else None
     if answer is None or not rounds_by_default(comparison.function):
         return None
-    return integer(comparison.type, answer)
+    return truth(comparison.type, answer)

@@ -1,4 +1,4 @@
-"""Casts that cancel, addresses that do not move, and members that were just put in."""
+"""Casts that cancel, offsets of zero, and extractions of what has just been inserted."""
 
 from __future__ import annotations
 

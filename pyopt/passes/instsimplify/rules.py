@@ -1,4 +1,4 @@
-"""The table of rules, the two that come first, and the small matchers that the others share."""
+"""The table of rules, constant folding as the first of them, and helpers for the others."""
 
 from __future__ import annotations
 
@@ -38,6 +38,11 @@ def integer(type: Type, value: int) -> Constant | None:
     if value and isinstance(type, VectorType) and (type.scalable or type.count > MOST_ELEMENTS):
         return None
     return splat(type, ConstantInt(type.scalar, value))
+
+
+def truth(type: Type, is_true: bool) -> Constant | None:
+    """The result of a comparison that has the same answer in every lane."""
+    return integer(type, 1 if is_true else 0)
 
 
 def operands_of(value: Value, opcode: str, flag: str = "") -> tuple[Value, ...]:

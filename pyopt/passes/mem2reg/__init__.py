@@ -10,7 +10,11 @@
       %v = load i32, ptr %x                       ret i32 %x.0
       ret i32 %v
 
-with the warning "'%x' may be used uninitialized". It never makes undef.
+It also warns here that '%x' may be used uninitialized. It never makes undef.
+
+This is the construction of pruned SSA form. `slots.py` says which slots qualify. Those with one
+store need no phi, and are promoted at once. For the others, `reaching.py` finds the definition that
+each load sees, `uninitialized.py` warns where there may be none, and `rewrite.py` edits the code.
 """
 
 from __future__ import annotations
@@ -31,7 +35,8 @@ from pyopt.transforms.store_forwarding import StoreForwarding
 
 __all__ = ["is_promotable", "mem2reg", "promote"]
 
-# After this many, the function is not searched again for branches that have become constant.
+# Promoting slots can make others promotable, and branches constant. After this many rounds the
+# function is no longer searched again for such branches, which keeps a long chain of slots linear.
 _FRESH_ROUNDS = 8
 
 
@@ -100,6 +105,7 @@ def _forward_single_stores(
 def _stored_in(
     slots: dict[Instruction, list[Instruction]], among: Container[Value]
 ) -> list[Instruction]:
+    """Those of the slots `among` whose address is stored in one of `slots`."""
     stores = [each for found in slots.values() for each in found if each.opcode == "store"]
     stored = dict.fromkeys([store.operand(0) for store in stores])
     return [value for value in stored if value in among and isinstance(value, Instruction)]

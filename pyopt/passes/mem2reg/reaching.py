@@ -1,8 +1,11 @@
-"""Which definition each load sees. Nothing is edited here.
+"""Reaching definitions in SSA form: which store or phi each load of a slot sees. Nothing is edited.
 
-A definition is a store, a new phi, or the slot itself, which stands for "nothing stored yet".
-Phis are made only when a load or another phi asks for them, so none is dead. No step walks the
-blocks through which a slot merely stays live: that would cost slots times blocks.
+A definition is a store, a new phi, or the slot itself, which stands for "nothing is stored yet".
+As in Cytron's algorithm, phis belong at the iterated dominance frontier of the stores, and a load
+sees the definition in the nearest block that dominates it.
+
+A phi is made only when a load or another phi asks for it, so none is dead. No step walks the blocks
+through which a slot merely stays live, as that would cost the number of slots times that of blocks.
 """
 
 from __future__ import annotations
@@ -17,13 +20,13 @@ from pyopt.analysis.executable import Executable, executable
 from pyopt.analysis.frontiers import Frontiers, frontiers
 from pyopt.ir import Block, Function, Instruction
 
-# How many blocks may be looked at, for each block that accesses a slot, by a search that is only
-# a short cut.
+# The search for where a slot is live only saves time, so it gives up after this many blocks for
+# each block that accesses the slot.
 _EFFORT = 16
 
 
 class Merge(NamedTuple):
-    """What a phi that is not placed yet is for."""
+    """The slot, the block and the inputs of a phi that has not been inserted yet."""
 
     slot: Instruction
     block: Block
@@ -32,6 +35,8 @@ class Merge(NamedTuple):
 
 
 class Reaching:
+    """The definition of each load of some slots, and the phis that those definitions need."""
+
     def __init__(
         self,
         function: Function,
@@ -52,10 +57,11 @@ class Reaching:
 
     @cached_property
     def running(self) -> Executable:
-        """Needed only where a slot is uninitialized, which does not matter on a dead edge."""
+        """The edges that can be taken. On any other, it does not matter if a slot is unset."""
         return executable(self.function)
 
     def _link(self, slot: Instruction, accesses: list[Instruction]) -> None:
+        """Link each load to a definition earlier in its block. Any other load is *exposed*."""
         last: dict[Block, Instruction] = {}
         exposed: list[Instruction] = []
         for access in accesses:
@@ -121,7 +127,8 @@ def _joins(
     joins = set(islice(search, effort))
     if len(joins) < effort:
         return joins
-    # So many joins are likely those of enclosing code, in which a short-lived slot is dead.
+    # So many joins probably belong to enclosing loops, in which a short-lived slot is dead. If the
+    # blocks where it is live are few, they give a higher floor for a second search.
     live, pending = set(readers), list(set(readers))
     while pending and effort > 0:
         sources = predecessors[tree.blocks[pending.pop()]]

@@ -15,6 +15,7 @@ from pyopt.transforms.debug_info import Variables, demote, prepend_records
 
 
 def rewrite(reaching: Reaching) -> None:
+    """Insert the phis, replace the loads, describe the variables anew, and erase the slots."""
     values = _Values(reaching)
     phis = values.needed_phis()
     _place_phis(reaching, phis, values)
@@ -58,6 +59,7 @@ class _Values:
         self._freezes: dict[Value, Instruction] = {}
 
     def _root(self, value: Value) -> Value:
+        """The end of the chain of values that this one stands for. The chain is then shortened."""
         same, root = self._same, value
         while root in same:
             root = same[root]
@@ -66,6 +68,7 @@ class _Values:
         return root
 
     def of(self, value: Value) -> Value:
+        """What replaces a value. Where that is "nothing stored", it is the slot's one freeze."""
         root = self._root(value)
         if root not in self._slots or not isinstance(root, Instruction):
             return root
@@ -77,7 +80,7 @@ class _Values:
         return self._freezes[root]
 
     def entering(self, phi: Instruction, source: Block) -> Value:
-        """A new phi's input. On an edge that is never taken, filler is enough for an unset slot."""
+        """A new phi's input. On an edge that is never taken, an unset slot may give poison."""
         _, block, inputs = self._merges[phi]
         if source not in inputs:
             return Poison(phi.type)
@@ -92,7 +95,10 @@ class _Values:
                 freeze.erase()
 
     def needed_phis(self) -> list[Instruction]:
-        """The phis that merge different values. Each of the others now stands for its input."""
+        """The phis that merge different values. Each of the others now stands for its input.
+
+        Removing one trivial phi can make those that use it trivial, so they are looked at again.
+        """
         inputs: dict[Instruction, list[Value]] = {}
         # For each value, the phis that are it or take it.
         watchers: dict[Value, list[Instruction]] = {}
@@ -105,7 +111,7 @@ class _Values:
             phi = pending.pop()
             if phi not in self._same and (only := self._only_input(phi, inputs[phi])) is not None:
                 self._same[phi] = only
-                # A phi that gains from two values becoming one is on both lists.
+                # A phi becomes simpler only if it watched both values, so the shorter list will do.
                 fewer, more = sorted((watchers.pop(phi), watchers[only]), key=len)
                 pending += fewer
                 more += fewer

@@ -13,7 +13,7 @@ def is_promotable(alloca: Instruction) -> bool:
 
 
 def accesses(alloca: Instruction) -> list[Instruction] | None:
-    """A promotable slot and all the instructions that go with it, each after its operands."""
+    """A slot with its loads, stores and lifetime markers, or None if it cannot be promoted."""
     type = alloca.source_type
     # DirectX's handles are like tokens: a phi cannot hold one.
     if isinstance(type, TargetType) and type.name.startswith("dx."):

@@ -17,6 +17,7 @@ _LONGEST_UPDATE = 8
 
 
 def report_uninitialized(reaching: Reaching) -> None:
+    """Warn of each load that "nothing stored" can reach, directly or through phis."""
     inputs = (source for merge in reaching.merges.values() for source in merge.inputs.values())
     if reaching.slots.keys().isdisjoint(chain(reaching.definitions.values(), inputs)):
         return
@@ -54,6 +55,7 @@ def report_uninitialized(reaching: Reaching) -> None:
 def _closure(
     seeds: Iterable[Instruction], following: Callable[[Instruction], Iterable[Instruction]]
 ) -> set[Instruction]:
+    """The seeds, and all that `following` leads to from them."""
     pending = list(seeds)
     found = set(pending)
     while pending:
@@ -135,7 +137,10 @@ def _is_return_value(slot: Instruction) -> bool:
 
 
 def _dispatches_on_temporary(function: Function) -> bool:
-    """Whether paths share clean-up code, after which the ways out all seem open to each."""
+    """Whether paths share clean-up code, and then switch on a slot that says where each goes on.
+
+    Every path then seems able to reach every exit, including those that return no value.
+    """
     for block in function.blocks:
         if block.terminator.opcode == "switch":
             way = block.terminator.operand(0)

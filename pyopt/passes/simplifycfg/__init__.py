@@ -8,8 +8,9 @@
       %x = phi i32 [ 1, %then ], [ 2, %entry ]
       ret i32 %x
 
-Blocks are merged going forwards and bypassed going backwards. In those directions no instruction
-or edge is moved twice in a sweep, so a sweep is linear.
+Each round sweeps over the blocks twice. The first sweep goes in reverse post-order and merges
+blocks, and the second goes the other way and bypasses them. In those directions no instruction or
+edge is moved twice, so a round takes linear time. Rounds repeat until one changes nothing.
 """
 
 from __future__ import annotations
@@ -51,7 +52,7 @@ def simplifycfg(function: Function, *, selects: bool = True) -> None:
         _sweep_backwards(graph)
         if function.revision == revision or len(function.blocks) == 1:
             break
-        # Cycles that nothing enters any more are only found by a new search.
+        # A loop that nothing enters any more still has a predecessor, so it takes a new search.
         graph = Graph(function)
 
 

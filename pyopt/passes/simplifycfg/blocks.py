@@ -1,4 +1,4 @@
-"""Blocks that need not exist: those that only continue another, and those that only jump."""
+"""Block merging and jump threading: removes blocks that only continue another, or only jump."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _STARTS_BLOCK = intrinsics.having("starts block")
 
 
 def fold_lone_phis(graph: Graph, block: Block) -> None:
-    """With one predecessor, a phi has no choice to make."""
+    """Replace the phis of a block that has one predecessor by their inputs."""
     sources, first = graph.sources[block], block.instructions.first
     if (
         first is not None
@@ -49,7 +49,7 @@ def bypass_empty(graph: Graph, block: Block, target: Block) -> None:
     if target is block or "llvm.loop" in jump.metadata or block.has_address_taken:
         return
     sources = graph.sources[block]
-    # A loop keeps a lone way in and a lone latch.
+    # Loop passes need a loop's single preheader and single latch, so those stay.
     if target in graph.headers and len(sources) > 1:
         return
     for phi in block.phis:
@@ -104,6 +104,7 @@ def _handed(phi: Instruction, source: Block, block: Block) -> Value:
 
 
 def _may_redirect(graph: Graph, source: Block, block: Block, target: Block) -> bool:
+    """Whether `source` can go to `target` in place of `block`, without a conflict in a phi."""
     terminator = source.terminator
     if terminator.opcode not in _REDIRECTABLE:
         return False

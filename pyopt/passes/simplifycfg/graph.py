@@ -9,14 +9,14 @@ from pyopt.pass_api import report
 
 
 class Graph:
-    """The reachable blocks. Making one erases the others."""
+    """The reachable blocks and the edges between them. Building it erases the other blocks."""
 
     def __init__(self, function: Function) -> None:
         self.function, self.entry = function, function.entry
         # How many edges lead to each block from each of its predecessors.
         self.sources: dict[Block, dict[Block, int]] = {self.entry: {}}
         self.postorder: list[Block] = []
-        # The blocks that a cycle is entered at.
+        # The loop headers: the targets of edges that close a cycle.
         self.headers: set[Block] = set()
         self._search()
         if len(self.postorder) < len(function.blocks):

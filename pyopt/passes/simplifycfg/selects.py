@@ -1,4 +1,4 @@
-"""Branches whose two sides do so little that doing both and selecting is simpler."""
+"""If-conversion: where both sides of a branch do little, both are run, and selects choose."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ from pyopt.ir import (
     Instruction,
     Value,
 )
-from pyopt.passes.sort_commutative.key_index import Label, KeyNode, KeyIndex
+from pyopt.passes.sort_commutative.key_index import KeyIndex, KeyNode, Label
 
 _ARGUMENT: Label = (0, "", 0)
 _OPERATION = 1

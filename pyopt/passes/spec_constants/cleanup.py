@@ -18,6 +18,8 @@ _WIDEST_LOAD = 64
 
 
 class Cleanup:
+    """Erases getter calls one by one, and at the end the stores and globals that fed them."""
+
     def __init__(self, layout: DataLayout) -> None:
         self._layout = layout
         self._getters: list[Getter] = []
@@ -47,7 +49,7 @@ class Cleanup:
                 variable.erase()
 
     def _bytes_read(self, alloca: Instruction) -> set[int] | None:
-        """The offsets that anything still loads; None if the address gets out of sight."""
+        """The offsets that anything still loads; None if the address escapes."""
         read: set[int] = set()
         for user, address, offset in pointer_uses(alloca, self._layout, THROUGH_INTEGERS).uses:
             if offset is not None and user.opcode == "load" and self._is_narrow(user):

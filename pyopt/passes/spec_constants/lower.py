@@ -48,7 +48,7 @@ from pyopt.passes.spec_constants.getters import (
     read_getter,
 )
 from pyopt.passes.spec_constants.matching import Filler, converted_default, same_bytes, spell
-from pyopt.passes.spec_constants.plan import Planner, PartCall
+from pyopt.passes.spec_constants.plan import PartCall, Planner
 from pyopt.passes.spec_constants.properties import property_file
 from pyopt.passes.spec_constants.records import DEFAULTS_MARKER, runtime_layout
 

@@ -42,8 +42,8 @@ class Part(NamedTuple):
     kind: Literal["scalar", "padding", "composite"]
     type: Type
     offset: int
-    # A scalar's default. That of an `i1` is usually an `i8`. Padding has a value only where a
-    # second default for the symbol has data and the first had none.
+    # The default of a scalar, which for an `i1` is usually an `i8`. Padding has a value only where
+    # a second default for the symbol has data and the first had none.
     value: Constant | None = None
 
 
@@ -61,7 +61,7 @@ def has_members(type: Type) -> bool:
 def leaves(
     constant: Constant, layout: DataLayout, *, with_zeros: bool = False
 ) -> Iterator[tuple[int, Constant]]:
-    """The defined scalars by rising offset, lazily. `zeroinitializer` is skipped unless wanted.
+    """The defined scalars in order of offset, lazily. `zeroinitializer` is skipped unless wanted.
 
     An expression counts as a scalar, as does a vector whose lanes are not whole bytes.
     """
@@ -83,7 +83,10 @@ def same_bytes(first: Constant, second: Constant, layout: DataLayout) -> bool:
 
 
 def match(getter: Getter, layout: DataLayout, first_default: Constant | None = None) -> list[Part]:
-    """The parts of the getter's type. Padding is where `first_default`, or the default, has no data."""
+    """The parts of the getter's type. Those where the default has no data are padding.
+
+    If the symbol was met before with another default, that `first_default` decides what is padding.
+    """
     first_default = first_default or getter.default
     data = leaves(first_default, layout, with_zeros=True)
     leaf = next(data, None)

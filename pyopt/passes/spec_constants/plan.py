@@ -1,4 +1,4 @@
-"""Hands out ids and buffer slots, each at its symbol's first visit. Nothing is edited here."""
+"""Gives each constant its ids or its buffer slot when it is first met. Nothing is edited."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _LARGEST_BUFFER = (1 << 31) - 1
 
 
 class PartCall(NamedTuple):
-    """A part, with the id of a scalar and the function that makes anything but padding."""
+    """The call that builds a part of a constant. Only a scalar has an id, and padding no callee."""
 
     part: Part
     id: int
@@ -27,6 +27,8 @@ class PartCall(NamedTuple):
 
 
 class Planner:
+    """Decides how each getter is lowered, and refuses the ones that cannot be."""
+
     def __init__(self, module: Module, layout: DataLayout) -> None:
         self.records = Records(module, layout)
         self.first_visits: dict[str, Getter] = {}

@@ -23,6 +23,8 @@ def runtime_layout(module: Module) -> DataLayout:
 
 
 class Descriptor(NamedTuple):
+    """The id of one scalar or run of padding, and where it lies within its constant."""
+
     id: int
     offset: int
     size: int
@@ -33,6 +35,8 @@ class Descriptor(NamedTuple):
 
 
 class Entry(NamedTuple):
+    """One constant, as the runtime is told of it."""
+
     symbol: str
     descriptors: tuple[Descriptor, ...]
 
@@ -52,7 +56,7 @@ class Entry(NamedTuple):
 
 
 class Records:
-    """The two lists: those that a module has, and what is added to them."""
+    """The entries and the defaults that a module already lists, and those added to them."""
 
     def __init__(self, module: Module, layout: DataLayout) -> None:
         self._module, self._layout = module, layout

@@ -49,6 +49,7 @@ def fix_arrays(function: Function, allocas: list[Instruction], frames: FrameBudg
 
 
 def _drop_stack_marks(function: Function) -> None:
+    """With no dynamic alloca left, saving and restoring the stack pointer does nothing."""
     for save in function.find("call"):
         if save.parent is not None and save.intrinsic == "llvm.stacksave":
             restores = save.instruction_users

@@ -1,4 +1,4 @@
-"""Which parameters change from one level of a recursion to the next, as a counter does."""
+"""Finds the parameters that change from one level of a recursion to the next, as a counter does."""
 
 from __future__ import annotations
 

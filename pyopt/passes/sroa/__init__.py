@@ -80,15 +80,16 @@ def _is_splittable(slot: Instruction) -> bool:
 
 
 def _promote(function: Function, slots: list[Instruction]) -> None:
-    # Padding is copied without ever being set, so a warning would often be wrong.
+    # Padding is copied without ever being set, so a warning of that would often be wrong.
     if slots:
         promote(function, slots, warn=False)
 
 
 class _Splitter:
-    """Splitting one side of a `memcpy` gives the other side typed accesses.
+    """Splits slots in an order that finds types for as many pieces as it can.
 
-    So a slot that bytes merely pass through waits, in case its neighbours tell what they are.
+    Splitting the slot on one side of a `memcpy` turns the copy into typed loads and stores of the
+    other side. So a slot whose bytes are only copied in and out waits for those neighbours.
     """
 
     def __init__(self, uses: dict[Instruction, AllocaUses], layout: DataLayout) -> None:
@@ -112,7 +113,7 @@ class _Splitter:
         return self._pieces
 
     def _split(self, slot: Instruction, may_wait: bool) -> bool:
-        """False if the slot should wait."""
+        """Split one slot, if it can be split. False if it should wait for a neighbour."""
         uses: AllocaUses | None = self._uses[slot]
         if any(access.instruction.parent is None for access in self._uses[slot].accesses):
             # Splitting a neighbour has replaced a copy between the two.
@@ -144,6 +145,7 @@ class _Splitter:
 
 
 def _origin(pointer: Value) -> Value:
+    """The value that a pointer is computed from, if that takes few steps."""
     for _ in range(_LONGEST_CHAIN):
         if not isinstance(pointer, Instruction):
             break

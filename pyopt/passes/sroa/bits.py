@@ -1,4 +1,4 @@
-"""Builds the code that reinterprets, cuts and joins values as memory would."""
+"""Builds the code that reinterprets, splits and joins values as memory would."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class Bits(Builder):
                 value = self.insert(Instruction("extractvalue", [value], Details(indices=(index,))))
         return zero(value.type) if isinstance(value, Undef) else value
 
-    def cut(self, value: Value, leaf: Leaf, pieces: list[Piece]) -> list[Value]:
+    def split(self, value: Value, leaf: Leaf, pieces: list[Piece]) -> list[Value]:
         """The part of a leaf's value that goes in each piece."""
         if len(pieces) == 1:
             return [reinterpret(self, value, pieces[0].type)]
@@ -41,7 +41,7 @@ class Bits(Builder):
         return [extract_bytes(self, bits, piece.start - leaf.start, piece.type) for piece in pieces]
 
     def join(self, parts: list[Value], leaf: Leaf, pieces: list[Piece]) -> Value:
-        """The reverse of `cut`."""
+        """The reverse of `split`."""
         if len(pieces) == 1:
             return reinterpret(self, parts[0], leaf.type)
         offsets = [piece.start - leaf.start for piece in pieces]

@@ -35,6 +35,7 @@ def describe_pieces(pointers: list[Instruction], pieces: list[Piece]) -> None:
 
 
 def _expression(declaration: DebugRecord, piece: Piece) -> MDNode | None:
+    """Which fragment of a declared variable a piece holds, or None if that cannot be said."""
     steps, fragment = split_fragment(declaration.expression)
     bits = _size_in_bits(declaration.variable)
     base, size = fragment[1:] or (0, bits)

@@ -1,7 +1,11 @@
-"""Cuts a slot into pieces, and picks the type of each.
+"""Partitions a slot into pieces, and picks the type of each.
 
-The slot is cut wherever an access begins or ends, so every access covers whole pieces and none
-has to merge its bytes with older ones. That keeps a poison byte out of its neighbours.
+A piece starts wherever an access begins or ends. The invariant is that every access covers whole
+pieces, so no store has to merge its bytes with older ones. That keeps a poison byte out of its
+neighbours.
+
+    store i64 %both, ptr %slot          ; bytes 0 to 8
+    %high = load i32, ptr %slot.4       ; bytes 4 to 8: the pieces are 0 to 4, and 4 to 8
 """
 
 from __future__ import annotations
@@ -31,7 +35,8 @@ from pyopt.transforms import aggregates
 _MOST_LEAVES = 64
 # Bytes that are only copied or filled become a value if they are at most this many.
 _LARGEST_UNTYPED = 16
-# A slot is left whole if its accesses would become more than this many each, beyond a start.
+# A slot is left whole if splitting would turn each access into more than `_GROWTH` of them, unless
+# that adds fewer than `_ALLOWANCE` in all.
 _GROWTH, _ALLOWANCE = 8, 128
 # With only these, a piece that is accessed as one type never has to be seen as bytes.
 _TYPED_KINDS = frozenset(("load", "store", "copy out"))
@@ -77,13 +82,16 @@ class Partition:
         self.leaves: dict[Instruction, list[Leaf]] = {}
         self.pieces: list[Piece] = []
         self._starts: list[int] = []
-        is_cut = self._find_leaves() and self._cut() and (not self._split_vectors() or self._cut())
-        self.is_possible = is_cut and all(map(self._choose_type, self.pieces))
+        has_pieces = self._find_leaves() and self._find_pieces()
+        if has_pieces and self._split_vectors():
+            has_pieces = self._find_pieces()
+        self.is_possible = has_pieces and all(map(self._choose_type, self.pieces))
 
     def within(self, start: int, end: int) -> list[Piece]:
         return self.pieces[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
 
     def _find_leaves(self) -> bool:
+        """Take each loaded or stored value apart. False if one has too many members."""
         for access in self._accesses:
             if access.kind in ("load", "store"):
                 leaves = _leaves(accessed_type(access), access.start, self._layout)
@@ -92,15 +100,16 @@ class Partition:
                 self.leaves[access.instruction] = leaves
         return True
 
-    def _cut(self) -> bool:
+    def _find_pieces(self) -> bool:
+        """Divide the slot where its accesses begin and end. False if code would grow too much."""
         ranges: list[tuple[AllocaAccess, AllocaAccess | Leaf]] = [
             (access, each)
             for access in self._accesses
             if access.kind not in ("start", "end")
             for each in self.leaves.get(access.instruction, (access,))
         ]
-        cuts = sorted({cut for _, each in ranges for cut in (each.start, each.end)})
-        self.pieces, self._starts = [Piece(*pair) for pair in pairwise(cuts)], cuts[:-1]
+        bounds = sorted({bound for _, each in ranges for bound in (each.start, each.end)})
+        self.pieces, self._starts = [Piece(*pair) for pair in pairwise(bounds)], bounds[:-1]
         budget = _ALLOWANCE + _GROWTH * len(ranges)
         for access, each in ranges:
             for piece in self.within(each.start, each.end):
@@ -127,6 +136,7 @@ class Partition:
         return found
 
     def _lanes(self, leaf: Leaf) -> list[Leaf]:
+        """The lanes of a vector that shares its bytes with other accesses; else the leaf itself."""
         type, (first, *others) = leaf.type, self.within(leaf.start, leaf.end)
         if not type.is_vector or (not others and len(first.leaves) == 1):
             return [leaf]

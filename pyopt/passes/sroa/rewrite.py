@@ -77,7 +77,7 @@ def _point_at_piece(access: AllocaAccess, partition: Partition) -> bool:
 
 
 class _Rewriter:
-    """Replaces one access."""
+    """Replaces one access to the slot by accesses to the pieces that it covers."""
 
     def __init__(self, access: AllocaAccess, partition: Partition, layout: DataLayout) -> None:
         self._access, self._old = access, access.instruction
@@ -121,7 +121,7 @@ class _Rewriter:
     def _store(self) -> None:
         for leaf in self._partition.leaves[self._old]:
             pieces = self._partition.within(leaf.start, leaf.end)
-            parts = self._build.cut(self._build.member(self._old.operand(0), leaf), leaf, pieces)
+            parts = self._build.split(self._build.member(self._old.operand(0), leaf), leaf, pieces)
             for part, piece in zip(parts, pieces, strict=True):
                 self._write(part, piece)
 

@@ -4,7 +4,8 @@
     %w = insertelement <2 x i8> %v, i8 %b, i32 1       =>   (the same)
     %m = and i8 %a, undef                                   (the same: it is 0 when %a is)
 
-Poison is stronger than undef, so whatever `positions.py` does not prove is left to `rest`.
+Poison is stronger than undef, so an undef is replaced only in the positions that `positions.py`
+lists, or in a lane that nothing demands. The option `rest` says what happens to the others.
 """
 
 from __future__ import annotations
@@ -49,8 +50,10 @@ def _choose(occurrence: Occurrence, rest: Rest) -> Rest:
     if occurrence.allows_poison or rest == "poison":
         return "poison"
     usable = occurrence.alternatives
+    if rest == "keep" or not usable:
+        return "keep"
     # Where only one of zero and freeze is usable, it stands in for the other.
-    return "keep" if rest == "keep" or not usable else rest if rest in usable else usable[0]
+    return rest if rest in usable else usable[0]
 
 
 def _explain(occurrence: Occurrence, choice: Rest, rest: Rest) -> str:

@@ -1,4 +1,4 @@
-"""Zero and `freeze poison` always refine undef. This says where LLVM also accepts them."""
+"""Where LLVM accepts zero, or a `freeze poison`, in place of an undef. Both are always sound."""
 
 from __future__ import annotations
 

@@ -95,6 +95,8 @@ def find_undefs(module: Module) -> Iterator[UndefStatement]:
 
 
 class _Search:
+    """Finds and judges the undefs of each kind of statement. A `demand` is a mask of lanes."""
+
     def __init__(self) -> None:
         self._holds: dict[Value, bool] = {}
         self._visited: set[MDNode] = set()
@@ -102,9 +104,9 @@ class _Search:
     def in_global(self, value: GlobalValue) -> list[UndefUse]:
         is_variable = isinstance(value, GlobalVariable)
         position = positions.INITIALIZER if is_variable else positions.HEADER
-        may_be_zero = not isinstance(value, GlobalVariable) or alternatives.can_be_initialized(
-            value
-        )
+        may_be_zero = True
+        if isinstance(value, GlobalVariable):
+            may_be_zero = alternatives.can_be_initialized(value)
         # Even an initializer of no size is left alone.
         uses = [
             self._use(value, index, each, position, all_lanes(each.type) or 1, may_be_zero)
@@ -176,7 +178,7 @@ class _Search:
             elif isinstance(value, ValueAsMetadata):
                 is_debug = user.intrinsic.startswith("llvm.dbg.")
                 position = positions.DEBUG_LOCATION if is_debug else positions.METADATA
-                demand = int(not is_debug)
+                demand = 0 if is_debug else 1
             may_freeze = isinstance(value, Undef) and alternatives.accepts_freeze(user, index)
             yield self._use(user, index, value, position, demand, may_be_zero, may_freeze)
 

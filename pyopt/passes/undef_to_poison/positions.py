@@ -9,6 +9,8 @@ from pyopt.ir import Instruction, IntType, VectorType
 
 
 class Position(NamedTuple):
+    """A place for an operand, as the reasons to give for replacing or keeping an undef there."""
+
     # Why poison could be told from undef in a lane that is demanded.
     observed: str
     # Why poison is sound in a lane that is not.
@@ -69,6 +71,7 @@ def _lanes(user: Operation, index: int, arguments: int) -> Position:
 
 
 def _harmless(user: Operation, index: int, count: int, arguments: int) -> str:
+    """Why poison is as good as undef for this operand, whatever is demanded; or else empty."""
     opcode, is_last = user.opcode, index == count - 1
     if opcode == "freeze":
         return "freezing either gives any one value"
@@ -84,7 +87,8 @@ def _harmless(user: Operation, index: int, count: int, arguments: int) -> str:
         return ""
     if opcode in ("br", "switch", "indirectbr"):
         return _ALREADY_UNDEFINED.format("branching on undef")
-    if opcode in ("load", "store", "cmpxchg", "atomicrmw") and index == (opcode == "store"):
+    address_index = 1 if opcode == "store" else 0
+    if opcode in ("load", "store", "cmpxchg", "atomicrmw") and index == address_index:
         return _ALREADY_UNDEFINED.format("an undef address")
     if opcode.is_call and is_last:
         return _ALREADY_UNDEFINED.format("calling undef")

@@ -1,4 +1,4 @@
-"""Puts the chosen replacements in."""
+"""Edits instructions, constants and metadata to hold the replacement chosen for each undef."""
 
 from __future__ import annotations
 
@@ -64,6 +64,7 @@ def _replacement(use: UndefUse, choices: list[str]) -> Value:
 
 
 def _rebuilt(value: Value, choices: Iterator[str]) -> Value:
+    """A constant with each undef in it replaced by the next of `choices`."""
     if isinstance(value, Undef):
         choice = next(choices)
         if choice == "keep":
