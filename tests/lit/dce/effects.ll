@@ -1,4 +1,5 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
+; An unused instruction is erased only if it has no effect.
 ; RUN: pyopt -prove -passes=dce %s | filecheck %s
 
 declare i32 @harmless() nounwind willreturn memory(read)
@@ -7,6 +8,7 @@ declare i32 @may_throw() willreturn memory(none)
 declare void @llvm.lifetime.start.p0(i64, ptr)
 declare void @llvm.assume(i1)
 
+; A lifetime marker does not keep its alloca alive, and assuming `true` says nothing.
 ; CHECK-LABEL: define void @erased(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    ret void{{$}}
@@ -20,6 +22,7 @@ define void @erased(ptr %p) {
   ret void
 }
 
+; Each of these orders memory, may not return, may unwind, or tells the optimizer something.
 ; CHECK-LABEL: define void @kept(
 ; CHECK-SAME: ptr [[P:%.*]], i1 [[C:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = load volatile i32, ptr [[P]]{{$}}

@@ -1,6 +1,7 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
 ; RUN: pyopt -prove -Werror -passes=dce %s | filecheck %s
 
+; The sum is needed only by the quotient, which nothing needs.
 ; CHECK-LABEL: define i32 @chain(
 ; CHECK-SAME: i32 [[A:%.*]], i32 [[B:%.*]]) {
 ; CHECK-NEXT:    ret i32 [[A]]{{$}}
@@ -11,6 +12,7 @@ define i32 @chain(i32 %a, i32 %b) {
   ret i32 %a
 }
 
+; The phi and the addition use each other, and nothing else uses either.
 ; CHECK-LABEL: define void @cycle(
 ; CHECK-SAME: i1 [[C:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:

@@ -1,4 +1,5 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
+; A call that writes no memory is reused like any other expression.
 ; RUN: pyopt -prove -passes=early-cse %s | filecheck %s
 
 declare i32 @pure(i32) memory(none)
@@ -7,6 +8,7 @@ declare i32 @ballot(i32) convergent memory(none)
 declare i32 @copies(ptr byval(i32)) memory(none)
 declare void @use(i32, i32)
 
+; A store cannot change what a call that reads nothing gives.
 ; CHECK-LABEL: define void @pure_calls(
 ; CHECK-SAME: i32 [[X:%.*]], ptr [[P:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = call i32 @pure(i32 [[X]]){{$}}
@@ -22,6 +24,7 @@ define void @pure_calls(i32 %x, ptr %p) {
   ret void
 }
 
+; A call that reads memory is reused only until the next write.
 ; CHECK-LABEL: define void @readers(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = call i32 @reader(){{$}}
@@ -39,6 +42,7 @@ define void @readers(ptr %p) {
   ret void
 }
 
+; The result may depend on which threads take part, so both calls stay.
 ; CHECK-LABEL: define void @convergent_calls(
 ; CHECK-SAME: i32 [[X:%.*]]) convergent {
 ; CHECK-NEXT:    [[A:%.*]] = call i32 @ballot(i32 [[X]]){{$}}
@@ -53,6 +57,7 @@ define void @convergent_calls(i32 %x) convergent {
   ret void
 }
 
+; The copy for `byval` reads memory, whatever the callee says.
 ; CHECK-LABEL: define void @byval_reads(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = call i32 @copies(ptr byval(i32) [[P]]){{$}}

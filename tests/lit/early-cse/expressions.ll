@@ -1,6 +1,8 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
+; A repeated expression is replaced by the one that dominates it.
 ; RUN: pyopt -prove -prove-timeout=1 -passes=early-cse %s | filecheck %s
 
+; The addition that stays may promise only what both did.
 ; CHECK-LABEL: define i32 @flags_are_intersected(
 ; CHECK-SAME: i32 [[X:%.*]], i32 [[Y:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = add nsw i32 [[X]], [[Y]]{{$}}
@@ -14,6 +16,7 @@ define i32 @flags_are_intersected(i32 %x, i32 %y) {
   ret i32 %r
 }
 
+; `fast` includes `ninf`, so that flag is common to both.
 ; CHECK-LABEL: define half @fast_is_taken_apart(
 ; CHECK-SAME: half [[X:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = fmul ninf half [[X]], [[X]]{{$}}
@@ -27,6 +30,7 @@ define half @fast_is_taken_apart(half %x) {
   ret half %r
 }
 
+; x < y is the same as y > x, but not as y < x.
 ; CHECK-LABEL: define i1 @mirrored(
 ; CHECK-SAME: i32 [[X:%.*]], i32 [[Y:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = icmp slt i32 [[X]], [[Y]]{{$}}
@@ -43,6 +47,7 @@ define i1 @mirrored(i32 %x, i32 %y) {
   ret i1 %r
 }
 
+; Neither block dominates the other.
 ; CHECK-LABEL: define i32 @siblings_do_not_share(
 ; CHECK-SAME: i1 [[C:%.*]], i32 [[X:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:
@@ -65,6 +70,7 @@ right:
   ret i32 %b
 }
 
+; Below a branch, its condition and any equal comparison are known.
 ; CHECK-LABEL: define i1 @known_from_the_branch(
 ; CHECK-SAME: i32 [[X:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:

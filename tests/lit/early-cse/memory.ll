@@ -1,4 +1,5 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
+; A load gets the value that was last stored or loaded there, unless a write may have come between.
 ; RUN: pyopt -prove -prove-timeout=1 -passes=early-cse %s | filecheck %s
 
 @a = global i32 0
@@ -10,6 +11,7 @@ declare void @keep(ptr)
 declare void @may_throw() memory(none)
 declare i32 @setjmp(ptr) returns_twice
 
+; Two globals never overlap.
 ; CHECK-LABEL: define i32 @past_another_global(
 ; CHECK-SAME: i32 [[X:%.*]]) {
 ; CHECK-NEXT:    store i32 [[X]], ptr @a{{$}}
@@ -23,6 +25,7 @@ define i32 @past_another_global(i32 %x) {
   ret i32 %r
 }
 
+; %p may point to @a.
 ; CHECK-LABEL: define i32 @not_past_an_unknown_pointer(
 ; CHECK-SAME: i32 [[X:%.*]], ptr [[P:%.*]]) {
 ; CHECK-NEXT:    store i32 [[X]], ptr @a{{$}}
@@ -37,6 +40,7 @@ define i32 @not_past_an_unknown_pointer(i32 %x, ptr %p) {
   ret i32 %r
 }
 
+; The second store hits the last byte of the first.
 ; CHECK-LABEL: define i32 @not_past_an_overlap(
 ; CHECK-SAME: i32 [[X:%.*]], ptr [[P:%.*]]) {
 ; CHECK-NEXT:    store i32 [[X]], ptr [[P]]{{$}}
@@ -53,6 +57,7 @@ define i32 @not_past_an_overlap(i32 %x, ptr %p) {
   ret i32 %r
 }
 
+; Unknown code can change %lent, whose address it has been given, but not %own.
 ; CHECK-LABEL: define i32 @calls_reach_only_what_escaped(
 ; CHECK-SAME: i32 noundef [[X:%.*]]) {
 ; CHECK-NEXT:    [[OWN:%.*]] = alloca i32{{$}}
@@ -78,6 +83,7 @@ define i32 @calls_reach_only_what_escaped(i32 noundef %x) {
   ret i32 %r
 }
 
+; Later code may have changed the slot by the time `setjmp` returns again.
 ; CHECK-LABEL: define i32 @second_return(
 ; CHECK-SAME: ptr [[BUFFER:%.*]]) {
 ; CHECK-NEXT:    [[OWN:%.*]] = alloca i32{{$}}
@@ -94,6 +100,8 @@ define i32 @second_return(ptr %buffer) {
   ret i32 %r
 }
 
+; A store goes if it writes what is there already, or is overwritten unseen. An exception could
+; reveal the store of 2.
 ; CHECK-LABEL: define void @overwritten_and_idle_stores(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    [[OLD:%.*]] = load i32, ptr @b{{$}}
@@ -112,6 +120,7 @@ define void @overwritten_and_idle_stores(ptr %p) {
   ret void
 }
 
+; Volatile stores all stay, and an acquiring load may bring in the writes of another thread.
 ; CHECK-LABEL: define i32 @volatile_and_atomic(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    store volatile i32 1, ptr [[P]]{{$}}
@@ -132,6 +141,7 @@ define i32 @volatile_and_atomic(ptr %p) {
   ret i32 %r
 }
 
+; Only the first load promised `!nonnull`, so the one that stands for both may not.
 ; CHECK-LABEL: define ptr @metadata_is_intersected(
 ; CHECK-SAME: ptr [[P:%.*]]) {
 ; CHECK-NEXT:    [[A:%.*]] = load ptr, ptr [[P]]{{$}}
@@ -145,6 +155,7 @@ define ptr @metadata_is_intersected(ptr %p) {
   ret ptr %b
 }
 
+; The dominating store is not the last one on every path.
 ; CHECK-LABEL: define i32 @not_into_a_join(
 ; CHECK-SAME: i1 [[C:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:

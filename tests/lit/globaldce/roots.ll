@@ -1,3 +1,4 @@
+; Every global with "dead" in its name is erased. Each of the others is kept for another reason.
 ; RUN: pyopt -passes=globaldce %s > %t
 ; RUN: filecheck %s < %t
 ; RUN: not grep dead %t

@@ -1,4 +1,5 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
+; A load from a constant global is folded by byte offset.
 ; RUN: pyopt -prove -Werror -passes=instsimplify %s | filecheck %s
 
 @table = constant [2 x i32] [i32 5, i32 7]
@@ -14,6 +15,7 @@ define i32 @folded() {
   ret i32 %r
 }
 
+; A volatile load must happen, the linker may replace a weak global, and @mutable may be written.
 ; CHECK-LABEL: define i32 @kept() {
 ; CHECK-NEXT:    [[A:%.*]] = load volatile i32, ptr @table{{$}}
 ; CHECK-NEXT:    [[B:%.*]] = load i32, ptr @replaceable{{$}}

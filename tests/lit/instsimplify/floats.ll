@@ -1,6 +1,8 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
+; Identities that hold for real numbers need care with signed zeros, NaNs and rounding.
 ; RUN: pyopt -prove -prove-timeout=1 -passes=instsimplify %s | filecheck %s
 
+; -0.0 + 0.0 is 0.0, so adding 0.0 can change its operand.
 ; CHECK-LABEL: define double @only_negative_zero_is_neutral(
 ; CHECK-SAME: double [[X:%.*]]) {
 ; CHECK-NEXT:    [[B:%.*]] = fadd double [[X]], 0.000000e+00{{$}}
@@ -12,6 +14,7 @@ define double @only_negative_zero_is_neutral(double %x) {
   ret double %b
 }
 
+; Without `nnan`, an infinity or a NaN times zero is not zero.
 ; CHECK-LABEL: define half @zero_product_needs_two_flags(
 ; CHECK-SAME: half noundef [[X:%.*]]) {
 ; CHECK-NEXT:    [[KEPT:%.*]] = fmul nsz half [[X]], 0xH0000{{$}}
@@ -24,6 +27,7 @@ define half @zero_product_needs_two_flags(half noundef %x) {
   ret half %r
 }
 
+; The sum is rounded to a float, not to a double.
 ; CHECK-LABEL: define float @rounded_as_float() {
 ; CHECK-NEXT:    ret float 0x4170000000000000{{$}}
 ; CHECK-NEXT:  }
@@ -32,6 +36,7 @@ define float @rounded_as_float() {
   ret float %r
 }
 
+; %x may be a NaN.
 ; CHECK-LABEL: define i1 @nan_differs_from_itself(
 ; CHECK-SAME: float [[X:%.*]]) {
 ; CHECK-NEXT:    [[R:%.*]] = fcmp oeq float [[X]], [[X]]{{$}}
@@ -42,6 +47,7 @@ define i1 @nan_differs_from_itself(float %x) {
   ret i1 %r
 }
 
+; Where denormals are flushed, multiplying by one can turn a tiny number into zero.
 ; CHECK-LABEL: define float @flushing(
 ; CHECK-SAME: float [[X:%.*]]) "denormal-fp-math"="preserve-sign,preserve-sign" {
 ; CHECK-NEXT:    [[R:%.*]] = fmul float [[X]], 1.000000e+00{{$}}

@@ -1,6 +1,7 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
 ; RUN: pyopt -prove -Werror -passes=instsimplify %s | filecheck %s
 
+; Each step undoes another, or changes nothing.
 ; CHECK-LABEL: define i32 @identities(
 ; CHECK-SAME: i32 [[X:%.*]], i32 [[Y:%.*]]) {
 ; CHECK-NEXT:    ret i32 [[X]]{{$}}
@@ -17,6 +18,7 @@ define i32 @identities(i32 %x, i32 %y) {
   ret i32 %h
 }
 
+; `nuw` says that no bit was shifted out.
 ; CHECK-LABEL: define i8 @shift_undone_with_its_flag(
 ; CHECK-SAME: i8 [[X:%.*]], i8 [[N:%.*]]) {
 ; CHECK-NEXT:    ret i8 [[X]]{{$}}
@@ -27,6 +29,7 @@ define i8 @shift_undone_with_its_flag(i8 %x, i8 %n) {
   ret i8 %down
 }
 
+; `nsw` allows ones to be shifted out, which `lshr` does not bring back.
 ; CHECK-LABEL: define i8 @shift_kept_with_another_flag(
 ; CHECK-SAME: i8 [[X:%.*]], i8 [[N:%.*]]) {
 ; CHECK-NEXT:    [[UP:%.*]] = shl nsw i8 [[X]], [[N]]{{$}}
@@ -39,6 +42,7 @@ define i8 @shift_kept_with_another_flag(i8 %x, i8 %n) {
   ret i8 %down
 }
 
+; The folder honours flags.
 ; CHECK-LABEL: define i8 @overflow_is_poison() {
 ; CHECK-NEXT:    ret i8 poison{{$}}
 ; CHECK-NEXT:  }
@@ -47,6 +51,7 @@ define i8 @overflow_is_poison() {
   ret i8 %r
 }
 
+; Undefined behaviour is left as it is.
 ; CHECK-LABEL: define i8 @division_by_zero_stays() {
 ; CHECK-NEXT:    [[R:%.*]] = udiv i8 1, 0{{$}}
 ; CHECK-NEXT:    ret i8 [[R]]{{$}}
@@ -56,6 +61,7 @@ define i8 @division_by_zero_stays() {
   ret i8 %r
 }
 
+; C widens a truth value, and then tests it again.
 ; CHECK-LABEL: define i1 @truth_value(
 ; CHECK-SAME: i1 [[C:%.*]]) {
 ; CHECK-NEXT:    ret i1 [[C]]{{$}}
@@ -67,6 +73,7 @@ define i1 @truth_value(i1 %c) {
   ret i1 %r
 }
 
+; A sign-extended byte is at most 127.
 ; CHECK-LABEL: define i1 @out_of_range(
 ; CHECK-SAME: i8 [[X:%.*]]) {
 ; CHECK-NEXT:    ret i1 true{{$}}
@@ -77,6 +84,7 @@ define i1 @out_of_range(i8 %x) {
   ret i1 %r
 }
 
+; Read as unsigned, a negative one is very large.
 ; CHECK-LABEL: define i1 @negative_is_large(
 ; CHECK-SAME: i8 [[X:%.*]]) {
 ; CHECK-NEXT:    [[WIDE:%.*]] = sext i8 [[X]] to i32{{$}}
@@ -89,6 +97,7 @@ define i1 @negative_is_large(i8 %x) {
   ret i1 %r
 }
 
+; A vector constant is neutral only if every lane is.
 ; CHECK-LABEL: define <2 x i8> @lanes(
 ; CHECK-SAME: <2 x i8> [[X:%.*]]) {
 ; CHECK-NEXT:    [[MIXED:%.*]] = mul <2 x i8> [[X]], <i8 1, i8 2>{{$}}

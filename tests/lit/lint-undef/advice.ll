@@ -1,3 +1,4 @@
+; Each undef gets a warning that names the replacement that is sound in its place.
 ; RUN: pyopt -passes=lint-undef -disable-output %s 2>&1 | grep warning: | filecheck %s
 ; RUN: not pyopt -passes=lint-undef -Werror -disable-output %s
 
@@ -14,11 +15,11 @@ define i8 @f(i8 %a) noinline optnone {
 !named = !{!0}
 !0 = !{!"undef", i8 undef}
 
-; CHECK:      advice.ll:4:16: warning: undef can be replaced by zero, but poison is unsound
-; CHECK-NEXT: advice.ll:5:34: warning: undef has no sound replacement here
-; CHECK-NEXT: advice.ll:8:19: warning: undef can be replaced by zero or 'freeze poison', but
-; CHECK-NEXT: advice.ll:9:13: warning: undef can be replaced by poison: calling undef
-; CHECK-NEXT: advice.ll:9:22: warning: undef can be replaced by zero or 'freeze poison', but
-; CHECK-NEXT: advice.ll:10:30: warning: undef can be replaced by poison: undef in a noundef
-; CHECK-NEXT: advice.ll:15:21: warning: undef can be replaced by zero, but
+; CHECK:      advice.ll:5:16: warning: undef can be replaced by zero, but poison is unsound
+; CHECK-NEXT: advice.ll:6:34: warning: undef has no sound replacement here
+; CHECK-NEXT: advice.ll:9:19: warning: undef can be replaced by zero or 'freeze poison', but
+; CHECK-NEXT: advice.ll:10:13: warning: undef can be replaced by poison: calling undef
+; CHECK-NEXT: advice.ll:10:22: warning: undef can be replaced by zero or 'freeze poison', but
+; CHECK-NEXT: advice.ll:11:30: warning: undef can be replaced by poison: undef in a noundef
+; CHECK-NEXT: advice.ll:16:21: warning: undef can be replaced by zero, but
 ; CHECK-NOT:  warning

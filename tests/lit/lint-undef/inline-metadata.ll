@@ -1,3 +1,4 @@
+; An undef in a metadata node that is written inline is found once for each place that has it.
 ; RUN: pyopt -passes=lint-undef -disable-output %s 2>&1 | grep warning: | filecheck %s
 
 define void @f() {
@@ -6,6 +7,6 @@ define void @f() {
   ret void
 }
 
-; CHECK:      inline-metadata.ll:4:30: warning:
-; CHECK-NEXT: inline-metadata.ll:5:30: warning:
+; CHECK:      inline-metadata.ll:5:30: warning:
+; CHECK-NEXT: inline-metadata.ll:6:30: warning:
 ; CHECK-NOT:  warning

@@ -1,3 +1,4 @@
+; A declared variable gets a value record at each store and each new phi.
 ; RUN: pyopt -passes=mem2reg -Werror %s | filecheck %s
 
 ; CHECK:      entry:

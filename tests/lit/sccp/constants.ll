@@ -1,6 +1,7 @@
 ; NOTE: pyopt-update-checks wrote the assertions in this file.
 ; RUN: pyopt -prove -Werror -passes=sccp %s | filecheck %s
 
+; %x is assumed to be 1, and the loop bears that out.
 ; CHECK-LABEL: define i32 @through_a_loop(
 ; CHECK-SAME: i1 [[C:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:
@@ -21,6 +22,7 @@ exit:
   ret i32 %y
 }
 
+; Here the second trip proves the assumption wrong.
 ; CHECK-LABEL: define i32 @counter_varies(
 ; CHECK-SAME: i1 [[C:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:
@@ -43,6 +45,7 @@ exit:
   ret i32 %y
 }
 
+; A phi takes no value from an edge that cannot be taken.
 ; CHECK-LABEL: define i32 @only_edges_that_run(
 ; CHECK-SAME: i32 [[X:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:
@@ -66,6 +69,7 @@ join:
   ret i32 %r
 }
 
+; Poison may become any constant. Undef is not looked into.
 ; CHECK-LABEL: define i32 @poison_gives_way_but_undef_varies(
 ; CHECK-SAME: i1 [[C:%.*]]) {
 ; CHECK-NEXT:  {{^}}[[ENTRY:.*]]:

@@ -1,3 +1,4 @@
+; A branch to a block that is only `unreachable` is never taken.
 ; RUN: pyopt -passes=simplifycfg %s | filecheck %s
 
 declare void @may_exit()
@@ -23,6 +24,7 @@ on:
   ret i32 1
 }
 
+; The call may end the program, so this side is a real one.
 ; CHECK-LABEL: @does_something_first(
 ; CHECK-NEXT:    br i1 %c, label %fail, label %on
 define i32 @does_something_first(i1 %c) {

@@ -1,3 +1,4 @@
+; An array whose length is a spec constant, in each mode of lowering.
 ; RUN: pyopt -passes=lower-spec-constants %s | filecheck %s --check-prefix=NATIVE
 ; RUN: pyopt -passes='spec-constants<mode=default>' %s | filecheck %s --check-prefix=FIXED
 ; RUN: pyopt -passes='spec-constants,set-spec-constants' %s | filecheck %s --check-prefix=FIXED

@@ -1,3 +1,4 @@
+; Getter calls that cannot be lowered. Each is refused at the call, with the reason.
 ; RUN: pyopt -split-input-file -verify-diagnostics -disable-output -passes=lower-spec-constants %s
 
 @name = constant [1 x i8] c"n"

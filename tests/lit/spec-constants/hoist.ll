@@ -1,3 +1,4 @@
+; Equal expressions of spec constants become one in the entry block. A second run changes nothing.
 ; RUN: pyopt -passes=hoist-spec-constants %s | filecheck %s
 ; RUN: pyopt -passes=hoist-spec-constants,hoist-spec-constants %s | filecheck %s
 

@@ -1,3 +1,4 @@
+; The table of constants is the same before and after native lowering.
 ; RUN: pyopt -disable-output -passes='print<spec-constants>' %s 2>&1 | filecheck %s
 ; RUN: pyopt -disable-output -passes='spec-constants,print<spec-constants>' %s 2>&1 | filecheck %s
 ; RUN: pyopt -disable-output -passes='spec-constants<mode=emulation>,print<spec-constants>' %s 2>&1 | filecheck %s --check-prefix=EMU

@@ -1,3 +1,4 @@
+; Constants that the property file cannot hold.
 ; RUN: pyopt -split-input-file -verify-diagnostics -disable-output -passes='spec-constants<mode=emulation;props=%t>' %s
 
 @name = constant [1 x i8] c"n"

@@ -1,3 +1,4 @@
+; Values are given by symbol or by id. The other constants take their defaults, or stay symbolic.
 ; RUN: pyopt -passes='spec-constants,set-spec-constants' %s | filecheck %s --check-prefix=DEFAULTS
 ; RUN: pyopt -passes='spec-constants,set-spec-constants<module=0x10;flag=false;3=-0.5>' %s | filecheck %s
 ; RUN: pyopt -passes='spec-constants,set-spec-constants<module=3;3=4;keep-unset>' %s | filecheck %s --check-prefix=KEEP

@@ -1,3 +1,4 @@
+; Functions and calls that may not be specialized, each with the remark that says why.
 ; RUN: pyopt -passes=specialize -pass-remarks-missed=specialize %s -o %t 2>&1 | filecheck %s
 ; RUN: not grep specialized %t
 

@@ -1,3 +1,4 @@
+; Slots that must stay as they are. Each is named for the reason.
 ; RUN: pyopt -passes=sroa %s > %t.after
 ; RUN: pyopt %s > %t.before
 ; RUN: diff %t.before %t.after

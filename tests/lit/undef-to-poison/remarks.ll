@@ -1,3 +1,4 @@
+; Each undef gets a remark that says why it was replaced or kept.
 ; RUN: pyopt -passes=undef-to-poison -pass-remarks=undef-to-poison -disable-output %s 2>&1 \
 ; RUN:   | filecheck %s --check-prefix=PASSED
 ; RUN: pyopt -passes=undef-to-poison -pass-remarks-missed=undef -disable-output %s 2>&1 \
@@ -12,9 +13,9 @@ define <2 x i8> @f(i8 %a) {
   ret <2 x i8> %v
 }
 
-; PASSED:     remarks.ll:11:35: remark: replaced undef by poison: every lane of it is overwritten
+; PASSED:     remarks.ll:12:35: remark: replaced undef by poison: every lane of it is overwritten
 ; PASSED-NOT: remark:
 ; MISSED-NOT: replaced
-; MISSED:     remarks.ll:11:45: remark: kept undef: a lane of it may be observed
-; BLIND:      remarks.ll:11:45: remark: replaced undef by poison, which can change the meaning
+; MISSED:     remarks.ll:12:45: remark: kept undef: a lane of it may be observed
+; BLIND:      remarks.ll:12:45: remark: replaced undef by poison, which can change the meaning
 ; QUIET-NOT:  remark:
