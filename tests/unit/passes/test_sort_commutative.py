@@ -9,7 +9,7 @@ import support
 import pyopt
 from pyopt.ir import Argument, Instruction
 from pyopt.passes.sort_commutative import keys
-from pyopt.passes.sort_commutative.key_index import KeyNode, KeyIndex
+from pyopt.passes.sort_commutative.key_index import KeyIndex, KeyNode
 
 
 def literal_key(value):
