@@ -25,6 +25,7 @@ bench: setup
 	$(BIN)/python benchmarks/compare.py
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/gradients.py
+	$(BIN)/python benchmarks/proving.py
 
 # Start-up is most of a lit test, so edited files are compiled first.
 setup: $(READY)

@@ -109,7 +109,7 @@ class Prover(Observer):
     ) -> None:
         module = self._module
         functions = [each for each in values if isinstance(each, Function)]
-        edited = [each for each in functions if self._edits_to(each)]
+        edited = [each for each in functions if self._edits_to(each) or not skips_unchanged]
         altered = [each for each in values if self._is_altered(each)]
         has_other_edits = module.revision - self._revision > sum(map(self._edits_to, edited))
         target, self._target = self._target, (module.data_layout, module.triple)
@@ -122,7 +122,7 @@ class Prover(Observer):
         if self._passes and name not in self._passes:
             return
         change = ModuleChange(module, before, self._records, altered, is_alone=is_alone)
-        for function in edited if skips_unchanged else functions:
+        for function in edited:
             if not change.has_bodies(function) or (
                 self._functions and function.name not in self._functions
             ):

@@ -1,6 +1,10 @@
-"""Refinement checking: is every behaviour of a target function one that its source allowed?
+"""Translation validation: is every behaviour of a target function one that its source allowed?
 
-`check.py` is the way in. `lockstep/` proves functions whose control flow and effects match, for
-any trip count; `bounded/` runs both functions whole and finds counterexamples. Both take the
-meaning of instructions from `semantics/`. Only `snapshot.py` and `verdict.py` work without z3.
+`check.py` is the way in. `simulation/` proves refinement for any trip count. `bounded/` unrolls
+both functions, finds counterexamples, and decides what is left of the code without loops. Both
+take the meaning of instructions from `semantics/`. `docs/design/prover.md` explains the design.
+
+The prover keeps its own semantics, constant folding, alias rules, pointer walk and inliner. If it
+shared the optimizer's, a mistake in one of them would prove itself. `.ci/check_layers.py` holds
+it to that.
 """

@@ -89,8 +89,6 @@ class ModuleChange:
 
         if reason := self._obstacle(function):
             return Verdict("unknown", reason)
-        if function not in self._before:
-            return Verdict("proved")
         with self._bodies(function) as (source, target):
             is_proved = is_plainly_refined(
                 self._module, source, target, min(timeout, _QUICK_SECONDS)
@@ -187,10 +185,9 @@ class ModuleChange:
         return self._new_body(function) if self._old_callee(function) else None
 
     def _is_gone(self, value: GlobalValue) -> bool:
-        """Whether this is an internal function that was erased, as it is after inlining."""
+        """Whether this is a function with a body that was erased, as it is after inlining."""
         old = self._before.get(value)
-        is_internal = old is not None and old.details.linkage in ("internal", "private")
-        return value.is_erased and isinstance(value, Function) and is_internal
+        return value.is_erased and old is not None and old.body is not None
 
     def _altered_declaration(self, function: Function) -> GlobalValue | None:
         """A callee without a body that has gained attributes, which the pass may have relied on."""

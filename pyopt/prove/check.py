@@ -13,17 +13,18 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pyopt.ir import Function, Module
-from pyopt.ir.data_layout import data_layout
 from pyopt.prove.bounded.search import BoundedCheck
 from pyopt.prove.expansion import Definitions, can_expand, expand_calls, is_exact_callee
 from pyopt.prove.inferred import without_obeyed
 from pyopt.prove.interface import obstacle_to_proof
 from pyopt.prove.semantics.operations import is_computation
 from pyopt.prove.simulation.induction import Simulation
+from pyopt.prove.simulation.signs import has_new_flags
 from pyopt.prove.snapshot import Node, Snapshot
 from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime, Verdict, out_of_time
 
 _PROVED = Verdict("proved")
+_FIRST_SAMPLES, _LATER_SAMPLES = 4, 16
 _CONTROL = ("phi", "br", "switch", "ret", "unreachable")
 
 
@@ -91,21 +92,22 @@ class _Check:
         simulations = [] if self._obstacle or only_refutes else list(self._simulations())
         # The bounded search decides all there is to know about arithmetic without loops.
         is_arithmetic = not self._has_loops and all(map(_is_arithmetic, self._source.nodes))
-        if self._proves(simulations, deadline.share(0.15 if is_arithmetic else 0.4), False):
+        # A new flag in a loop, such as `nneg`, rests on a fact that only a thorough attempt finds.
+        is_thorough = self._has_loops and has_new_flags(self._source, self._target)
+        if self._proves(simulations, deadline.share(0.15 if is_arithmetic else 0.35), is_thorough):
             return _PROVED
-        if not data_layout(self._module).is_known and not is_arithmetic:
-            raise NotModelled("the target is unknown, so add a 'target datalayout'")
         bounded = self._bounded()
         if not is_arithmetic:
-            if found := bounded.search_plainly(deadline.share(0.25), is_deep=False):
+            found = bounded.run_samples(deadline.share(0.25), _FIRST_SAMPLES)
+            if found := found or bounded.search_plainly(deadline.share(0.3), is_deep=False):
                 return found
-            if self._proves(simulations, deadline.share(0.7 if bounded.is_clear else 0.3), True):
+            if self._proves(simulations, deadline.share(0.6 if bounded.is_clear else 0.3), True):
                 return _PROVED
-        try:
-            if bounded.has_loops and (
-                found := bounded.search_plainly(deadline.share(0.7), is_deep=True)
-            ):
+        if bounded.has_loops:
+            found = bounded.run_samples(deadline.share(0.4), _LATER_SAMPLES)
+            if found := found or bounded.search_plainly(deadline.share(0.5), is_deep=True):
                 return found
+        try:
             verdict = bounded.run(deadline.share(0.6) if bounded.has_loops else deadline)
         except OutOfTime:
             reason = self._reason if self._has_loops else ""
@@ -132,6 +134,7 @@ class _Check:
         lost = _callees(source) - _callees(target)
         kept = {node.origin for node in target.nodes if node.is_call}
         remaining = _callees(target)
+        callees: list[Snapshot] = []
 
         def body_for(call: Node) -> Snapshot | None:
             function = call.callee
@@ -139,9 +142,16 @@ class _Check:
                 return None
             is_lost = function not in remaining or (function in lost and not call.is_inlined)
             callee = self._definitions[0](function) if is_lost else None
-            return callee if callee and can_expand(call, callee, source) else None
+            if callee is None or not can_expand(call, callee, source):
+                return None
+            callees.append(callee)
+            return callee
 
         expanded = expand_calls(source, body_for) if lost else source
+        if any(e.has_loops and "mustprogress" not in e.details.attributes for e in callees):
+            # The caller's `mustprogress` does not extend to the loops of its callees.
+            weaker = source.details.attributes.without("mustprogress")
+            expanded = expanded.replacing(details=source.details._replace(attributes=weaker))
         yield Simulation(self._module, source, target)
         if expanded is not source:
             yield Simulation(self._module, expanded, target)

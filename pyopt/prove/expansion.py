@@ -85,8 +85,10 @@ def is_exact_callee(call: Node, callee: Snapshot) -> bool:
 
 
 def _modes(body: Snapshot) -> frozenset[Attribute]:
-    written = meaningful(body.details.attributes)
-    return frozenset(each for each in written if each.name not in attributes.ON_FUNCTIONS)
+    """The attributes that bear on what the instructions of a function mean."""
+    written = body.details.attributes
+    modes = [each for each in meaningful(written) if each.name not in attributes.ON_FUNCTIONS]
+    return frozenset([*modes, *(each for each in written if each.name.startswith("no-builtin"))])
 
 
 def _value_names(call: Node, callee: Snapshot) -> frozenset[str]:

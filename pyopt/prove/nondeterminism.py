@@ -34,9 +34,11 @@ _NONE: frozenset[int] = frozenset()
 
 
 class NondetVariable(NamedTuple):
+    """One free choice, as an SMT variable."""
+
     variable: Term
     kind: Kind
-    # Nondeterminism of the same origin in source and target are likely to correspond.
+    # Choices of the same origin in source and target are likely to correspond.
     origin: Hashable
     # For a use of an input that may be undef: one value that the input can have.
     member: Term | None
@@ -52,6 +54,8 @@ class NondetVariable(NamedTuple):
 
 
 class Nondeterminism:
+    """Makes and keeps the free choices of one side."""
+
     def __init__(self, prefix: str) -> None:
         self.made: list[NondetVariable] = []
         self.look = 0

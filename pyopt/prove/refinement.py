@@ -45,6 +45,8 @@ def lanes_mismatch(source: Lanes, target: Lanes) -> Term:
 
 
 class Refinement:
+    """Whether some input breaks refinement. `look` makes one use of the results."""
+
     def __init__(
         self,
         source: Nondeterminism,
@@ -110,7 +112,10 @@ class Refinement:
             for instantiation in search.instantiations
         ]
         variables = [v for v, _ in search.instantiations[0] if v.get_id() in frozen]
-        for order in (instantiations, instantiations[::-1])[: len(instantiations)]:
+        orders = [instantiations]
+        if len(instantiations) > 1:
+            orders.append(instantiations[::-1])
+        for order in orders:
             # The source follows the first instantiation that answers what it is allowed to see.
             terms = order[-1][1]
             for fails, own in order[-2::-1]:

@@ -25,7 +25,8 @@ def try_samples(formula: Term, deadline: Deadline) -> Any | None:
             if term.num_args():
                 # Memory and callees are functions, which have no telling values.
                 return None
-            variables += [term] if z3.is_bv(term) else []
+            if z3.is_bv(term):
+                variables.append(term)
     rng = random.Random(0)
     for sample in range(_SAMPLES if variables else 0):
         if deadline.remaining <= 0:

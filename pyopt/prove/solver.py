@@ -42,7 +42,7 @@ Model: TypeAlias = Any
 _ROUNDS_BEFORE_QUANTIFIERS = 12
 _MAX_CANDIDATES = 24
 _MAX_MEGABYTES = 2048
-_SECONDS_FOR_CORE = 0.15
+_STEPS_FOR_CORE = 400_000
 
 
 def satisfy(formula: Term, deadline: Deadline) -> Model | None:
@@ -55,7 +55,9 @@ def satisfy(formula: Term, deadline: Deadline) -> Model | None:
     goal.add(formula)
     if z3.Probe("is-qfaufbv")(goal):
         with contextlib.suppress(OutOfTime):
-            return _solve(z3.SimpleSolver(), formula, min(deadline.remaining, _SECONDS_FOR_CORE))
+            core = z3.SimpleSolver()
+            core.set(rlimit=_STEPS_FOR_CORE)
+            return _solve(core, formula, deadline.remaining)
     model = try_samples(formula, deadline.share(0.05))
     return _solve(z3.Solver(), formula, deadline.remaining) if model is None else model
 

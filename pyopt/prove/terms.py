@@ -16,6 +16,7 @@ Term: TypeAlias = Any
 
 YES: Term = z3.BoolVal(True)
 NO: Term = z3.BoolVal(False)
+_TRUTH_VALUES = {YES.get_id(): YES, NO.get_id(): NO}
 MAX_LANES = 1024
 
 
@@ -29,6 +30,7 @@ class Lane(NamedTuple):
 Lanes: TypeAlias = list[Lane]
 
 
+@functools.lru_cache(maxsize=4096)
 def number(value: int, width: int) -> Term:
     # Python refuses to print a very long integer, which is how z3 would take it.
     if width > 4096:
@@ -37,17 +39,22 @@ def number(value: int, width: int) -> Term:
 
 
 def any_of(conditions: Iterable[Term]) -> Term:
-    kept = [each for each in conditions if each is not NO]
-    if any(each is YES for each in kept):
-        return YES
-    return z3.Or(kept) if len(kept) > 1 else kept[0] if kept else NO
+    return _connective(z3.Z3_mk_or, conditions, neutral=NO, absorbing=YES)
 
 
 def all_of(conditions: Iterable[Term]) -> Term:
-    kept = [each for each in conditions if each is not YES]
-    if any(each is NO for each in kept):
-        return NO
-    return z3.And(kept) if len(kept) > 1 else kept[0] if kept else YES
+    return _connective(z3.Z3_mk_and, conditions, neutral=YES, absorbing=NO)
+
+
+def _connective(make: Any, conditions: Iterable[Term], *, neutral: Term, absorbing: Term) -> Term:
+    kept = [each for each in conditions if each is not neutral]
+    if any(each is absorbing for each in kept):
+        return absorbing
+    if len(kept) < 2:
+        return kept[0] if kept else neutral
+    # `z3.Or` and `z3.And` spend ten times as long on coercing their operands as on the term.
+    operands = (z3.Ast * len(kept))(*(each.as_ast() for each in kept))
+    return z3.BoolRef(make(YES.ctx_ref(), len(kept), operands), YES.ctx)
 
 
 def either(*conditions: Term) -> Term:
@@ -59,7 +66,9 @@ def both(*conditions: Term) -> Term:
 
 
 def negate(condition: Term) -> Term:
-    return NO if condition is YES else YES if condition is NO else z3.Not(condition)
+    if condition is YES or condition is NO:
+        return YES if condition is NO else NO
+    return z3.BoolRef(z3.Z3_mk_not(YES.ctx_ref(), condition.as_ast()), YES.ctx)
 
 
 def differ(first: Term, second: Term) -> Term:
@@ -83,13 +92,19 @@ def choose_lanes(condition: Term, chosen: Lanes, other: Lanes) -> Lanes:
 
 def decide(condition: Term) -> Term:
     """The condition, simplified; YES or NO themselves if that settles it."""
-    simpler = condition if condition is YES or condition is NO else z3.simplify(condition)
-    return YES if z3.is_true(simpler) else NO if z3.is_false(simpler) else simpler
+    if condition is YES or condition is NO:
+        return condition
+    simpler = z3.simplify(condition)
+    return _TRUTH_VALUES.get(simpler.get_id(), simpler)
 
 
 def known_value(term: Term) -> int | None:
-    simpler = z3.simplify(term)
-    return int(simpler.as_binary_string(), 2) if z3.is_bv_value(simpler) else None
+    return numeral(term if isinstance(term, z3.BitVecNumRef) else z3.simplify(term))
+
+
+def numeral(term: Term) -> int | None:
+    """The value of a term that is a number as it stands."""
+    return int(term.as_binary_string(), 2) if isinstance(term, z3.BitVecNumRef) else None
 
 
 def bit(condition: Term) -> Term:

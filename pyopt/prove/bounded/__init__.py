@@ -1,1 +1,1 @@
-"""Runs two functions whole, with memory and calls, and with loops unrolled to a bound."""
+"""Bounded model checking: finds counterexamples, and proves functions whose paths are short."""

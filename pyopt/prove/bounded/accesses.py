@@ -79,6 +79,8 @@ class Accesses:
         self.escaping: list[tuple[Term, int]] = []
         # The block of each lifetime marker on such an alloca, whether it starts, and its guard.
         self.lifetime_markers: list[tuple[int, bool, Term]] = []
+        # Whether `memcpy`, `memcmp` or the like has read memory.
+        self.has_read_bytes = False
         self._aligns: dict[int, int] = {}
         self._initializers: dict[GlobalVariable, list[Entry]] = {}
         # The most bytes that one stored value has which depend on undef together.
@@ -158,6 +160,7 @@ class Accesses:
 
     def check_bytes(self, call: Node, position: int, address: Lanes, size: Term) -> Term:
         """The pointer through which a callee reads, after noting when that is undefined."""
+        self.has_read_bytes = True
         return self._check("read", call, call.operands[position], address, size, I8)
 
     def initialize(self, start: Term, size: Term, byte: Lane | None = None) -> None:
@@ -193,7 +196,7 @@ class Accesses:
         self._write(start, size, content)
 
     def _copy(self, call: Node, operands: list[Lanes], start: Term, size: Term) -> Copy:
-        origin = self._check("read", call, call.operands[1], operands[1], size, I8)
+        origin = self.check_bytes(call, 1, operands[1], size)
         block, address = block_of(origin), address_of(origin)
         if "memcpy" in call.intrinsic:
             gap = address_of(start) - address
@@ -281,7 +284,7 @@ class Accesses:
         self, start: Term, lanes: Lanes, type: Type, guard: Term, visit: int
     ) -> list[Entry]:
         block, base = block_of(start), address_of(start)
-        writes: list[Entry] = []
+        writes: list[Write] = []
         is_private = self._machine.sees_private
         if self._has_padding(type):
             padding = Fill(operations.constant(self._machine, Undef(I8))[0])
@@ -291,12 +294,12 @@ class Accesses:
             writes.append(
                 Write(guard, visit, block, address, self._size(scalar), content, is_private)
             )
-        return writes
+        return [each.with_span() for each in writes]
 
     def _write(self, start: Term, size: Term, content: Scalar | Fill | Copy) -> None:
         machine, place = self._machine, (block_of(start), address_of(start), size)
         write = Write(machine.reach, self.visit, *place, content, machine.sees_private)
-        self.memory.history.append(write)
+        self.memory.history.append(write.with_span())
 
     def _packed(self, type: Type) -> Type | None:
         """The integer as which a vector is stored, if its lanes are not whole bytes."""

@@ -1,4 +1,7 @@
-"""Compares all that can be seen of two executions: results, calls and memory."""
+"""Compares all that can be seen of two executions: results, calls and memory.
+
+Memory is compared at one symbolic address, which stands for all, at each call and at the return.
+"""
 
 from __future__ import annotations
 
@@ -85,15 +88,17 @@ class Comparison:
         )
         self.certain += [
             differ(source.returns, target.returns),
-            differ(source.final_count, target.final_count),
+            differ(source.calling.final_count, target.calling.final_count),
         ]
         removable = (
-            each for each in (*source.calls, *target.calls) if each.callee >= Callee.PRINTF
+            each
+            for each in (*source.calling.made, *target.calling.made)
+            if each.callee >= Callee.PRINTF
         )
         is_any_removable = any_of(each.guard for each in removable)
         self.confusions.append(Doubt(both(is_any_removable, any_of(self.certain[-2:])), _REMOVABLE))
         self._compare_lifetimes()
-        for old in source.calls:
+        for old in source.calling.made:
             self._match_call(old)
         if self._has_writes:
             self._compare_final_memory()
@@ -112,12 +117,12 @@ class Comparison:
     def _match_call(self, old: Call) -> None:
         machine, firsts = self._source.machine, (len(self.certain), len(self.doubts))
         # The likeliest partner comes first, because the first guess follows the order of values.
-        for new in sorted(self._target.calls, key=old.unlikeness):
+        for new in sorted(self._target.calling.made, key=old.unlikeness):
             machine.world.deadline.check()
             if (is_same := decide(old.number == new.number)) is not NO:
                 self._compare_calls(both(old.guard, new.guard, is_same), old, new)
         if machine.choices.has_frozen:
-            is_missing = both(old.guard, z3.ULE(self._target.final_count, old.number))
+            is_missing = both(old.guard, z3.ULE(self._target.calling.final_count, old.number))
             is_defined = negate(any_of(machine.undefined[: old.undefined]))
             self.strays.append(both(is_defined, either(is_missing, self._found_since(*firsts))))
 

@@ -1,4 +1,9 @@
-"""What a function's own attributes forbid. Anything that might break one is a risk."""
+"""What a function's own attributes forbid it to do.
+
+The checks are not exact, so whatever might break an attribute is a risk: in the target it rules out
+a proof, and in the source a refutation. A risk that the target shares with the source is
+*inherited*, and is harmless if the target makes no access that the source does not.
+"""
 
 from __future__ import annotations
 

@@ -10,7 +10,8 @@ import z3
 from pyopt.diagnostics import shorten
 from pyopt.ir import I8, ConstantFloat, ConstantInt, FloatType, IntType, StructType, Type
 from pyopt.prove.bounded.environment import Environment
-from pyopt.prove.bounded.execution import Execution, TraceStep
+from pyopt.prove.bounded.execution import Execution
+from pyopt.prove.bounded.trace import TraceStep
 from pyopt.prove.instantiation import Instantiation
 from pyopt.prove.semantics import promises
 from pyopt.prove.semantics.objects import BLOCK_BITS, FIRST_ESCAPING, block_of, is_private
@@ -52,7 +53,7 @@ class Counterexample:
             inputs = environment.arguments[index]
             lanes = iter([(Lane(each.bits, each.poison), each.is_undef) for each in inputs])
             told.append(f"{node.label} = {node.type} {self._format(lanes, node.type)}")
-        for step in self._taken(self._source.inputs):
+        for step in self._taken(self._source.trace.inputs):
             if step.node.is_call or not self._is_private(step.values[1][0]):
                 verb = "returned" if step.node.is_call else "loaded"
                 told.append(
@@ -64,7 +65,7 @@ class Counterexample:
         """`results` has the returned value as each look saw it."""
         if self.holds(any_of(side.machine.undefined)):
             return "undefined behaviour"
-        told = [self._action(step, side) for step in self._taken(side.outputs)]
+        told = [self._action(step, side) for step in self._taken(side.trace.outputs)]
         type = side.machine.body.type.result
         if not self.holds(side.returns):
             told.append("does not return")
@@ -84,7 +85,7 @@ class Counterexample:
         rule = next((reason for when, reason in machine.broken_rules if self.holds(when)), "")
         seen = machine.undefined if rule else [lane.poison for lane in results]
         inside = {term.get_id() for term in subterms(*filter(self.holds, seen))}
-        for guard, node, result, operands in reversed(target.computed):
+        for guard, node, result, operands in reversed(target.trace.computed):
             is_seen = any(lane.poison.get_id() in inside for lane in result)
             if is_seen and self.holds(both(guard, poisoned(result), negate(poisoned(operands)))):
                 return "; ".join(filter(None, [rule, _why_poison(node)]))

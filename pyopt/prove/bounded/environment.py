@@ -13,6 +13,7 @@ from typing import NamedTuple
 import z3
 
 from pyopt.ir import Type, Value
+from pyopt.prove.bounded.sampling import Sampler
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
@@ -25,7 +26,19 @@ from pyopt.prove.semantics.objects import (
     pointer,
     visible,
 )
-from pyopt.prove.terms import NO, Lane, Lanes, Term, both, choose, number, resize, scalars
+from pyopt.prove.terms import (
+    NO,
+    YES,
+    Lane,
+    Lanes,
+    Term,
+    both,
+    choose,
+    known_value,
+    number,
+    resize,
+    scalars,
+)
 from pyopt.prove.verdict import NotModelled
 
 TAG_BITS = BLOCK_BITS + 1
@@ -66,8 +79,13 @@ class Undefs(enum.Enum):
 class Environment:
     """The inputs of one attempt, which both sides share."""
 
-    def __init__(self, undefs: Undefs) -> None:
-        self._undefs = undefs
+    def __init__(self, undefs: Undefs, sampler: Sampler | None = None) -> None:
+        """With a sampler, plain inputs get concrete values as they are first looked at."""
+        self._undefs, self._sampler = undefs, sampler
+        # The values that memory has been given so, by block and address, and facts that say so.
+        self._sampled: dict[tuple[int | None, int | None], Byte] = {}
+        self._answers: dict[Hashable, Term] = {}
+        self.facts: list[Term] = []
         # Whether anything was asked for that depends on `undefs`.
         self.could_have_undef = False
         self.arguments: dict[int, list[Input]] = {}
@@ -103,8 +121,12 @@ class Environment:
             lanes.append(self._use(machine, (name, place, count.hash()), given))
         return lanes
 
+    @property
+    def is_concrete(self) -> bool:
+        return self._sampler is not None
+
     def returns(self, count: Term) -> Term:
-        return _unknown("returns", (count,))
+        return YES if self.is_concrete else _unknown("returns", (count,))
 
     def unwinds(self, count: Term) -> Term:
         """Whether a call that does not return goes to its landing pad."""
@@ -116,10 +138,37 @@ class Environment:
         return [self._use(machine, name, self._input(name, (), machine, pointer.type, False))]
 
     def overwrites(self, count: Term, block: Term) -> Term:
-        return _unknown("overwrites", (count, block))
+        return NO if self.is_concrete else _unknown("overwrites", (count, block))
+
+    def prepare(self, machine: Machine, block: Term, address: Term, type: Type) -> None:
+        """A scalar is about to be read. If its bytes have no values yet, they get a likely one."""
+        known, start = known_value(block), known_value(address)
+        if self._sampler is None or known is None or start is None or known >= FIRST_ESCAPING:
+            return
+        offsets = range(machine.world.layout.store_size(type))
+        if any((known, start + offset) in self._sampled for offset in offsets):
+            return
+        tag = number(0, BLOCK_BITS)
+        if not type.is_pointer:
+            value = self._sampler.number(type)
+        elif self._sampler.is_null() or self._objects + 1 >> _PLAIN_TAG_BITS:
+            value = 0
+        else:
+            tag = self._new_block()
+            value = known_value(machine.world.objects.base(tag)) or 0
+        for offset in offsets:
+            place = offsets[-1 - offset] if machine.world.layout.is_big_endian else offset
+            byte = Byte(number(value >> 8 * place, 8), NO, resize(tag, TAG_BITS))
+            unknown = self.byte(machine, block, z3.simplify(address + offset), None)
+            self.facts += [unknown.bits == byte.bits, unknown.tag == byte.tag]
+            self._sampled[known, start + offset] = Byte(byte.bits, NO, z3.simplify(byte.tag))
 
     def byte(self, machine: Machine, block: Term, address: Term, count: Term | None) -> Byte:
         """What memory holds on entry, or what the call numbered `count` wrote there."""
+        if self._sampled and count is None:
+            sampled = self._sampled.get((known_value(block), known_value(address)))
+            if sampled is not None:
+                return sampled
         name, where = "memory", (block, address)
         if count is None and self._undefs is Undefs.PLAIN:
             own = _unknown("tag", where, _PLAIN_TAG_BITS)
@@ -141,8 +190,7 @@ class Environment:
     ) -> Input:
         width = machine.world.width(scalar)
         if scalar.is_pointer and self._undefs is Undefs.PLAIN and not where:
-            self._objects += 1
-            block = _plain_block(number(self._objects, _PLAIN_TAG_BITS))
+            block = self._new_block()
             if (
                 width != BLOCK_BITS + machine.world.objects.width
                 or self._objects >> _PLAIN_TAG_BITS
@@ -161,11 +209,20 @@ class Environment:
                 self.offsets.append(address - objects.base(block))
         else:
             bits = _unknown(name, where, width)
+            if self._sampler is not None and all(known_value(each) is not None for each in where):
+                key = name, *map(known_value, where)
+                value = self._answers.setdefault(key, number(self._sampler.number(scalar), width))
+                self.facts.append(bits == value)
+                bits = value
             if scalar.is_integer:
                 self.numbers.append(bits)
         if is_defined:
             return Input(bits, NO, NO)
         return self._flagged(name, where, bits, is_divisible=not scalar.is_pointer)
+
+    def _new_block(self) -> Term:
+        self._objects += 1
+        return _plain_block(number(self._objects, _PLAIN_TAG_BITS))
 
     def _flagged(
         self, name: str, where: tuple[Term, ...], bits: Term, *, is_divisible: bool = True

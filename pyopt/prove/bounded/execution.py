@@ -1,4 +1,8 @@
-"""Runs one function symbolically along all its paths, up to a number of backward jumps."""
+"""Symbolic execution of one function along all its paths, up to a number of backward jumps.
+
+Paths are merged where they meet, so each block runs once for each number of jumps, under the
+condition that some path reaches it. A value is a term, and a phi is a choice among terms.
+"""
 
 from __future__ import annotations
 
@@ -11,28 +15,26 @@ from typing import NamedTuple
 import z3
 
 from pyopt.ir import (
-    PTR,
     ConstantExpr,
     ConstantInt,
     GlobalValue,
     GlobalVariable,
     InlineAsm,
-    Type,
     Value,
 )
 from pyopt.ir.details import attributes_at
-from pyopt.prove.bounded import library
 from pyopt.prove.bounded.accesses import Accesses
-from pyopt.prove.bounded.calls import Call, Callee, classify, is_opaque, may_catch
+from pyopt.prove.bounded.calling import Calling
+from pyopt.prove.bounded.calls import is_opaque
 from pyopt.prove.bounded.environment import Environment
-from pyopt.prove.bounded.heap import Heap
-from pyopt.prove.bounded.memory import Clobber, Write
+from pyopt.prove.bounded.trace import Computed, Trace, TraceStep
+from pyopt.prove.interface import value_attributes
 from pyopt.prove.nondeterminism import Register
 from pyopt.prove.provenance import Provenance
-from pyopt.prove.semantics import calls, operations, pointers, promises
-from pyopt.prove.semantics.attributes import PASSING, may_access, meaningful, names, not_modelled
+from pyopt.prove.semantics import calls, operations, promises
+from pyopt.prove.semantics.attributes import meaningful, not_modelled
 from pyopt.prove.semantics.machine import Doubt, Machine
-from pyopt.prove.semantics.objects import BLOCK_BITS, address_of, block_of, is_local
+from pyopt.prove.semantics.objects import block_of
 from pyopt.prove.snapshot import BasicBlock, Node, Operand, Snapshot
 from pyopt.prove.terms import (
     NO,
@@ -40,15 +42,13 @@ from pyopt.prove.terms import (
     Lane,
     Lanes,
     Term,
-    all_of,
     any_of,
     both,
     choose,
     choose_lanes,
     decide,
     differ,
-    known_value,
-    negate,
+    either,
     number,
 )
 from pyopt.prove.verdict import NotModelled
@@ -61,10 +61,6 @@ _ON_MEMORY_INTRINSICS = promises.NAMES | {
     "readonly",
     "writeonly",
 }
-
-
-_ON_READ_ONLY = frozenset({"captures", "nocapture", "readonly"})
-_RETURNING = ("malloc", "calloc", "free")
 
 
 class _Edge(NamedTuple):
@@ -85,23 +81,6 @@ class _Definition(NamedTuple):
     register: Register
 
 
-class TraceStep(NamedTuple):
-    """Something to tell of in a counterexample."""
-
-    guard: Term
-    node: Node
-    values: list[tuple[Lanes, Type]]
-
-
-class Computed(NamedTuple):
-    """One run of a computation, which a counterexample may name as the origin of poison."""
-
-    guard: Term
-    node: Node
-    result: Lanes
-    operands: Lanes
-
-
 class Execution:
     """A *visit* is one run of a block: the same block after more backward jumps is another."""
 
@@ -110,22 +89,16 @@ class Execution:
         provenance = self._provenance = Provenance(self._body)
         self.accesses = Accesses(machine, environment, provenance, other)
         self._contract = self.accesses.contract
-        self._heap = Heap(machine, self.accesses)
         self.is_frame_shared = provenance.is_frame_shared
-        # The calls so far to functions that write nothing, each with its guard.
-        self._readers: list[tuple[Term, Value | None]] = []
-        self.calls: list[Call] = []
         self.returns: Term = NO
         self.result = [Lane(number(0, w)) for w in machine.world.widths(self._body.type.result)]
-        self.final_count: Term = machine.call_count
-        # What the function took in (loads, results of calls) and what it did (stores, calls).
-        self.inputs: list[TraceStep] = []
-        self.outputs: list[TraceStep] = []
-        self.computed: list[Computed] = []
+        self.trace = Trace()
+        self.calling = Calling(
+            machine, environment, self.accesses, self.trace, self._use, self._unwind
+        )
         self._definitions: dict[Node, list[_Definition]] = defaultdict(list)
         self._edges: dict[tuple[int, int], list[_Edge]] = {}
         self._pending: list[tuple[int, int]] = []
-        self._given: list[Term] = []
         self._jumps = self._bound = 0
 
     def run(self, bound: int) -> None:
@@ -152,7 +125,9 @@ class Execution:
             values.append(promises.apply_promises(machine, promised, lanes, node.type))
             self._define(node, values[-1])
             if node.type.is_pointer:
-                self._heap.earlier.append((YES, block_of(machine.choices.pin(lanes)[0].bits)))
+                self.calling.heap.earlier.append(
+                    (YES, block_of(machine.choices.pin(lanes)[0].bits))
+                )
         self._contract.enter(values)
 
     def distrust_private_globals(self) -> None:
@@ -184,6 +159,8 @@ class Execution:
         self._leave(block, block.nodes[-1])
 
     def _define(self, node: Node, lanes: Lanes) -> None:
+        if self._environment.is_concrete:
+            lanes = [Lane(z3.simplify(bits), decide(poison)) for bits, poison in lanes]
         definition = _Definition(self.machine.reach, self.accesses.visit, Register(lanes))
         self._definitions[node].append(definition)
 
@@ -228,15 +205,15 @@ class Execution:
             operands = [self._use(each) for each in operations.value_operands(node)]
             lanes = operations.evaluate(machine, node, operands)
             given = [lane for each in operands for lane in each]
-            self.computed.append(Computed(machine.reach, node, lanes, given))
+            self.trace.computed.append(Computed(machine.reach, node, lanes, given))
             return lanes
         if node.intrinsic in (*calls.TRANSFERS, *calls.FILLS, *calls.LIFETIME_MARKERS):
             self._memory_intrinsic(node)
             return []
         if node.is_call:
-            return self._call(node)
+            return self.calling.call(node)
         if is_opaque(node):
-            return self._opaque(node)
+            return self.calling.opaque(node)
         if node.opcode == "landingpad":
             machine.approximate("what a callee throws is not modelled")
             return self._environment.result(machine, machine.call_count, node.type, "exception")
@@ -248,21 +225,11 @@ class Execution:
         values = [(lanes, each.type) for lanes, each in zip(operands, node.operands, strict=True)]
         if node.opcode == "store":
             self.accesses.store(node, *operands)
-            self.outputs.append(TraceStep(machine.reach, node, values))
+            self.trace.outputs.append(TraceStep(machine.reach, node, values))
             return []
         lanes = self.accesses.load(node, *operands)
-        self.inputs.append(TraceStep(machine.reach, node, [(lanes, node.type), *values]))
+        self.trace.inputs.append(TraceStep(machine.reach, node, [(lanes, node.type), *values]))
         return lanes
-
-    def _arguments(self, call: Node) -> list[tuple[Lanes, Type]]:
-        values = []
-        for index, argument in enumerate(call.arguments):
-            promised = promises.read_promises(promises.argument_attributes(call, index))
-            lanes = promises.apply_promises(
-                self.machine, promised, self._use(argument), argument.type
-            )
-            values.append((lanes, argument.type))
-        return values
 
     def _memory_intrinsic(self, call: Node) -> None:
         details = call.details
@@ -273,183 +240,13 @@ class Execution:
             raise NotModelled(not_modelled(min(unknown, default="operand bundle")))
         if {each.name for each in written} - promises.NAMES:
             self.machine.risk(f"the attributes of a call to '{call.intrinsic}' are not modelled")
-        values = self._arguments(call)
+        values = self.calling.arguments(call)
         operands = [lanes for lanes, _ in values]
         if call.intrinsic in calls.LIFETIME_MARKERS:
             self.accesses.mark_lifetime(call, operands)
         else:
             self.accesses.fill_or_copy(call, operands)
-            self.outputs.append(TraceStep(self.machine.reach, call, values[:3]))
-
-    def _call(self, node: Node) -> Lanes:
-        machine = self.machine
-        values = self._arguments(node)
-        arguments = [lanes for lanes, _ in values]
-        name = library.library_name(machine, node)
-        if name and not library.has_effects(name):
-            self._distrust_attributes(node)
-            lanes = [library.Library(machine, self.accesses).evaluate(name, node, arguments)]
-        elif name in ("malloc", "calloc"):
-            lanes = self._allocation(node, values, is_zeroed=name == "calloc")
-        elif (
-            name == "free"
-            and known_value(arguments[0][0].bits) == 0
-            and arguments[0][0].poison is NO
-        ):
-            lanes = []
-        elif name == "fwrite" and any(map(_is_zero, arguments[1:3])):
-            lanes = [Lane(number(0, machine.world.width(node.type)))]
-        else:
-            lanes = self._unknown_call(node, values, classify(machine, node))
-            if name == "free":
-                self._heap.released(machine.require_defined(arguments[0])[0].bits)
-        lanes = promises.apply_promises(machine, promises.result_promises(node), lanes, node.type)
-        if lanes and not name:
-            self.inputs.append(TraceStep(machine.reach, node, [(lanes, node.type)]))
-        return lanes
-
-    def _distrust_attributes(self, call: Node) -> None:
-        """Promises at a call to the library may be more than the function keeps."""
-        details = call.details
-        written = [each for one in details.parameter_attributes for each in one]
-        promised = names(meaningful(written)) - promises.NAMES - PASSING - _ON_READ_ONLY
-        is_barred = any(each.type.is_pointer for each in call.arguments) and not may_access(
-            calls.function_attributes(call), "read", "argmem"
-        )
-        if promised or is_barred:
-            self.machine.risk("the attributes of a call to the C library are not modelled")
-
-    def _allocation(
-        self, call: Node, values: list[tuple[Lanes, Type]], *, is_zeroed: bool
-    ) -> Lanes:
-        size, overflows = self._heap.requested_size([lanes for lanes, _ in values])
-        if not self._body.is_used(call) and not meaningful(call.details.return_attributes):
-            return [Lane(number(0, self.machine.world.width(call.type)))]
-        (answer,) = self._unknown_call(call, values, Callee.REMOVABLE, may_write=False)
-        return self._heap.allocated(answer, size, overflows, is_zeroed=is_zeroed)
-
-    def _unknown_call(
-        self, node: Node, values: list[tuple[Lanes, Type]], kind: Callee, *, may_write: bool = True
-    ) -> Lanes:
-        machine, history = self.machine, self.accesses.memory.history
-        if node.intrinsic in calls.TRAPS and any(isinstance(each, Write) for each in history):
-            machine.approximate("whether memory can be seen after a trap is not modelled")
-        self._copy_by_value(node, values)
-        given = self._allocas_given(node, values)
-        values = [*values, (self._callee(node), node.operands[-1].type)]
-        if not calls.may_access(node, "write"):
-            may_write = False
-            for guard, callee in self._readers:
-                if callee is node.callee:
-                    machine.approximate(
-                        "a callee that writes nothing may have to repeat its answer", guard
-                    )
-            self._readers.append((machine.reach, node.callee))
-        count = self._hand_over(node, kind, values, given, may_write=may_write)
-        self.outputs.append(TraceStep(machine.reach, node, values))
-        self._come_back(node, count)
-        place = calls.returned_argument(node)
-        if place is None:
-            return self._environment.result(machine, count, node.type)
-        return machine.choices.renew(values[place][0])
-
-    def _callee(self, call: Node) -> Lanes:
-        """The callee is known by its address alone, as it is to the promotion of indirect calls."""
-        machine = self.machine
-        (callee,) = machine.require_defined(self._use(call.operands[-1]))
-        if call.callee is not None or isinstance(call.operands[-1], InlineAsm):
-            return [callee]
-        address = address_of(callee.bits)
-        if (
-            "null_pointer_is_valid" not in self._body.details.attributes
-            and call.operands[-1].type is PTR
-        ):
-            machine.undefined_if(address == 0, "calls null")
-        for kind, allowed in call.metadata:
-            if kind == "callees" and all(isinstance(each, GlobalValue) for each in allowed):
-                others = [self._constant(each)[0] for each in allowed if isinstance(each, Value)]
-                is_other = all_of(address != address_of(each.bits) for each in others)
-                machine.undefined_if(is_other, "breaks '!callees'")
-        return [callee]
-
-    def _copy_by_value(self, call: Node, values: list[tuple[Lanes, Type]]) -> None:
-        for index, (lanes, _) in enumerate(values):
-            for name, type, _ in promises.argument_attributes(call, index):
-                if name == "byval" and isinstance(type, Type):
-                    copied = promises.Promises(dereferenceable=pointers.size_of(self.machine, type))
-                    promises.apply_promises(self.machine, copied, lanes, call.arguments[index].type)
-
-    def _allocas_given(self, call: Node, values: list[tuple[Lanes, Type]]) -> list[Term]:
-        """The allocas that a callee can surely reach: those handed to it, or to an earlier one."""
-        machine = self.machine
-        handed = [lanes[0] for lanes, type in values if type.is_pointer]
-        if call.details.tail == "tail":
-            # A tail call does not access its caller's allocas.
-            if machine.side == "source":
-                is_handed = any_of(is_local(block_of(lane.bits)) for lane in handed)
-                machine.risk("a tail call is given an alloca", is_handed)
-            return []
-        blocks = [
-            choose(both(machine.reach, negate(poison)), block_of(bits), number(0, BLOCK_BITS))
-            for bits, poison in handed
-            if is_local(block_of(bits)) is not NO
-        ]
-        written = (promises.argument_attributes(call, i) for i in range(len(call.arguments)))
-        if any(
-            names(each) & {"captures", "nocapture", "byval"} for each in written
-        ) or not may_access(calls.function_attributes(call), "write", ""):
-            # The callee may be unable to keep them for a later one.
-            return [*self._given, *blocks]
-        self._given += blocks
-        return list(self._given)
-
-    def _opaque(self, node: Node) -> Lanes:
-        """An atomic or volatile access, or `resume`: anything that a callee could do."""
-        machine, what = self.machine, " ".join([*sorted(node.details.flags), node.opcode])
-        machine.approximate(f"what '{what}' does is not modelled")
-        values = [(self._use(each), each.type) for each in node.operands]
-        values.append(([Lane(number(0, machine.world.width(PTR)))], PTR))
-        count = self._hand_over(node, Callee.ANY, values, [], may_write=True)
-        machine.reach = both(machine.reach, self._environment.returns(count))
-        lanes = self._environment.result(machine, count, node.type)
-        return promises.apply_promises(machine, promises.result_promises(node), lanes, node.type)
-
-    def _hand_over(
-        self,
-        node: Node,
-        kind: Callee,
-        values: list[tuple[Lanes, Type]],
-        given: list[Term],
-        *,
-        may_write: bool,
-    ) -> Term:
-        """Let the environment run, and return the number of this call."""
-        machine, history = self.machine, self.accesses.memory.history
-        kind, count = max(kind, self._contract.call()), machine.call_count
-        state = len(history), dict(machine.local_lives), given, len(machine.undefined)
-        self.calls.append(Call(node, machine.reach, count, kind, values, *state))
-        if may_write:
-            history.append(Clobber(machine.reach, count, given, is_passive=kind > Callee.ANY))
-        machine.call_count = z3.simplify(count + 1)
-        self.final_count = choose(machine.reach, machine.call_count, self.final_count)
-        return count
-
-    def _come_back(self, call: Node, count: Term) -> None:
-        """Go on with the paths on which the callee returns."""
-        machine, promised = self.machine, names(calls.function_attributes(call))
-        is_sure = (
-            promised >= {"willreturn", "nounwind"}
-            or library.library_name(machine, call) in _RETURNING
-        )
-        returns = YES if is_sure else self._environment.returns(count)
-        if may_catch(call, self._body):
-            block, unwinds = self._body.blocks[call.block], self._environment.unwinds(count)
-            self._jump(block, block.successors[1], both(negate(returns), unwinds))
-        if "willreturn" in promised or "willreturn" in self._body.details.attributes:
-            machine.approximate(not_modelled("willreturn"), negate(returns))
-        machine.reach = both(machine.reach, returns)
-        if "noreturn" in promised:
-            machine.undefined_if(YES, "returns, though it is 'noreturn'")
+            self.trace.outputs.append(TraceStep(self.machine.reach, call, values[:3]))
 
     def _leave(self, block: BasicBlock, node: Node) -> None:
         machine = self.machine
@@ -462,9 +259,9 @@ class Execution:
         elif node.opcode == "ret":
             self._return(node)
         elif node.opcode == "resume":
-            self._opaque(node)
+            self.calling.opaque(node)
         elif node.opcode == "invoke":
-            self._define(node, self._call(node))
+            self._define(node, self.calling.call(node))
             self._jump(block, block.successors[0], YES)
         elif node.opcode in ("br", "switch"):
             value = machine.require_defined(self._use(node.operands[0])) if node.operands else []
@@ -482,24 +279,24 @@ class Execution:
         promised = promises.read_promises(details.return_attributes)
         lanes = promises.apply_promises(machine, promised, lanes, self._body.type.result)
         for argument, written in zip(
-            self._body.arguments, details.parameter_attributes, strict=False
+            self._body.arguments, value_attributes(self._body)[1:], strict=True
         ):
             is_itself = argument in node.operands and promised == promises.Promises()
             if "returned" in written and not is_itself:
-                given = self._use(argument)
-                terms = (
-                    [term for lane in lanes for term in lane],
-                    [t for lane in given for t in lane],
-                )
-                is_other = (
-                    YES
-                    if argument.type is not self._body.type.result
-                    else any_of(map(differ, *terms))
-                )
-                machine.risk(not_modelled("returned"), is_other)
+                machine.risk(not_modelled("returned"), self._differs_from(argument, lanes))
         is_first = self.returns is NO
         self.result = lanes if is_first else choose_lanes(machine.reach, lanes, self.result)
         self.returns = any_of([self.returns, machine.reach])
+
+    def _differs_from(self, argument: Node, result: Lanes) -> Term:
+        if argument.type is not self._body.type.result:
+            return YES
+        pairs = zip(result, self._use(argument), strict=True)
+        return any_of(either(differ(a.bits, b.bits), differ(a.poison, b.poison)) for a, b in pairs)
+
+    def _unwind(self, invoke: Node, condition: Term) -> None:
+        block = self._body.blocks[invoke.block]
+        self._jump(block, block.successors[1], condition)
 
     def _jump(self, block: BasicBlock, successor: int, condition: Term) -> None:
         machine, jumps = self.machine, self._jumps
@@ -516,7 +313,3 @@ class Execution:
             heapq.heappush(self._pending, place)
         edge = _Edge(guard, self.accesses.visits, machine.call_count, values)
         self._edges.setdefault(place, []).append(edge)
-
-
-def _is_zero(lanes: Lanes) -> bool:
-    return lanes[0].poison is NO and known_value(lanes[0].bits) == 0

@@ -73,7 +73,6 @@ class Heap:
         """The call to `free` has returned."""
         machine, objects, block = self._machine, self._machine.world.objects, block_of(bits)
         is_null = address_of(bits) == 0
-        machine.approximate("what 'free' does is only modelled in part", negate(is_null))
         self._assume(
             either(is_null, negate(is_heap(block)), objects.is_freed(block, machine.call_count))
         )

@@ -1,4 +1,8 @@
-"""Memory as the list of all writes. A read looks back through those that may overlap it."""
+"""Byte-level memory, as the list of all writes so far.
+
+A read looks back through the writes that may overlap it, and becomes a chain of if-then-else that
+ends at the memory on entry. A scalar that is read as it was written is not split into bytes.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +16,7 @@ from pyopt.prove.bounded.environment import TAG_BITS, Byte, Environment
 from pyopt.prove.semantics.machine import Machine
 from pyopt.prove.semantics.objects import (
     BLOCK_BITS,
+    FIRST_PRIVATE,
     address_of,
     block_of,
     is_internal,
@@ -36,6 +41,7 @@ from pyopt.prove.terms import (
     known_value,
     negate,
     number,
+    numeral,
     resize,
 )
 
@@ -79,9 +85,19 @@ class Write(NamedTuple):
     content: Scalar | Fill | Copy
     # False if this is known to miss the allocas that do not escape, whatever `block` looks like.
     may_be_private: bool = False
+    # The block, the address and the size, if all are known numbers.
+    span: tuple[int, int, int] | None = None
+
+    def with_span(self) -> Write:
+        block, address, size = map(numeral, (self.block, self.address, self.size))
+        if block is None or address is None or size is None:
+            return self
+        return self._replace(span=(block, address, size))
 
     @property
     def is_private(self) -> bool:
+        if self.span is not None:
+            return self.may_be_private and self.span[0] >= FIRST_PRIVATE
         return self.may_be_private and is_private(self.block) is YES
 
 
@@ -125,6 +141,7 @@ class Memory:
     ) -> Lane:
         """One scalar. `visits` has the bits of the runs of blocks that are sure to be over."""
         size = self._machine.world.layout.store_size(type)
+        self._environment.prepare(self._machine, block, address, type)
         history = self._overlapping(block, address, size, history)
         for entry in history:
             if isinstance(entry, Write) and _is_padded(entry.content, type):
@@ -199,10 +216,14 @@ class Memory:
     ) -> list[Entry]:
         kept: list[Entry] = []
         known, is_hidden = known_value(block), is_private(block) is YES
+        start = numeral(address)
         for entry in history:
             self._machine.world.deadline.check()
             if isinstance(entry, Clobber):
                 if not is_hidden:
+                    kept.append(entry)
+            elif entry.span is not None and known is not None and start is not None:
+                if _meet(entry.span, (known, start, size), 1 << address.size()):
                     kept.append(entry)
             elif known is not None and z3.is_bv_value(entry.block) and not entry.block.eq(block):
                 continue
@@ -262,6 +283,12 @@ class Memory:
         if width != bits.size():
             machine.risk(f"an '{type}' is loaded that may not have been stored as one", is_used)
         return Lane(resize(bits, width), poison)
+
+
+def _meet(first: tuple[int, int, int], second: tuple[int, int, int], modulus: int) -> bool:
+    """Whether two spans of bytes overlap, in an address space of this size."""
+    gap = first[1] - second[1]
+    return first[0] == second[0] and (gap % modulus < second[2] or -gap % modulus < first[2])
 
 
 def _is_padded(content: Scalar | Fill | Copy, read_as: Type) -> bool:

@@ -17,8 +17,8 @@ from pyopt.prove.bounded.comparison import Comparison
 from pyopt.prove.bounded.counterexample import Counterexample
 from pyopt.prove.bounded.environment import Environment, Undefs
 from pyopt.prove.bounded.execution import BOUND_REACHED, Execution
+from pyopt.prove.bounded.sampling import Sampler
 from pyopt.prove.refinement import Refinement
-from pyopt.prove.semantics.calls import TRANSFERS
 from pyopt.prove.semantics.machine import (
     Doubt,
     Machine,
@@ -33,10 +33,11 @@ from pyopt.prove.verdict import Deadline, NotModelled, OutOfTime, Verdict
 
 # How many backward jumps are followed: with any inputs, and with plain ones at first and later.
 _BOUNDS, _SHALLOW_BOUNDS, _DEEP_BOUNDS = (2, 8, 32), (1, 2), (4, 9, 18, 36)
+_SAMPLED_BOUND = 40
 # A counterexample is told with numbers below one of these, if it can be.
 _SMALL_NUMBERS = (8, 256)
 _PARTLY_UNDEF = "the answer depends on whether an input is undef in only some bits"
-_COPIED_POISON = "the answer depends on whether memory that is copied holds poison"
+_COPIED_POISON = "the answer depends on whether memory that is copied or compared holds poison"
 _PROVED = Verdict("proved")
 _AT_BOUND = Verdict("unknown", BOUND_REACHED)
 
@@ -50,12 +51,23 @@ class BoundedCheck:
         # What is known so far, in case time runs out.
         self.progress = ""
         # The greatest bound within which plain inputs show no difference.
-        self._cleared = 0
+        self._cleared = self._samples = 0
 
     @property
     def is_clear(self) -> bool:
         """Whether a search with plain inputs has come to its end without a counterexample."""
         return self._cleared > 0
+
+    def run_samples(self, deadline: Deadline, count: int) -> Verdict | None:
+        """Run both functions on concrete inputs. That follows one path, so it can go far."""
+        with contextlib.suppress(OutOfTime, NotModelled):
+            for _ in range(count):
+                self._samples += 1
+                sampler = Sampler(self._samples, self._bodies)
+                attempt = self._attempt(_SAMPLED_BOUND, Undefs.PLAIN, deadline, sampler)
+                if found := attempt.refute(deadline):
+                    return found
+        return None
 
     def search_plainly(self, deadline: Deadline, *, is_deep: bool) -> Verdict | None:
         """Look for a counterexample whose inputs are all well defined, in separate objects.
@@ -105,9 +117,11 @@ class BoundedCheck:
             return _PROVED
         return self._attempt(bound, Undefs.SOME_BITS, deadline).run(deadline)
 
-    def _attempt(self, bound: int, undefs: Undefs, deadline: Deadline) -> _Attempt:
+    def _attempt(
+        self, bound: int, undefs: Undefs, deadline: Deadline, sampler: Sampler | None = None
+    ) -> _Attempt:
         world = World(self._module, deadline, is_plain=undefs is Undefs.PLAIN)
-        environment = Environment(undefs)
+        environment = Environment(undefs, sampler)
         old, new = self._bodies
         source = Execution(Machine(world, old, "source"), environment, new)
         target = Execution(Machine(world, new, "target"), environment, old)
@@ -130,7 +144,10 @@ class _Attempt:
         old, new = source.machine, target.machine
         self._comparison = Comparison(source, target, window)
         self._refinement = Refinement(old.choices, new.choices, self._comparison.look)
-        self._facts, self._is_excused = all_of(old.world.objects.facts), any_of(old.undefined)
+        self._facts, self._is_excused = (
+            all_of([*old.world.objects.facts, *environment.facts]),
+            any_of(old.undefined),
+        )
         unfinished = [*old.unfinished, *new.unfinished]
         self._against_proof = [*unfinished, *new.risks]
         self._against_refutation = [
@@ -141,8 +158,8 @@ class _Attempt:
             *new.approximations,
             Doubt(any_of(environment.partly_undef), _PARTLY_UNDEF),
         ]
-        if any(node.intrinsic in TRANSFERS for node in old.body.nodes):
-            # LLVM turns small copies into integer loads and stores, which spread poison.
+        if source.accesses.has_read_bytes:
+            # LLVM turns small copies and comparisons into integer accesses, which spread poison.
             self._against_refutation.append(Doubt(any_of(environment.poison_bytes), _COPIED_POISON))
 
     @property
@@ -220,6 +237,8 @@ class _Attempt:
 
     def _plainer(self, model: Model, formula: Term, search: Search, deadline: Deadline) -> Model:
         """A counterexample that is easier to read, as far as one is quick to find."""
+        if self.environment.is_concrete:
+            return model
         deadline = deadline.share(0.5)
         for wish in self._wishes():
             plainer = model
@@ -238,7 +257,7 @@ class _Attempt:
         yield negate(any_of(environment.oddities))
         yield all_of(offset == 0 for offset in environment.offsets)
         yield all_of(_is_below(offset, _SMALL_NUMBERS[-1]) for offset in environment.offsets)
-        loaded = [step.values[0] for step in self._source.inputs]
+        loaded = [step.values[0] for step in self._source.trace.inputs]
         numbers = [lanes[0].bits for lanes, type in loaded if type.is_integer]
         for group in (environment.numbers, numbers):
             for limit in _SMALL_NUMBERS:

@@ -19,6 +19,8 @@ _MODES = ("ieee", "preserve-sign", "positive-zero")
 
 
 class _Modes(NamedTuple):
+    """What happens to a denormal result, and to a denormal operand."""
+
     output: str
     input: str
 
@@ -52,5 +54,6 @@ def _modes(machine: Machine, a: Float) -> _Modes:
 
 
 def _flush(a: Float, mode: str, happens: Term) -> Float:
-    zero = a.bits & number((mode == "preserve-sign") << a.type.width - 1, a.type.width)
+    sign = 1 << a.type.width - 1 if mode == "preserve-sign" else 0
+    zero = a.bits & number(sign, a.type.width)
     return Float(choose(both(happens, z3.fpIsSubnormal(a.value)), zero, a.bits), a.type)

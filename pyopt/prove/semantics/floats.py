@@ -37,6 +37,8 @@ _ORDERS = {"eq": z3.fpEQ, "gt": z3.fpGT, "ge": z3.fpGEQ, "lt": z3.fpLT, "le": z3
 
 
 class Float(NamedTuple):
+    """The bits of a float, with the tests that can be made of them."""
+
     bits: Term
     type: FloatType
 
@@ -183,7 +185,7 @@ def in_classes(a: Float, mask: int) -> Term:
 def to_integer(a: Float, width: int, *, signed: bool) -> Lane:
     """The number without its fraction; poison if that does not fit."""
     whole = z3.fpRoundToIntegral(z3.RTZ(), a.value)
-    limit = _power_of_two(width - signed, a.type)
+    limit = _power_of_two(width - 1 if signed else width, a.type)
     is_high_enough = z3.fpGEQ(whole, z3.fpNeg(limit) if signed else z3.fpPlusZero(limit.sort()))
     fits = both(is_high_enough, z3.fpLT(whole, limit), negate(a.is_infinite))
     # z3 leaves the conversion unspecified where it does not fit, and is unreliable on few bits.
@@ -199,7 +201,7 @@ def _power_of_two(exponent: int, type: FloatType) -> Term:
 
 
 def from_integer(bits: Term, type: FloatType, *, signed: bool) -> Term:
-    wide = resize(bits, max(bits.size() + (not signed), 8), signed=signed)
+    wide = resize(bits, max(bits.size() if signed else bits.size() + 1, 8), signed=signed)
     value = z3.fpSignedToFP(NEAREST, wide, sort_of(type))
     return z3.If(z3.fpIsNaN(value), number(-1, type.width), z3.fpToIEEEBV(value))
 

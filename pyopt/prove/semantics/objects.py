@@ -13,14 +13,15 @@ from pyopt.ir import Function, GlobalValue, GlobalVariable
 from pyopt.ir.data_layout import DataLayout
 from pyopt.prove.terms import (
     NO,
+    YES,
     Term,
     both,
     choose,
     decide,
-    is_set,
     known_value,
     negate,
     number,
+    numeral,
 )
 from pyopt.prove.verdict import NotModelled
 
@@ -57,15 +58,19 @@ def address_of(bits: Term) -> Term:
 
 
 def is_in_range(block: Term, first: int, end: int) -> Term:
-    return decide(z3.ULT(block - first, end - first))
+    if (known := numeral(block)) is not None:
+        return YES if first <= known < end else NO
+    # Each range is a power of two long and starts at a multiple of that.
+    low = (end - first).bit_length() - 1
+    return decide(z3.Extract(BLOCK_BITS - 1, low, block) == first >> low)
 
 
 def is_local(block: Term) -> Term:
-    return decide(is_set(block, BLOCK_BITS - 1))
+    return is_in_range(block, FIRST_ESCAPING, 1 << BLOCK_BITS)
 
 
 def is_private(block: Term) -> Term:
-    return decide(z3.Extract(BLOCK_BITS - 1, BLOCK_BITS - 2, block) == 3)
+    return is_in_range(block, FIRST_PRIVATE, 1 << BLOCK_BITS)
 
 
 def is_internal(block: Term) -> Term:
@@ -96,6 +101,7 @@ class Objects:
         self._writable = z3.Function("writable", block, z3.BoolSort())
         self._exposed = z3.Function("exposed", word, block)
         self._live = z3.Function("live", z3.BitVecSort(COUNT_BITS), block, z3.BoolSort())
+        self._sizes: dict[int, Term] = {}
         self.globals: dict[GlobalValue, int] = {}
         # What is known of the blocks that have names.
         self.facts: list[Term] = []
@@ -107,6 +113,13 @@ class Objects:
 
     def size(self, block: Term, local_sizes: dict[int, Term]) -> Term:
         known = known_value(block)
+        if known is None or known >= FIRST_ESCAPING:
+            return self._checked_size(block, known, local_sizes)
+        if known not in self._sizes:
+            self._sizes[known] = self._checked_size(block, known, local_sizes)
+        return self._sizes[known]
+
+    def _checked_size(self, block: Term, known: int | None, local_sizes: dict[int, Term]) -> Term:
         if known in local_sizes:
             size = local_sizes[known]
         else:
@@ -205,11 +218,16 @@ class PlainObjects(Objects):
 
     def base(self, block: Term) -> Term:
         width, known = self.width - BLOCK_BITS, known_value(block)
-        offset = number(self._offsets.get(known or 0, 0), width)
-        if known is None and is_local(block) is not NO:
+        if known is not None:
+            return number(known << width | self._offsets.get(known, 0), self.width)
+        offset = number(0, width)
+        if is_local(block) is not NO:
             for local, own in self._offsets.items():
                 offset = choose(block == local, number(own, width), offset)
         return z3.simplify(z3.Concat(block, offset))
+
+    def is_apart(self, block: Term, size: Term) -> Term:
+        return YES if is_heap(block) is YES else super().is_apart(block, size)
 
     def is_writable(self, block: Term) -> Term:
         return negate(is_in_range(block, FIRST_CONSTANT, FIRST_HEAP))
@@ -219,6 +237,8 @@ class PlainObjects(Objects):
 
     def place(self, block: int, size: Term, align: int) -> Term:
         if block >= FIRST_ESCAPING:
+            if align >> self.width - BLOCK_BITS - 1:
+                raise NotModelled("an alloca is too aligned for a plain layout")
             self._offsets[block] = align
         return super().place(block, size, align)
 

@@ -282,6 +282,7 @@ def reinterpret(machine: Machine, lanes: Lanes, type: Type) -> Lanes:
     widths = machine.world.widths(type)
     if len(lanes) == len(widths):
         return lanes
+    pointers.require_known_layout(machine)
     order = -1 if machine.world.layout.is_big_endian else 1
     lanes, old, new = lanes[::order], lanes[0].bits.size(), widths[0]
     whole, result = join([lane.bits for lane in reversed(lanes)]), []

@@ -33,9 +33,15 @@ LOCAL_ADDRESS = "the result may depend on the address of an alloca"
 MERGED = "two constants that are 'unnamed_addr' may have one address"
 
 
+def require_known_layout(machine: Machine) -> None:
+    if not machine.world.layout.is_known:
+        raise NotModelled("the target is unknown, so add a 'target datalayout'")
+
+
 def require_plain(machine: Machine, type: Type) -> None:
     """Blocks are only modelled where null is no address and a pointer is just an integer."""
     scalar, layout = type.scalar, machine.world.layout
+    require_known_layout(machine)
     if not isinstance(scalar, PointerType) or scalar.address_space:
         raise NotModelled(f"memory at a '{scalar}' is not modelled")
     if layout.index_width() != layout.pointer_width() or layout.is_non_integral(0):
@@ -126,14 +132,21 @@ def element_pointer(
                 poison.append(_scaling_overflows(count, stride, signed))
         for signed in kinds:
             poison.append(integers.overflows("add", total, step, signed=signed))
-            wraps = z3.ULT(address + step, address)
-            poison.append(z3.Xor(wraps, is_negative(step)) if signed else wraps)
+            poison.append(_wraps(address, step, signed=signed, is_inbounds="inbounds" in flags))
         total, address = total + step, address + step
         stops.append(address)
     if "inbounds" in flags:
         leaves = any_of(negate(holds(machine, pointer(block, stop), 0)) for stop in stops)
         poison.append(both(any_of(index.bits != 0 for index in indices), leaves))
     return Lane(pointer(block, address), decide(any_of(poison)))
+
+
+def _wraps(address: Term, step: Term, *, signed: bool, is_inbounds: bool) -> Term:
+    if is_inbounds:
+        # No object wraps around, so a step that stays inside one wraps only as a negative number.
+        return NO if signed else is_negative(step)
+    carries = z3.ULT(address + step, address)
+    return z3.Xor(carries, is_negative(step)) if signed else carries
 
 
 def _scaling_overflows(count: Term, stride: int, signed: bool) -> Term:

@@ -56,6 +56,8 @@ Ranges = tuple[tuple[int, int], ...]
 
 
 class Promises(NamedTuple):
+    """All that is promised of one value."""
+
     noundef: bool = False
     nonnull: bool = False
     ranges: tuple[Ranges, ...] = ()

@@ -18,6 +18,8 @@ _MAX_LOADS_TRIED = 4
 
 
 class Accesses:
+    """Sends each access to a stack slot or to the shared memory, as its pointer says."""
+
     def __init__(self, pair: Pair) -> None:
         self._pair, self._memories, self._contents = pair, pair.memories, pair.contents
 
@@ -80,7 +82,7 @@ class Accesses:
             return
         self.check_store(path, side, pointer, value)
         is_idle = self._memories.load(side.memory, pointer, value.type) is value
-        if not (is_idle and side is path.source):
+        if not is_idle or side is path.target or self._pair.has_initializes:
             side.memory = self._memories.store(side.memory, pointer, value)
 
     def check_store(self, path: Path, side: Side, pointer: Expression, value: Expression) -> None:

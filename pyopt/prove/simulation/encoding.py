@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import z3
 
-from pyopt.ir import Undef
+from pyopt.ir import PTR, Undef
 from pyopt.prove.nondeterminism import Register
 from pyopt.prove.semantics import operations, pointers, promises
 from pyopt.prove.semantics.machine import Machine
-from pyopt.prove.semantics.objects import address_of
+from pyopt.prove.semantics.objects import address_of, block_of, pointer
 from pyopt.prove.simulation.expressions import Expression
 from pyopt.prove.simulation.facts import PathFact
 from pyopt.prove.terms import NO, YES, Lane, Lanes, Term, any_of, both, either, negate, poisoned
@@ -91,6 +91,11 @@ class SharedEncoder:
             name = f"value {expression.number}.{place}"
             poison = NO if _is_never_poison(expression) else z3.Bool(f"{name} is poison")
             lanes.append(Lane(z3.BitVec(name, width), poison))
+        if expression.type is PTR:
+            # Counted from the start of its object, the address makes tests of bounds much simpler.
+            block, offset = block_of(lanes[0].bits), address_of(lanes[0].bits)
+            address = machine.world.objects.base(block) + offset
+            lanes = [Lane(pointer(block, address), lanes[0].poison)]
         if expression.kind == "object":
             size, align = expression.detail.size, expression.detail.align
             return _Encoded(lanes, axiom=_is_in_bounds(machine, expression, lanes, size, align))
@@ -178,11 +183,9 @@ def _is_never_poison(expression: Expression) -> bool:
     return expression.never_poison
 
 
-def _is_in_bounds(
-    machine: Machine, pointer: Expression, lanes: Lanes, size: int, align: int
-) -> Term:
+def _is_in_bounds(machine: Machine, value: Expression, lanes: Lanes, size: int, align: int) -> Term:
     try:
-        pointers.require_plain(machine, pointer.type)
+        pointers.require_plain(machine, value.type)
     except NotModelled:
         return YES
     bits = lanes[0].bits

@@ -22,6 +22,8 @@ from pyopt.prove.snapshot import Node, Snapshot
 
 
 class Events:
+    """Takes a path past those steps, or raises Mismatch."""
+
     def __init__(self, pair: Pair, stepper: Stepper) -> None:
         self._pair, self._stepper = pair, stepper
         self.obligations = Obligations(pair)
@@ -144,7 +146,8 @@ class Events:
 
     def _may_replace(self, old: Node, new: Node) -> bool:
         pair = self._pair
-        if len(_ways_on(pair.source.body, old)) != len(_ways_on(pair.target.body, new)):
+        before, after = _ways_on(pair.source.body, old), _ways_on(pair.target.body, new)
+        if len(before) != len(after) or (new.opcode == "indirectbr" and before != after):
             return False
         if old.is_call and new.is_call and (old.opcode == "callbr") == (new.opcode == "callbr"):
             if calls.is_tied_to_control_flow(new) and not (

@@ -211,9 +211,8 @@ class _Round:
     def _branch_of_source(
         self, path: Path, condition: Expression, other: Expression | None
     ) -> list[Path]:
-        literal = self._pair.expressions.literal
-        if other is not None and literal(other)[0] is literal(condition)[0]:
-            return self._split(path, condition)
+        if other is not None and (paths := self._split_together(path, condition, other)):
+            return paths
         if self._decide(path, condition):
             return [path]
         paths = self._split(path, condition)
@@ -225,21 +224,36 @@ class _Round:
         return paths
 
     def _branch_of_target(self, path: Path, condition: Expression) -> list[Path]:
-        literal, oracle = self._pair.expressions.literal, self._pair.oracle
-        ahead = self._look_ahead(path)[0]
+        ahead, block = self._look_ahead(path)
         if ahead.kind == "unreachable":
             return []
-        is_next = (
-            ahead.condition is not None and literal(ahead.condition)[0] is literal(condition)[0]
-        )
-        if not is_next and self._decide(path, condition):
+        if self._skips_loop(path.source, block):
+            return self._pass(path, path.source)
+        if ahead.condition and (paths := self._split_together(path, ahead.condition, condition)):
+            return paths
+        if self._decide(path, condition):
             return [path]
         if ahead.condition is not None:
             return self._split(path, ahead.condition)
-        if not oracle.shows(PathFact("defined", condition), path.facts):
+        if not self._pair.oracle.shows(PathFact("defined", condition), path.facts):
             label = path.target.program.body.blocks[path.target.block].label
             raise Mismatch(f"the target's branch in {label} was not shown to be safe")
         return self._split(path, condition)
+
+    def _split_together(self, path: Path, old: Expression, new: Expression) -> list[Path]:
+        """The two cases, if the target's condition is the source's or its negation."""
+        literal = self._pair.expressions.literal
+        old, new = literal(old)[0], literal(new)[0]
+        if old.name != new.name or not self._pair.oracle.refines(old, new, path.facts):
+            return []
+        when_false, when_true = paths = self._split(path, old)
+        when_false.facts.assume(new, False)
+        when_true.facts.assume(new, True)
+        return paths
+
+    def _skips_loop(self, side: Side, block: int) -> bool:
+        """Whether a side that waits at a header makes no trip, given a block that it comes to."""
+        return side.is_parked and block not in side.program.flow.loops[side.block]
 
     def _decide(self, path: Path, condition: Expression) -> bool:
         value = self._pair.oracle.value_of(condition, path.facts)
@@ -248,7 +262,7 @@ class _Round:
         return value is not None
 
     def _split(self, path: Path, condition: Expression) -> list[Path]:
-        """The two cases of a condition that is known to be well defined."""
+        """The false and the true case of a condition that is known to be well defined."""
         self._events.obligations.discharge_plain(path)
         other = path.copy()
         path.facts.assume(condition, True)
@@ -273,7 +287,7 @@ class _Round:
             stop, block = self._look_ahead(path)
             if stop.kind == "unreachable":
                 return []
-            if block not in source.program.flow.loops[source.block]:
+            if self._skips_loop(source, block):
                 return self._pass(path, source)
             if self._leaves_at_once(path):
                 return self._pass(path, target)
@@ -284,7 +298,7 @@ class _Round:
         trial = path.copy()
         trial.target.is_parked = False
         self._stepper.run(trial, trial.target)
-        return trial.target.block not in path.target.program.flow.loops[path.target.block]
+        return self._skips_loop(path.target, trial.target.block)
 
     def _pass(self, path: Path, side: Side) -> list[Path]:
         if side.passed.count(side.block) == _MAX_PASSES:

@@ -14,11 +14,9 @@ comes back. One that fails there is remembered in `Failures`, and the proof star
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
-from pyopt.ir import I1
-from pyopt.prove.semantics import calls
-from pyopt.prove.semantics.operations import is_computation
+from pyopt.prove.simulation import guesses
 from pyopt.prove.simulation.expressions import Expression, Mismatch
 from pyopt.prove.simulation.facts import PathFact, PathFacts
 from pyopt.prove.simulation.merging import (
@@ -28,12 +26,12 @@ from pyopt.prove.simulation.merging import (
     align_cells,
     assign,
     live_locations,
-    rebuilt,
+    parts_with,
+    substituted,
     value_at,
 )
-from pyopt.prove.simulation.state import Pair, Path, Side
+from pyopt.prove.simulation.state import Pair, Path
 from pyopt.prove.simulation.stepping import Stepper
-from pyopt.prove.snapshot import Node
 
 _MEMORY_CHANGES = "memory changes"
 _MAX_FACTS_GUESSED = 60
@@ -70,9 +68,8 @@ class Invariant:
         """Unless it `is_thorough`, it makes only the guesses that seldom need the solver."""
         self._pair, self._stepper, self._failures = pair, stepper, failures
         self._is_thorough, self._failures_before = is_thorough, failures.count
-        self._merge = merge = Merge(
-            pair, entries, failures, [*_scalar_cells(entries[0]), *failures.cells]
-        )
+        self._stored = dict.fromkeys(guesses.stored_cells(pair, entries[0]))
+        self._merge = merge = Merge(pair, entries, failures, [*self._stored, *failures.cells])
         self._values: dict[Location, Expression] = {}
         # The locations that hold each loop variable. The first gives the variable its value.
         self._classes: dict[Expression, list[Location]] = {}
@@ -83,7 +80,9 @@ class Invariant:
         self._guessed: dict[Hashable, PathFact] = {}
 
         memories = tuple(path.target.memory for path in entries)
-        self._is_memory_variable = _MEMORY_CHANGES in failures.dropped or _writes(entries[0].target)
+        self._is_memory_variable = _MEMORY_CHANGES in failures.dropped or guesses.writes_memory(
+            pair, entries[0].target
+        )
         self._memory = (
             merge.variable(memories, "memory")
             if self._is_memory_variable
@@ -108,7 +107,7 @@ class Invariant:
         if self._is_memory_variable:
             bindings[self._memory] = path.target.memory
         for location, guess in self._definitions.items():
-            expected = self._substituted(self._values[location], bindings)
+            expected = substituted(self._pair, self._values[location], bindings)
             if not self._holds(location, expected, actual[location], path.facts):
                 failures.drop(guess)
         for guess, fact in self._guessed.items():
@@ -118,11 +117,12 @@ class Invariant:
     def _guess_classes(self) -> list[list[Location]]:
         """Give each location a value. Returns the classes that have members of one side only."""
         merge, failures = self._merge, self._failures
-        in_loop = {node for side in merge.paths[0].sides for node in _changed_in_loop(side)}
+        sides = merge.paths[0].sides
+        in_loop = {node for side in sides for node in side.program.flow.loop_nodes(side.block)}
         changing = [
             each
             for each in merge.columns
-            if each.node in in_loop or ("varies", each) in failures.dropped
+            if each.node in in_loop or each in self._stored or ("varies", each) in failures.dropped
         ]
         fixed = merge.columns.keys() - changing
         merge.narrow_all(each for each in merge.columns if each in fixed)
@@ -188,7 +188,7 @@ class Invariant:
             if ("kept", node) in self._failures.dropped or self._depends_on_loop(pointer):
                 continue
             value = merge.joined(
-                tuple(self._substituted(load, each) for each in self._entry_bindings())
+                tuple(substituted(self._pair, load, each) for each in self._entry_bindings())
             )
             self._kept.append((("kept", node), pointer, value))
             path.source.memory = path.target.memory = memories.knowing(
@@ -219,7 +219,7 @@ class Invariant:
             self._entry_bindings(), self._merge.columns[location], self._merge.paths, strict=True
         )
         for bindings, actual, path in rows:
-            expected = self._substituted(expression, bindings)
+            expected = substituted(self._pair, expression, bindings)
             is_plain = expected.integer is not None and actual.integer is not None
             if expected is not actual and (is_plain or not self._is_thorough):
                 return False
@@ -250,53 +250,24 @@ class Invariant:
             self.start.facts.add(fact)
 
     def _candidate_facts(self) -> Iterator[tuple[Hashable, PathFact]]:
-        path = self.start
+        path, merge = self.start, self._merge
         previews = [list(self._stepper.preview(path, side)) for side in path.sides]
-        # In a rotated loop, the target has already passed the source's next test.
-        for node, condition in previews[0]:
-            if node.opcode == "br" and node.block == path.source.block:
-                yield ("true", node), PathFact("true", condition)
-                yield ("false", node), PathFact("false", condition)
-        if not self._is_thorough:
-            return
-        tests = [each for preview in previews for each in preview if each[0].opcode == "icmp"]
-        for variable, (location, *_) in self._classes.items():
-            if not variable.may_vary:
-                yield ("defined", location), PathFact("defined", variable)
-            if variable.type.is_integer and variable.type is not I1:
-                for name, condition in self._bounds(variable, tests):
-                    yield (name, location), PathFact("unless poison", condition)
-
-    def _bounds(
-        self, variable: Expression, tests: list[tuple[Node, Expression]]
-    ) -> Iterator[tuple[Hashable, Expression]]:
-        """Comparisons of a variable with zero, with its first value, and with the loop's limits."""
-        expressions = self._pair.expressions
-        zero, first = (
-            expressions.number(variable.type, 0),
-            self._merge.joined(self._merge.variables[variable]),
-        )
-        yield "not negative", expressions.comparison("sge", variable, zero)
-        yield "positive", expressions.comparison("sgt", variable, zero)
-        yield "rises", expressions.comparison("sge", variable, first)
-        yield "falls", expressions.comparison("sle", variable, first)
-        for node, test in tests:
-            operands = expressions.literal(test)[0].operands
-            for counter, limit in (operands, operands[::-1]) if len(operands) == 2 else ():
-                is_about = counter is variable or (
-                    counter.name == "add" and variable in counter.operands
-                )
-                if is_about and limit is not zero and not limit.may_vary:
-                    sign = "u" if node.details.predicate.startswith("u") else "s"
-                    for order in ("lt", "le", "gt", "ge"):
-                        yield (node, order), expressions.comparison(sign + order, variable, limit)
+        yield from guesses.next_test(path.source, previews[0])
+        if self._is_thorough:
+            tests = [each for preview in previews for each in preview if each[0].opcode == "icmp"]
+            for variable, (location, *_) in self._classes.items():
+                first = merge.joined(merge.variables[variable])
+                for name, fact in guesses.bounds(self._pair.expressions, variable, first, tests):
+                    yield (name, location), fact
 
     def _check_cells(self, path: Path) -> None:
         align_cells(self._pair, path, [each for each in self._values if not each.type.is_aggregate])
         for location in live_locations(path, self._merge.live):
             if location not in self._values:
                 if location in self._failures.cells or location.type.is_aggregate:
-                    raise Mismatch(f"no invariant was found for {location.node.label}")
+                    raise Mismatch(
+                        f"{location.node.label} holds different kinds of values on different trips"
+                    )
                 self._failures.cells[location] = None
                 self._failures.drop(("varies", location))
 
@@ -305,16 +276,20 @@ class Invariant:
         failures, facts = self._failures, path.facts
         if not self._is_memory_variable and path.target.memory is not self._memory:
             failures.drop(_MEMORY_CHANGES)
+        lapsed = []
         for location, value in self._values.items():
             is_fixed = value not in self._classes and location not in self._definitions
             if is_fixed and not self._holds(location, value, actual[location], facts):
                 failures.drop(("varies", location))
+                lapsed.append(location)
         for variable, members in self._classes.items():
             self._split(members, actual, facts)
             if actual[members[0]].may_vary and not variable.may_vary:
                 failures.drop(("undef", members[0]))
             if any(actual[each].is_private for each in members) and not variable.is_private:
                 failures.drop(("private", members[0]))
+        for location in lapsed:
+            self._adopt_colour(location, actual)
         for guess, pointer, value in self._kept:
             if self._pair.memories.load(path.target.memory, pointer, value.type) is not value:
                 failures.drop(guess)
@@ -323,6 +298,14 @@ class Invariant:
                 failures.drop(fact)
         for alloca in self.start.target.alive - path.target.alive:
             failures.drop(("alive", alloca))
+
+    def _adopt_colour(self, location: Location, actual: dict[Location, Expression]) -> None:
+        """Let a location that has turned out to change join a class that has changed alike."""
+        colours = self._failures.colours
+        for members in self._classes.values():
+            for other in members:
+                if actual[other] is actual[location] and other.is_target != location.is_target:
+                    colours[location] = colours[other]
 
     def _split(
         self, members: list[Location], actual: dict[Location, Expression], facts: PathFacts
@@ -352,7 +335,7 @@ class Invariant:
     def _shows(
         self, fact: PathFact, bindings: dict[Expression, Expression], facts: PathFacts
     ) -> bool:
-        instance = fact._replace(expression=self._substituted(fact.expression, bindings))
+        instance = fact._replace(expression=substituted(self._pair, fact.expression, bindings))
         if not self._is_thorough or instance.expression.kind == "constant":
             return facts.shows(instance)
         return self._pair.oracle.shows(instance, facts)
@@ -367,60 +350,4 @@ class Invariant:
 
     def _loop_variables_in(self, root: Expression) -> list[Expression]:
         variables = {*self._classes, *([self._memory] if self._is_memory_variable else [])}
-        return [each for each in _parts(root, variables) if each in variables]
-
-    def _substituted(self, root: Expression, bindings: dict[Expression, Expression]) -> Expression:
-        results = dict(bindings)
-        for expression in sorted(_parts(root, bindings.keys()), key=lambda each: each.number):
-            if expression.kind in _TRANSPARENT and expression not in results:
-                operands = tuple(results.get(each, each) for each in expression.operands)
-                if operands != expression.operands:
-                    results[expression] = rebuilt(self._pair, expression, operands)
-        return results.get(root, root)
-
-
-# A variable of an invariant occurs only inside expressions of these kinds.
-_TRANSPARENT = ("computation", "promise", "load")
-
-
-def _parts(root: Expression, variables: Collection[Expression]) -> set[Expression]:
-    """The expressions inside the root that are new enough to have one of the variables in them."""
-    oldest = min((each.number for each in variables), default=root.number + 1)
-    found, pending = set(), [root]
-    while pending:
-        expression = pending.pop()
-        if expression.number >= oldest and expression not in found:
-            found.add(expression)
-            pending += expression.operands if expression.kind in _TRANSPARENT else ()
-    return found
-
-
-def _changed_in_loop(side: Side) -> Iterator[Node]:
-    """The registers and slots that the loop around a side plainly sets."""
-    for node in side.program.flow.loop_nodes(side.block):
-        yield node
-        if node.opcode == "store" and node.operands[1] in side.program.flow.scalar_slots:
-            assert isinstance(node.operands[1], Node)
-            yield node.operands[1]
-
-
-def _scalar_cells(path: Path) -> Iterator[Location]:
-    """The cells of the slots that the loop sets and that are live, even if they are undef yet."""
-    for side in path.sides:
-        flow = side.program.flow
-        live = flow.live_at(side.block, side.position) & flow.scalar_slots
-        for node in _changed_in_loop(side):
-            if node in live and node.details.source_type is not None:
-                yield Location(side.program.is_target, node, 0, node.details.source_type)
-
-
-def _writes(side: Side) -> bool:
-    """Whether the loop around a side plainly changes the shared memory."""
-    program = side.program
-    for node in program.flow.loop_nodes(side.block):
-        if node.opcode == "store" and node.operands[1] not in program.flow.scalar_slots:
-            return True
-        is_effect = node.is_call and not is_computation(node)
-        if is_effect and calls.memory_use(node, program.body) == "write":
-            return True
-    return False
+        return [each for each in parts_with(root, variables) if each in variables]

@@ -9,7 +9,7 @@ places that differ in the same way get the same variable, so equalities between 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from pyopt.ir import Type
@@ -19,6 +19,8 @@ from pyopt.prove.simulation.slots import is_raw
 from pyopt.prove.simulation.state import Pair, Path, Side
 from pyopt.prove.snapshot import Node
 
+# The variables of a join occur only inside expressions of these kinds.
+_TRANSPARENT = ("computation", "promise", "load")
 _MAX_DEPTH = 8
 _MAX_PARTNERS_TRIED = 6
 
@@ -95,11 +97,11 @@ class Merge:
         if all(each is first for each in column):
             return first
         if column not in self._joined:
-            is_alike = depth > 0 and first.kind in ("computation", "promise", "load")
+            is_alike = depth > 0 and first.kind in _TRANSPARENT
             if is_alike and all(_has_same_top(first, each) for each in column):
                 rows = zip(*(each.operands for each in column), strict=True)
                 operands = [self.joined(each, depth - 1) for each in rows]
-                self._joined[column] = rebuilt(self._pair, first, operands)
+                self._joined[column] = _rebuilt(self._pair, first, operands)
             else:
                 self._joined[column] = self.variable(column, column)
         return self._joined[column]
@@ -192,13 +194,36 @@ def assign(path: Path, values: dict[Location, Expression]) -> None:
             side.slots[node] = {**side.slots.get(node, {}), location.offset: value}
 
 
-def rebuilt(pair: Pair, like: Expression, operands: Sequence[Expression]) -> Expression:
+def _rebuilt(pair: Pair, like: Expression, operands: Sequence[Expression]) -> Expression:
     """The computation, promise or load `like`, on other operands."""
     if like.kind == "load":
         return pair.memories.load(operands[0], operands[1], like.type)
     if like.kind == "promise":
         return pair.expressions.promise(like.detail, operands[0])
     return pair.expressions.apply(like.detail, operands)
+
+
+def substituted(pair: Pair, root: Expression, bindings: dict[Expression, Expression]) -> Expression:
+    """The expression with values in place of the variables of a join."""
+    results = dict(bindings)
+    for expression in sorted(parts_with(root, bindings.keys()), key=lambda each: each.number):
+        if expression.kind in _TRANSPARENT and expression not in results:
+            operands = tuple(results.get(each, each) for each in expression.operands)
+            if operands != expression.operands:
+                results[expression] = _rebuilt(pair, expression, operands)
+    return results.get(root, root)
+
+
+def parts_with(root: Expression, variables: Collection[Expression]) -> set[Expression]:
+    """The expressions inside the root that are new enough to have one of the variables in them."""
+    oldest = min((each.number for each in variables), default=root.number + 1)
+    found, pending = set(), [root]
+    while pending:
+        expression = pending.pop()
+        if expression.number >= oldest and expression not in found:
+            found.add(expression)
+            pending += expression.operands if expression.kind in _TRANSPARENT else ()
+    return found
 
 
 def _has_same_top(first: Expression, second: Expression) -> bool:

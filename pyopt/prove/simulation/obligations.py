@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import itertools
 from functools import cached_property
 
-from pyopt.ir import GlobalVariable
+from pyopt.ir import I1, GlobalVariable
 from pyopt.prove.inferred import allows
 from pyopt.prove.interface import may_free, value_attributes
 from pyopt.prove.semantics import attributes, promises
@@ -25,6 +26,8 @@ _SAFE_AFTER = {
 
 
 class Obligations:
+    """Meets each obligation of the target from the facts and the effects of the source."""
+
     def __init__(self, pair: Pair) -> None:
         self._pair, self._oracle, self._address = pair, pair.oracle, pair.memories.address
 
@@ -42,11 +45,22 @@ class Obligations:
             if isinstance(each, Effect):
                 is_met = self._is_matched(path, each) or self._is_harmless(path, each)
             else:
-                is_met = self._oracle.shows(each, path.facts)
+                is_met = self._is_refinement(path, each) or self._oracle.shows(each, path.facts)
             if not is_met:
                 return False
             del path.obligations[each]
         return True
+
+    def _is_refinement(self, path: Path, goal: PathFact) -> bool:
+        """Whether a value is well defined because it refines one of the source's that is."""
+        if goal.kind != "defined" or goal.expression.type is I1:
+            return False
+        new = goal.expression
+        recent = itertools.islice(reversed(path.facts), _MAX_EFFECTS_TRIED)
+        alike = (
+            e.expression for e in recent if e.kind == "defined" and e.expression.type is new.type
+        )
+        return any(self._oracle.refines(old, new, path.facts) for old in alike)
 
     def _is_matched(self, path: Path, new: Effect) -> bool:
         """Whether the source has accessed these bytes, and has promised as much about them."""
@@ -134,7 +148,7 @@ class Obligations:
                 origin = node
                 if attributes.forbids(written, "read"):
                     return False
-            if "initializes" in written or ("noalias" in written and argument is not root):
+            if "initializes" in written or "noalias" in written:
                 return False
         return allows(body.details.attributes, "read", origin)
 

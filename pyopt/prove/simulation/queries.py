@@ -11,7 +11,8 @@ undef only once, that settles it, since the source can see the same at all of it
 from __future__ import annotations
 
 import itertools
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from typing import NamedTuple
 
@@ -49,13 +50,18 @@ class Oracle:
     """Each answer is "yes" or "not known". Answers are remembered."""
 
     def __init__(
-        self, machine: Machine, may_stand_for: Callable[[Expression, Expression], bool]
+        self,
+        machine: Machine,
+        may_stand_for: Callable[[Expression, Expression], bool],
     ) -> None:
         """`may_stand_for` can veto a refinement, for reasons that the values do not show."""
         self._shared, self._may_stand_for = SharedEncoder(machine), may_stand_for
         # Without the solver, a question that needs it gets the answer "not known".
         self.uses_solver = True
-        self._answers: dict[Hashable, bool] = {}
+        # For each query, the sets of facts that have sufficed.
+        self._proofs: dict[Hashable, list[tuple[PathFact, ...]]] = defaultdict(list)
+        # The queries that have failed, each with the seconds that were not enough for it.
+        self._failures: dict[Hashable, float] = {}
         self._near: dict[Expression, frozenset[Expression]] = {}
 
     def refines(self, old: Expression, new: Expression, facts: PathFacts) -> bool:
@@ -91,6 +97,8 @@ class Oracle:
         return old.type is new.type and self._ask(_Question(old, new, is_running=True), facts)
 
     def shows(self, goal: PathFact, facts: PathFacts) -> bool:
+        if goal.expression.integer is not None and goal.kind != "safe":
+            return facts.shows(goal)
         return facts.shows(goal) or self._ask(_Question(goal=goal), facts)
 
     def value_of(self, condition: Expression, facts: PathFacts) -> bool | None:
@@ -112,40 +120,59 @@ class Oracle:
         if not self.uses_solver:
             return False
         tried = []
-        for opens_shared in (False, True):
-            opened, seen = _open(question, facts, opens_shared)
-            if opened in tried:
+        for is_detailed in (False, True):
+            opened, seen = _open(question, facts, is_detailed)
+            relevant = self._relevant(question, facts, seen, is_detailed)
+            if (opened, relevant) in tried:
                 break
-            tried.append(dict(opened))
-            relevant = self._relevant(facts, seen)
-            _open_facts(relevant, facts, opened, seen if not opens_shared else set())
-            key = question, relevant, frozenset(opened.items())
-            if key not in self._answers:
-                try:
-                    share = deadline.share(_SHARE_OF_ONE_QUERY)
-                    self._answers[key] = self._solve(question, relevant, opened, share)
-                except (NotModelled, OutOfTime):
-                    self._answers[key] = False
-            if self._answers[key]:
+            tried.append((dict(opened), relevant))
+            key = question, frozenset(opened.items())
+            if any(all(fact in facts for fact in used) for used in self._proofs[key]):
                 return True
+            _open_facts(relevant, opened, set() if is_detailed else seen)
+            share = deadline.share(_SHARE_OF_ONE_QUERY)
+            if (seconds := share.remaining) < 2 * self._failures.get((key, relevant), 0):
+                continue
+            self._failures[key, relevant] = math.inf
+            try:
+                if self._solve(question, relevant, opened, share):
+                    self._proofs[key].append(relevant)
+                    return True
+            except OutOfTime:
+                self._failures[key, relevant] = seconds
+            except NotModelled:
+                continue
         return False
 
-    def _relevant(self, facts: PathFacts, seen: set[Expression]) -> tuple[PathFact, ...]:
+    def _relevant(
+        self, question: _Question, facts: PathFacts, seen: set[Expression], is_detailed: bool
+    ) -> tuple[PathFact, ...]:
         """The recent facts that share an expression with the question, or with such a fact."""
         recent = list(itertools.islice(reversed(facts), _MAX_FACTS_SEARCHED))
-        if not any(each.type.is_pointer for each in seen):
-            recent = [fact for fact in recent if not fact.expression.type.is_pointer]
+        found: dict[PathFact, None] = {}
+        # Facts about pointers make large formulas, so only those about the question's own count.
+        for fact in recent:
+            is_wanted = fact.kind != "in bounds" or is_detailed
+            if (
+                fact.expression.type.is_pointer
+                and is_wanted
+                and self._is_about(fact, question, seen)
+            ):
+                found[fact] = None
+        recent = [fact for fact in recent if not fact.expression.type.is_pointer]
         if not seen:
             return tuple(recent[: 2 * _MAX_FACTS])
-        found: dict[PathFact, None] = {}
         for _ in range(2):
-            for fact in recent:
-                if not self._near_to(fact.expression).isdisjoint(seen):
-                    found[fact] = None
+            found |= {fact: None for fact in recent if self._near_to(fact.expression) & seen}
             seen = seen.union(*(self._near_to(fact.expression) for fact in found))
-            # Facts about pointers are large, so they must bear on the question itself.
-            recent = [fact for fact in recent if not fact.expression.type.is_pointer]
         return tuple(itertools.islice(found, _MAX_FACTS))
+
+    def _is_about(self, fact: PathFact, question: _Question, seen: set[Expression]) -> bool:
+        if fact.expression in seen:
+            return True
+        # The target's pointer may be safe because a pointer of the source's is.
+        is_open_ended = question.goal is not None and question.goal.expression.type.is_pointer
+        return is_open_ended and not self._near_to(fact.expression).isdisjoint(seen)
 
     def _near_to(self, root: Expression) -> frozenset[Expression]:
         if root not in self._near:
@@ -294,9 +321,7 @@ def _open(
     return _explore([*(old.operands if is_running else [old]), new], 12, facts.resolved, may_open)
 
 
-def _open_facts(
-    relevant: tuple[PathFact, ...], facts: PathFacts, opened: Opened, closed: set[Expression]
-) -> None:
+def _open_facts(relevant: tuple[PathFact, ...], opened: Opened, closed: set[Expression]) -> None:
     """Open the tops of the facts too, but leave closed what the question has left closed."""
     running = {fact.expression for fact in relevant if fact.kind == "safe"}
 
@@ -306,7 +331,9 @@ def _open_facts(
         return _is_cheap(expression) or (expression in running and _can_open(expression))
 
     roots = [fact.expression for fact in relevant]
-    for expression, operands in _explore(roots, _FACT_DEPTH, facts.resolved, may_open)[0].items():
+    for expression, operands in _explore(roots, _FACT_DEPTH, lambda each: each, may_open)[
+        0
+    ].items():
         opened.setdefault(expression, operands)
 
 

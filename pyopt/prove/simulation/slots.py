@@ -18,7 +18,7 @@ from pyopt.prove.semantics import calls
 from pyopt.prove.semantics.promises import access_tags, is_immutable
 from pyopt.prove.simulation.expressions import Expression, Expressions, Mismatch
 from pyopt.prove.simulation.memory import Memories, StackObject
-from pyopt.prove.snapshot import Node, Snapshot
+from pyopt.prove.snapshot import Node, Operand, Snapshot
 
 # What a slot holds, by offset. The values do not overlap, and a byte without one is undef.
 Cells: TypeAlias = dict[int, Expression]
@@ -40,6 +40,10 @@ class Frame:
                     self._users[operand].append(node)
             if node.opcode == "alloca" and (node.block == 0 or node.is_inlined):
                 self._measure(node, layout)
+        # For each pointer that is an alloca plus a constant, those two.
+        self.places: dict[Operand, tuple[Node, int]] = {}
+        for alloca in self.sizes:
+            self._find_places(alloca, layout)
         # Those that are only ever loaded and stored whole.
         self.scalars = {each for each in self.sizes if self._is_scalar(each)}
         # Those that are better left in memory, if the other function has them too.
@@ -58,6 +62,18 @@ class Frame:
         if layout.has_fixed_size(type) and not alloca.details.flags and not alloca.metadata:
             self.sizes[alloca] = count * layout.alloc_size(type)
             self.aligns[alloca] = alloca.details.align or layout.abi_align(type)
+
+    def _find_places(self, alloca: Node, layout: DataLayout) -> None:
+        pending = [(alloca, 0)]
+        for pointer, offset in pending:
+            self.places[pointer] = alloca, offset
+            for user in self._users[pointer]:
+                indices = [each for each in user.operands[1:] if isinstance(each, ConstantInt)]
+                type = user.details.source_type if user.opcode == "getelementptr" else None
+                if type is not None and len(indices) == len(user.operands) - 1:
+                    step = layout.gep_offset(type, indices)
+                    if step is not None:
+                        pending.append((user, offset + step))
 
     def _is_scalar(self, alloca: Node) -> bool:
         type = alloca.details.source_type
@@ -79,9 +95,7 @@ class Frame:
         pointers = [alloca]
         for pointer in pointers:
             for user in self._users[pointer]:
-                if user.opcode == "getelementptr":
-                    if not all(isinstance(each, ConstantInt) for each in user.operands[1:]):
-                        return False
+                if user in self.places and user.opcode == "getelementptr":
                     pointers.append(user)
                 elif user.opcode in ("load", "store"):
                     if user.details.flags or access_tags(user) or pointer in user.operands[:-1]:

@@ -11,6 +11,7 @@ from pyopt.prove.inferred import may_capture
 from pyopt.prove.interface import value_attributes
 from pyopt.prove.semantics import calls, promises
 from pyopt.prove.semantics.machine import Machine, World
+from pyopt.prove.simulation import signs
 from pyopt.prove.simulation.expressions import Expression, Expressions
 from pyopt.prove.simulation.facts import PathFact, PathFacts
 from pyopt.prove.simulation.flow import Flow
@@ -55,6 +56,8 @@ class Pair:
         self.is_same_shape = [b.successors for b in source.blocks] == [
             b.successors for b in target.blocks
         ]
+
+        self.has_new_sign_flags = signs.has_new_flags(source, target)
 
         self.arguments: list[Expression] = []
         unaliased = {}

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import copy
+import functools
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from pyopt.ir import I1, ConstantInt, zero
+from pyopt.ir import I1, ConstantFloat, ConstantInt, zero
 from pyopt.prove.semantics import calls, operations, promises
 from pyopt.prove.semantics.attributes import IN_MEMORY, PASSING, meaningful, names
 from pyopt.prove.semantics.integers import DIVISIONS
 from pyopt.prove.semantics.intrinsics import PREDICATED
 from pyopt.prove.semantics.promises import Promises
+from pyopt.prove.simulation import signs
 from pyopt.prove.simulation.accesses import Accesses, require_shared
 from pyopt.prove.simulation.expressions import Expression, Mismatch, matching_operands
 from pyopt.prove.simulation.facts import PathFact
@@ -32,10 +34,13 @@ class Stop(NamedTuple):
 
 
 class Stepper:
+    """Gives each instruction its expression, and notes what it requires to be defined."""
+
     def __init__(self, pair: Pair) -> None:
         self._pair, self._expressions = pair, pair.expressions
         self.accesses = Accesses(pair)
         self._bare_calls: dict[Node, Node] = {}
+        self._signed_form = functools.cache(signs.signed_form)
 
     def value(self, side: Side, operand: Operand) -> Expression:
         if isinstance(operand, Node):
@@ -247,6 +252,8 @@ class Stepper:
         is_on_slot = node.opcode == "getelementptr" and operands[0].kind == "slot"
         if is_on_slot and (inside := self.accesses.within_slot(side, node, operands)):
             return inside
+        if self._pair.has_new_sign_flags:
+            node = self._signed(path, node, operands)
         if expressions.has_choice(node):
             value = self._choose(path, side, node, expressions.ordered(node, operands))
         else:
@@ -256,6 +263,17 @@ class Stepper:
         elif node.name in (*DIVISIONS, *PREDICATED) and value.kind == "computation":
             path.require(side, PathFact("safe", value))
         return value
+
+    def _signed(self, path: Path, node: Node, operands: list[Expression]) -> Node:
+        """The signed form of an operation, if its operands are not negative, or else itself."""
+        form, expressions = self._signed_form(node), self._expressions
+        if form is None:
+            return node
+        for operand in operands[form[1]]:
+            is_natural = expressions.comparison("sge", operand, expressions.number(operand.type, 0))
+            if not self._pair.oracle.shows(PathFact("unless poison", is_natural), path.facts):
+                return node
+        return form[0]
 
     def _call_without_effects(
         self, path: Path, side: Side, call: Node, *, reads: bool
@@ -297,12 +315,18 @@ class Stepper:
                 return each
         if not operations.is_computation(own.detail):
             return own
-        candidates = [each for each in spare if each.name != own.name][:_MAX_CHOICES_TRIED]
-        if own.name == "freeze" and own.operands[0].kind == "constant":
+        # These are questions about floating point, which are slow, so they must be promising.
+        inputs = {each for each in own.operands if each.kind != "constant"}
+        candidates = [e for e in spare if e.name != own.name and inputs.intersection(e.operands)]
+        if own.name == "freeze" and not inputs:
             candidates.append(self._expressions.constant(zero(own.type)))
-        elif any(each.kind == "constant" for each in own.operands):
-            candidates += [each for each in own.operands if each.kind != "constant"]
+        elif len(own.operands) == 2 and any(map(_may_be_neutral, own.operands)):
+            candidates += inputs
         return next((each for each in candidates if oracle.can_choose(own, each, facts)), own)
+
+
+def _may_be_neutral(operand: Expression) -> bool:
+    return isinstance(operand.detail, ConstantFloat) and operand.detail.value in (0, 1)
 
 
 def _has_extras(call: Node) -> bool:

@@ -1,5 +1,10 @@
 """Makes a module of two small functions, and asks the prover about them."""
 
+import re
+
+import llvmlite.binding as llvm
+import support
+
 import pyopt
 from pyopt.prove.check import check_refinement
 from pyopt.prove.snapshot import Snapshot
@@ -42,3 +47,22 @@ def verdict_on(header, source, target, target_header=None, prelude=PRELUDE):
     module = pyopt.parse(text)
     bodies = (Snapshot(module.get_function(name)) for name in ("src", "tgt"))
     return check_refinement(module, *bodies, timeout=60)
+
+
+def joined(before, after):
+    """One module with the `@f` of two texts that declare the same things, and those two."""
+    definition = re.search(r"^define .*?^}", after, re.MULTILINE | re.DOTALL)[0]
+    module = pyopt.parse(before + "\n" + definition.replace("@f(", "@after(", 1))
+    return module, module.get_function("f"), module.get_function("after")
+
+
+def optimized(text, *passes):
+    """The text after these passes of LLVM's."""
+    llvm.initialize_native_target()
+    machine = llvm.Target.from_default_triple().create_target_machine()
+    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options())
+    manager, module = llvm.create_new_module_pass_manager(), support.llvm_module(text)
+    for name in passes:
+        getattr(manager, f"add_{name}_pass")()
+    manager.run(module, builder)
+    return str(module)

@@ -5,11 +5,10 @@ import random
 import re
 import struct
 
-import llvmlite.binding as llvm
 import pytest
 import support
+from prove.pairs import joined, optimized
 
-import pyopt
 from pyopt.prove.check import check_refinement
 from pyopt.prove.snapshot import Snapshot
 
@@ -39,22 +38,8 @@ FLOAT_PREDICATES = ("ord", "uno", *(k + p for k in "ou" for p in ("eq", "ne", "l
 
 
 def judge(before, after, timeout=20):
-    """The verdict on `@f` of one text against `@f` of another, which declare the same things."""
-    definition = re.search(r"^define .*?^}", after, re.MULTILINE | re.DOTALL)[0]
-    module = pyopt.parse(before + "\n" + definition.replace("@f(", "@after(", 1))
-    old, new = (Snapshot(module.get_function(name)) for name in ("f", "after"))
-    return check_refinement(module, old, new, timeout)
-
-
-def optimized(text, *passes):
-    llvm.initialize_native_target()
-    machine = llvm.Target.from_default_triple().create_target_machine()
-    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options())
-    manager, module = llvm.create_new_module_pass_manager(), support.llvm_module(text)
-    for name in passes:
-        getattr(manager, f"add_{name}_pass")()
-    manager.run(module, builder)
-    return str(module)
+    module, old, new = joined(before, after)
+    return check_refinement(module, Snapshot(old), Snapshot(new), timeout)
 
 
 def width_of(type):
