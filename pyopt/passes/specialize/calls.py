@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Hashable
 from functools import reduce
 
+from pyopt.analysis.copying import byval_parameters
 from pyopt.analysis.mod_ref import argument_mod_ref, may_capture_argument
 from pyopt.analysis.object_pointers import ObjectPointer
 from pyopt.analysis.objects import is_local_object
 from pyopt.ir import Argument, Constant, Function, GlobalAlias, Instruction, Type
 from pyopt.passes.specialize.accesses import Accesses
+from pyopt.passes.specialize.constants import Path
 from pyopt.passes.specialize.contexts import (
     DIRECT_CALL,
     Binding,
     Context,
     MemoryOnReturn,
+    Progress,
     Summary,
     context_of,
 )
@@ -37,11 +40,10 @@ class Calls:
         accesses: Accesses,
         tables: Tables,
         summary: Summary,
-        is_active: Callable[[Function], bool],
+        progress: Progress,
     ) -> None:
-        """`is_active` tells whether a function is under analysis, so that a call of it recurses."""
         self._values, self._accesses, self._tables = values, accesses, tables
-        self._summary, self._is_active = summary, is_active
+        self._summary, self._progress = summary, progress
         # What each reachable call of one definition tells it.
         self.contexts: dict[Instruction, Context] = {}
         # All that each reachable indirect call may call; nothing, if that is not known.
@@ -129,37 +131,43 @@ class Calls:
         if call.function_type is not callee.function_type:
             return Context(callee), [], []
         passed: dict[Binding, int] = {}
+        copied_types = dict((*byval_parameters(callee), *byval_parameters(call)))
         for parameter in callee.arguments:
-            for path, known in sorted(self._argument(call, parameter, memory).items()):
+            fields = self._argument(call, parameter, copied_types.get(parameter.index), memory)
+            for path, known in sorted(fields.items()):
                 passed[Binding(parameter.index, path, known.options)] = known.mask
         memory.escape(self._values.pointers(call.operands[len(callee.arguments) :]), call)
         found = self._context(callee, passed, memory)
-        if found is None:
-            memory.escape([pointer for each in passed for pointer in each.known.pointers], call)
-            found = self._context(callee, passed, memory)
-        elif self._is_active(callee) and found[0].objects_with_tables():
+        if found is not None and found[0].objects and self._progress.is_active(callee):
             passed = self._generalize(call, passed, *found[:2], memory)
+            found = self._context(callee, passed, memory)
+        if found is None or (found[0].objects and not self._progress.has_room_for(found[0])):
+            memory.escape([pointer for each in passed for pointer in each.known.pointers], call)
             found = self._context(callee, passed, memory)
         assert found is not None
         return found
 
-    def _argument(self, call: Instruction, parameter: Argument, memory: Memory) -> Fields:
-        """What is worth telling the callee about one argument."""
+    def _argument(
+        self, call: Instruction, parameter: Argument, copied: Type | None, memory: Memory
+    ) -> Fields:
+        """What is worth telling the callee about one argument. `copied` is its `byval` type."""
         if not parameter.is_used:
             return {}
         index = parameter.index
-        copied = call.argument_attributes(index).get("byval") or parameter.attributes.get("byval")
-        if isinstance(copied, Type):
+        if copied is not None:
             return {(): self._accesses.copy_by_value(call, index, copied, memory)}
         fields = self._values.fields(call.operand(index))
-        can_bind = is_bindable(call, parameter.function, index)
         return {
             path: known
             for path, known in fields.items()
-            if known.pointers or (can_bind and self._is_worth_binding(known, path, parameter))
+            if known.pointers or self._is_worth_binding(call, parameter, path, known)
         }
 
-    def _is_worth_binding(self, known: Known, path: tuple[int, ...], parameter: Argument) -> bool:
+    def _is_worth_binding(
+        self, call: Instruction, parameter: Argument, path: Path, known: Known
+    ) -> bool:
+        if not is_bindable(call, parameter.function, parameter.index):
+            return False
         if known.constant is not None:
             return not (path and parameter.type.is_vector)
         return any(map(self._tables.leads_to_code, known.constants))
@@ -204,6 +212,8 @@ class Calls:
             is_computed = isinstance(call.operand(binding.parameter), Instruction)
             return is_computed and binding.constant is not None and binding.constant.is_literal
 
+        if not with_tables:
+            return passed
         return {binding: mask for binding, mask in passed.items() if not is_counter(binding)}
 
 

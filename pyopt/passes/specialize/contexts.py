@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from pyopt.ir import Constant, Function
 from pyopt.passes.specialize.constants import Path
@@ -54,6 +54,8 @@ class Context(NamedTuple):
 
     def objects_with_tables(self) -> set[Hashable]:
         """The objects that hold a function or a table, or lead to one that does."""
+        if not self.objects:
+            return set()
         return self._leading_to(
             index
             for index, contents in enumerate(self.objects)
@@ -105,6 +107,8 @@ def context_of(
     numbers = memory.number(pointer for each in bindings for pointer in each.known.pointers)
     if numbers is None:
         return None
+    if not numbers:
+        return Context(function, tuple(bindings)), []
 
     def numbered(known: Known) -> Known:
         return renamed(known, numbers, 0)
@@ -140,3 +144,13 @@ class Summary:
     def gain(self, kind: str, mask: int) -> None:
         if mask:
             self.gains[kind] = self.gains.get(kind, 0) | mask
+
+
+class Progress(Protocol):
+    """What the analysis of one body may ask about all the analyses so far."""
+
+    def is_active(self, function: Function) -> bool:
+        """Whether a function is under analysis, so that a call of it is recursive."""
+
+    def has_room_for(self, context: Context) -> bool:
+        """Whether a context with objects has a summary, or there is still time to compute one."""

@@ -22,7 +22,7 @@ from pyopt.passes.specialize.legality import why_not_redirectable
 from pyopt.passes.specialize.propagation import Propagation
 from pyopt.passes.specialize.remarks import Remarks
 from pyopt.passes.specialize.selection import Selection, Selector
-from pyopt.passes.specialize.summaries import Summaries
+from pyopt.passes.specialize.summaries import Summaries, size_of
 from pyopt.passes.specialize.tables import Tables
 from pyopt.transforms.local import erase_if_dead
 from pyopt.transforms.versioning import version_call, why_not_versionable
@@ -39,8 +39,9 @@ class Specializer:
 
     def __init__(self, module: Module, clones: Clones, always: bool, max_targets: int) -> None:
         self._module, self._clones, self._max_targets = module, clones, max_targets
-        self._tables, self._frames, graph = Tables(module), FrameBudget(module), CallGraph(module)
-        self._summaries = Summaries(self._tables)
+        graph = CallGraph(module)
+        self._tables, self._frames = Tables(module, graph), FrameBudget(module)
+        self._summaries = Summaries(self._tables, sum(map(size_of, module.functions)))
         self._selector = Selector(graph, clones, self._frames, always)
         self._remarks = Remarks(self._summaries, clones)
         self._pending = deque(reversed(graph.bottom_up))
@@ -48,6 +49,8 @@ class Specializer:
         self._visits = Counter[Function]()
         # For each caller, the calls that wait until no major gain is left to have.
         self._minor: deque[tuple[Function, list[tuple[Instruction, Context]]]] = deque()
+        # Calls that are about to branch, each on an operand that is one of some constants.
+        self._to_version: list[tuple[Instruction, int, Sequence[Constant]]] = []
         self._unfolded: set[Function] = set()
         # The originals and clones that may lose their last call.
         self._replaceable: dict[Function, None] = {}
@@ -59,6 +62,7 @@ class Specializer:
             for call, context in () if self._is_dead(caller) else calls:
                 if _still_calls(call, context):
                     self._consider(call, context, may_wait=False)
+                    self._version_calls()
                     self._visit_pending()
         self._erase_dead()
         self._remarks.report_missed(self._module)
@@ -99,6 +103,7 @@ class Specializer:
             and _still_calls(call, context)
             and not self._consider(call, context, may_wait=True)
         ]
+        self._version_calls()
         if waiting:
             self._minor.append((function, waiting))
 
@@ -121,15 +126,14 @@ class Specializer:
             is_signed = any(tag == "ptrauth" for tag, _ in call.details.bundles)
             if not targets or is_signed or call.parent is None:
                 continue
-            pointer = call.callee
             if len(targets) == 1:
-                call.callee = targets[0]
+                pointer, call.callee = call.callee, targets[0]
+                erase_if_dead([pointer])
             elif (reason := self._why_not_branch(call, targets, calls_them=True)) is not None:
                 self._remarks.stays_indirect(call, reason)
                 continue
             else:
-                self._version(call, -1, targets)
-            erase_if_dead([pointer])
+                self._plan_versions(call, -1, targets)
             report.count("calls made direct")
             self._remarks.made_direct(call, targets)
 
@@ -159,11 +163,18 @@ class Specializer:
         growth = _INSTRUCTIONS_PER_VERSION * len(constants)
         return why_not_versionable(call) or self._clones.why_no_growth(growth)
 
-    def _version(self, call: Instruction, index: int, constants: Sequence[Constant]) -> None:
+    def _plan_versions(self, call: Instruction, index: int, constants: Sequence[Constant]) -> None:
         self._clones.grow(_INSTRUCTIONS_PER_VERSION * len(constants))
-        version_call(call, index, constants)
-        report.count("calls versioned")
-        self._enqueue(call.function)
+        self._to_version.append((call, index, constants))
+
+    def _version_calls(self) -> None:
+        """Going backwards, each split of a block moves only the code up to the previous one."""
+        while self._to_version:
+            call, index, constants = self._to_version.pop()
+            if call.parent is not None:
+                version_call(call, index, constants)
+                report.count("calls versioned")
+                self._enqueue(call.function)
 
     # Cloning
 
@@ -205,7 +216,7 @@ class Specializer:
         if self._why_not_branch(call, constants, calls_them=False):
             return False
         self._remarks.versioned(call, choices[0])
-        self._version(call, choices[0].parameter, constants)
+        self._plan_versions(call, choices[0].parameter, constants)
         return True
 
     def _specialize(self, call: Instruction, selection: Selection) -> None:

@@ -56,6 +56,8 @@ class Values:
 
     def fields(self, value: Value) -> Fields:
         """All that is known of a value, leaving out the parts that are undef or poison."""
+        if value not in self.table and not isinstance(value, Constant):
+            return {}
         whole = self.whole(value)
         if whole.constant is None:
             return self.table.get(value, {})
@@ -64,6 +66,8 @@ class Values:
 
     def pointers(self, values: Sequence[Value]) -> list[ObjectPointer]:
         """The pointers to tracked objects that may be anywhere in these values."""
+        if self.table.keys().isdisjoint(values):
+            return []
         fields = (self.table[value] for value in values if value in self.table)
         return [pointer for each in fields for known in each.values() for pointer in known.pointers]
 

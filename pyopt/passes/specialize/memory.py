@@ -92,8 +92,10 @@ class Memory:
 
     def tracked(self, known: Known) -> Known:
         """The same value, in which pointers to objects that are no longer tracked are unknown."""
-        names = {each.object: each.object for each in known.pointers if each.object in self.objects}
-        return renamed(known, names, known.mask)
+        objects = [each.object for each in known.pointers]
+        if all(name in self.objects for name in objects):
+            return known
+        return renamed(known, {name: name for name in objects if name in self.objects}, known.mask)
 
     def escape(self, pointers: Iterable[ObjectPointer], at: Instruction) -> None:
         pending = list(pointers)

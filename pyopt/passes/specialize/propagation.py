@@ -11,7 +11,7 @@ arguments that gain something.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Hashable
+from collections.abc import Generator, Hashable
 from functools import reduce
 
 from pyopt.analysis.cfg import control_flow
@@ -24,7 +24,14 @@ from pyopt.ir.intrinsics import ASSUME_LIKE, LIFETIME_MARKERS, MEM_INTRINSICS
 from pyopt.passes.specialize.accesses import Accesses
 from pyopt.passes.specialize.arrays import array_bytes
 from pyopt.passes.specialize.calls import Calls, Questions
-from pyopt.passes.specialize.contexts import ARRAY_SIZE, BRANCH, Context, MemoryOnReturn, Summary
+from pyopt.passes.specialize.contexts import (
+    ARRAY_SIZE,
+    BRANCH,
+    Context,
+    MemoryOnReturn,
+    Progress,
+    Summary,
+)
 from pyopt.passes.specialize.evaluation import Evaluator, Values, is_null_invalid
 from pyopt.passes.specialize.known import (
     ANYTHING,
@@ -50,17 +57,16 @@ class Propagation:
         context: Context,
         summary: Summary,
         tables: Tables,
-        is_active: Callable[[Function], bool],
+        progress: Progress,
     ) -> None:
         self.context, self.summary = context, summary
-        self._function, self._tables, self._is_active = context.function, tables, is_active
+        self._function, self._tables, self._progress = context.function, tables, progress
         # What earlier passes have seen come round the back edges, to each header and its phis.
         self._carried_memory: dict[Block, Memory] = {}
         self._carried_values: dict[Instruction, Fields] = {}
 
     def run(self) -> Questions:
-        function = self._function
-        can_track = self._tables.can_decide_calls and function.cached(_has_plain_control_flow)
+        can_track = self._needs_objects() and self._function.cached(_has_plain_control_flow)
         for passes in range(_MOST_PASSES + 1):
             self._is_optimistic = can_track and passes < _MOST_PASSES
             self._passes = passes + 1
@@ -69,13 +75,21 @@ class Propagation:
                 break
         self._summarize()
 
+    def _needs_objects(self) -> bool:
+        """Whether an object could matter: to a call below this function, or else to its caller."""
+        result = self._function.return_type
+        may_give_object = result.is_pointer or result.is_aggregate
+        if self.context.objects or (may_give_object and self._tables.can_decide_calls):
+            return True
+        return self._tables.may_call_indirectly(self._function)
+
     def _visit_body(self) -> Questions:
         function, summary = self._function, self.summary
         summary.gains, summary.array_bytes, summary.array_mask = {}, 0, 0
         self.values = Values()
         self._evaluator = Evaluator(self.values, self._tables, summary)
         self._accesses = Accesses(function, self.values, self._tables)
-        self.calls = Calls(self.values, self._accesses, self._tables, summary, self._is_active)
+        self.calls = Calls(self.values, self._accesses, self._tables, summary, self._progress)
         # For a load or call, and an object that it is given, where that has escaped earlier.
         self.escapes: dict[tuple[Instruction, Hashable], Instruction] = {}
         self._is_stable = True
@@ -279,7 +293,7 @@ class Propagation:
             memory.absorb(other)
         passed = range(len(self.context.objects))
         roots = [*map(ObjectPointer, passed), *(p for k in result.values() for p in k.pointers)]
-        reached = memory.number(roots) if self._is_optimistic else None
+        reached = memory.number(roots) if self._is_optimistic or not passed else None
         kept: dict[Hashable, Hashable] = {name: name for name in reached or ()}
         result = {at: renamed(k, kept, k.mask | self._control) for at, k in result.items()}
         self.summary.result = {at: known for at, known in result.items() if known != ANYTHING}

@@ -23,6 +23,8 @@ from pyopt.passes.specialize.tables import Tables
 
 # A function is analysed in this many contexts, or in more while that takes few steps.
 _LEAST_CONTEXTS, _SPARE_STEPS = 64, 50_000
+# All contexts with objects may take this many steps, and as many again for each instruction.
+_OBJECT_STEPS, _OBJECT_STEPS_PER_INSTRUCTION = 20_000, 2
 # `f(n)` may call `f(n + 1)` without end.
 _DEEPEST_RECURSION = 16
 
@@ -43,10 +45,12 @@ class _Frame(NamedTuple):
 class Summaries:
     """The summaries of one module."""
 
-    def __init__(self, tables: Tables) -> None:
+    def __init__(self, tables: Tables, module_size: int) -> None:
         self._tables = tables
+        self._object_steps_left = _OBJECT_STEPS + _OBJECT_STEPS_PER_INSTRUCTION * module_size
         self._summaries: dict[Context, Summary] = {}
-        self._counts, self._depths = Counter[Function](), Counter[Function]()
+        # The contexts of each function are counted apart for those with objects and those without.
+        self._counts, self._depths = Counter[tuple[Function, bool]](), Counter[Function]()
         self._obstacles: dict[Function, str | None] = {}
         # For each unfinished summary, whether a recursive call has relied on its assumption.
         self._is_relied_on: dict[Context, bool] = {}
@@ -76,38 +80,48 @@ class Summaries:
                 else:
                     return frame.propagation
                 continue
-            if asked not in self._summaries and self._may_analyse(asked.function):
+            if asked not in self._summaries and self._may_analyse(asked):
                 stack.append(self._start(asked, assumes_no_change=True))
                 answer = None
                 continue
             answer = self._summaries.get(asked) or Summary()
-            if asked in self._is_relied_on and answer.memory is not None:
+            if asked in self._is_relied_on and asked.objects and answer.memory is not None:
                 self._is_relied_on[asked] = True
 
     def summary(self, context: Context) -> Summary | None:
         """None if the function cannot be cloned, or has been analysed too often."""
-        if context not in self._summaries and self._may_analyse(context.function):
+        if context not in self._summaries and self._may_analyse(context):
             self.analyse(context)
         return self._summaries.get(context)
 
-    def _may_analyse(self, function: Function) -> bool:
+    def is_active(self, function: Function) -> bool:
+        return self._depths[function] > 0
+
+    def has_room_for(self, context: Context) -> bool:
+        if context in self._summaries or self.obstacle(context.function):
+            return True
+        # Part of the time is kept for the contexts that can make a call direct.
+        reserve = 0 if context.objects_with_tables() else _OBJECT_STEPS // 2
+        return self._object_steps_left > reserve and self._may_analyse(context)
+
+    def _may_analyse(self, context: Context) -> bool:
+        function = context.function
         if self.obstacle(function) or self._depths[function] >= _DEEPEST_RECURSION:
             return False
-        spare = self._counts[function] - _LEAST_CONTEXTS
+        spare = self._counts[function, bool(context.objects)] - _LEAST_CONTEXTS
         return spare <= 0 or spare * function.cached(size_of) <= _SPARE_STEPS
 
     def _start(self, context: Context, assumes_no_change: bool) -> _Frame:
         function, summary = context.function, Summary()
-        self._counts[function] += 1
+        self._counts[function, bool(context.objects)] += 1
+        if context.objects:
+            self._object_steps_left -= function.cached(size_of)
         self._depths[function] += 1
-        if assumes_no_change and context.objects:
+        if assumes_no_change:
             summary.memory = MemoryOnReturn({}, changes_context=False)
         self._summaries[context], self._is_relied_on[context] = summary, False
-        propagation = Propagation(context, summary, self._tables, self._is_active)
+        propagation = Propagation(context, summary, self._tables, self)
         return _Frame(propagation, propagation.run(), len(self._summaries))
-
-    def _is_active(self, function: Function) -> bool:
-        return self._depths[function] > 0
 
     def _finish(self, frame: _Frame) -> bool:
         """False if a recursive call was told something that has proved wrong."""

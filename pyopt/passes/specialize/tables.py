@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from pyopt.analysis.direct_calls import CallGraph
 from pyopt.analysis.global_contents import GlobalContents
 from pyopt.analysis.objects import object_size
 from pyopt.ir import (
@@ -39,15 +40,21 @@ _PLAIN_CODE_ADDRESSES = ("x86_64", "i386", "i686", "aarch64", "arm64", "riscv", 
 class Tables:
     """What can be read from a module's global variables."""
 
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, graph: CallGraph) -> None:
         self._module, self.layout = module, data_layout(module)
         self._contents = GlobalContents(module)
+        pending = [f for f in graph.callers if any(map(is_indirect, f.find("call", "invoke")))]
+        # Only an indirect call can gain from what is known of memory.
+        self.can_decide_calls = bool(pending) and self.layout.is_known
+        self._only_direct = set(graph.callers)
+        for function in pending:
+            if function in self._only_direct:
+                self._only_direct.remove(function)
+                pending += graph.callers[function]
 
-    @cached_property
-    def can_decide_calls(self) -> bool:
-        """Whether it is worth tracking memory: only an indirect call can gain from that."""
-        calls = (call for each in self._module.functions for call in each.find("call", "invoke"))
-        return self.layout.is_known and any(map(is_indirect, calls))
+    def may_call_indirectly(self, function: Function) -> bool:
+        """Whether a function, or one that it calls, makes an indirect call. A clone is taken to."""
+        return self.can_decide_calls and function not in self._only_direct
 
     @cached_property
     def _holding_code(self) -> set[Value]:
