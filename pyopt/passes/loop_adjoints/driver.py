@@ -13,6 +13,7 @@ from pyopt.passes.loop_adjoints.codegen.runtime import Runtime
 from pyopt.passes.loop_adjoints.derivative import Derivative
 from pyopt.passes.loop_adjoints.enzyme.call_sites import CallSite
 from pyopt.passes.loop_adjoints.enzyme.merged_requests import split_merged_requests
+from pyopt.passes.loop_adjoints.enzyme.readings import read_request
 from pyopt.passes.loop_adjoints.enzyme.registrations import (
     PREFIX,
     apply_registrations,
@@ -23,7 +24,6 @@ from pyopt.passes.loop_adjoints.enzyme.requests import (
     Mode,
     default_passing,
     is_request,
-    read_request,
     request_error,
 )
 from pyopt.passes.loop_adjoints.prepare.private_copies import Preparation, Preparer, why_opaque

@@ -29,7 +29,7 @@ class PassedGlobal(NamedTuple):
     variable: GlobalVariable
     # Where in it the pointer points, if that is known.
     offset: int | None
-    # The pointer is not into the global, but was loaded from it.
+    # The pointer is not into the global, but is what the global holds at that offset.
     is_loaded: bool = False
 
 

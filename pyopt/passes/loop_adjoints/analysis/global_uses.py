@@ -57,7 +57,7 @@ def holds_only_constants(variable: GlobalVariable, layout: ByteLayout) -> bool:
             if user.operand(0) is pointer:
                 return False
             for origin, _ in origins(user.operand(0), layout):
-                holder = global_loaded(origin, layout)
+                holder = _global_loaded(origin, layout)
                 if holder is None and not isinstance(origin, Constant):
                     return False
                 if holder is not None and holder not in pending:
@@ -65,7 +65,7 @@ def holds_only_constants(variable: GlobalVariable, layout: ByteLayout) -> bool:
     return True
 
 
-def global_loaded(value: Value, layout: ByteLayout) -> GlobalVariable | None:
+def _global_loaded(value: Value, layout: ByteLayout) -> GlobalVariable | None:
     if not isinstance(value, Instruction) or value.opcode != "load":
         return None
     base = base_and_offset(value.pointer, layout.data_layout)[0]

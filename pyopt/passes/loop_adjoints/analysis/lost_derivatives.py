@@ -19,14 +19,14 @@ from pyopt.passes.loop_adjoints.analysis.missing_shadows import (
     written_pointer,
 )
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
+from pyopt.passes.loop_adjoints.analysis.regions import reachable
 from pyopt.passes.loop_adjoints.errors import refusal, spell
-from pyopt.passes.loop_adjoints.prepare.non_numeric import is_input
+from pyopt.passes.loop_adjoints.prepare.non_numeric import is_input, is_raw_input
 from pyopt.passes.loop_adjoints.program import PassedGlobal, Passing
 from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, is_barrier
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 _CONSOLE = ("stdout", "stderr", "__stdoutp", "__stderrp", "_ZSt4cout", "_ZSt4cerr", "_ZSt4clog")
-_RAW_INPUT = ("fread", "read", "pread", "_ZNSi4readEPcl")
 
 
 def check_round_trips(activity: Activity) -> None:
@@ -75,8 +75,8 @@ def _forms_read(activity: Activity, reader: Instruction) -> Iterator[bool]:
         yield True
     elif role is Role.COPY and points_to.external in points_to.targets(reader.operand(1)):
         if any(fact.type.is_float for fact in activity.types.about(reader).facts):
-            name = _input_call(activity, reader).callee.name
-            yield "scanf" in name or (name.startswith("_ZNSi") and name not in _RAW_INPUT)
+            call = _input_call(activity, reader)
+            yield call is not reader and not is_raw_input(call)
     elif reader.opcode == "load" and points_to.external in points_to.targets(reader.pointer):
         if activity.useful[reader] & activity.types.inferred(reader).floats:
             yield False
@@ -137,7 +137,7 @@ def check_passed_globals(activity: Activity) -> None:
         by_parameter = {place for _, place in accesses if place.region.origin is argument}
         by_name = [pair for pair in accesses if pair[1].region.origin is each.variable]
         for (access, named), place in product(by_name, by_parameter):
-            if _may_be_same(each, named, place):
+            if _may_be_same(activity, each, named, place):
                 raise refusal(
                     access,
                     f"it uses '@{each.variable.name}' by name, which the request also passes as "
@@ -145,10 +145,23 @@ def check_passed_globals(activity: Activity) -> None:
                 )
 
 
-def _may_be_same(passed: PassedGlobal, named: Place, by_parameter: Place) -> bool:
+def _may_be_same(
+    activity: Activity, passed: PassedGlobal, named: Place, by_parameter: Place
+) -> bool:
     are_roots = [place.region.root is place.region for place in (named, by_parameter)]
     if passed.is_loaded:
-        return not are_roots[0]
+        start, holder = Offset(passed.offset or 0), named.region.root
+        cells = [start]
+        if named.at.start < 0:
+            # A vector is also read backwards from its next pointer, which is to its end.
+            cells.append(start.plus(Offset(activity.layout.size(activity.layout.word))))
+        held = (
+            region
+            for at in cells
+            for each in activity.points_to.read(holder, at)
+            for region in each
+        )
+        return named.region in reachable(held)
     if passed.offset is None or not any(are_roots):
         return True
     at = by_parameter.at.plus(Offset(passed.offset))

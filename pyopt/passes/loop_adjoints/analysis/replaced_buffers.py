@@ -57,6 +57,8 @@ class Buffer:
     # The buffers in its memory, which repeat every `stride` bytes unless that is 0.
     children: list[Buffer] = field(default_factory=list)
     stride: int = 0
+    # False if the function constructs the vector, whose memory may then hold anything on entry.
+    is_read: bool = True
 
 
 def _flatten(buffers: list[Buffer]) -> Iterator[Buffer]:
@@ -183,7 +185,7 @@ class ReplacedBuffers:
         if not self._freed.isdisjoint(end.old + capacity.old):
             return False
         facts = (fact for each in capacity.old for fact in self._activity.types.about(each).facts)
-        return not any(fact.weight is Weight.FIRM for fact in facts)
+        return all(fact.weight is Weight.HINT for fact in facts)
 
     def _vector(self, triple: list[_Cell], depth: int, is_in_replaced: bool) -> Buffer | None:
         start, end, capacity = triple
@@ -197,6 +199,7 @@ class ReplacedBuffers:
             buffer.elements = self._layout_of(start)
             if buffer.elements is None:
                 return None
+            buffer.is_read = is_in_replaced or self._may_be_read(triple)
             self._handled += triple
             self.of_vectors.update(start.old)
         self._add_children(
@@ -258,15 +261,28 @@ class ReplacedBuffers:
     def _gets_other(self, cell: _Cell, own: list[Region]) -> bool:
         return any(r not in own and r in self._activity.shadowed for r in cell.targets)
 
-    def _is_released(self, cell: _Cell) -> bool:
-        """Whether the old pointer is read before it is replaced, and freed. Then it was valid."""
+    def _is_read_first(self, cell: _Cell) -> bool:
+        """Whether the pointer may be read before it is written, and so was valid on entry."""
         times = self._program.times
         reads = (pair for holder in cell.holders for pair in self._reads.get(holder, ()))
         read_times = [times[reader][0] for reader, place in reads if cell.is_touched_by(place)]
         write_times = [times[writer][1] for writer in self._writers(cell)]
-        if not read_times or not write_times or self._freed.isdisjoint(cell.old):
+        return bool(read_times and write_times) and min(read_times) <= min(write_times)
+
+    def _may_be_read(self, triple: list[_Cell]) -> bool:
+        """A result in memory is constructed there. So is a vector that nothing ever reads."""
+        holder, start = triple[0].holders[0], triple[0]
+        pairs = zip(
+            self._program.root.arguments, self._program.goal.function.arguments, strict=True
+        )
+        results = [copy for copy, original in pairs if "sret" in original.attributes]
+        if holder.root is holder and holder.origin in results:
             return False
-        return min(read_times) <= min(write_times)
+        reads = [place for each in start.holders for _, place in self._reads.get(each, ())]
+        return any(cell.is_touched_by(place) for cell in triple for place in reads)
+
+    def _is_released(self, cell: _Cell) -> bool:
+        return self._is_read_first(cell) and not self._freed.isdisjoint(cell.old)
 
     def _layout_of(self, cell: _Cell) -> MemoryLayout | None:
         """None if nothing tells what the elements are."""

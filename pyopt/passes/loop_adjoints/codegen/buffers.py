@@ -164,6 +164,9 @@ class LentBuffers(_Walker):
             code.set(record, field, count)
         if buffer.elements is not None and not buffer.is_vector:
             return
+        if not buffer.is_read:
+            empty = ArrayType(PTR, len(_Vector.FIELDS))
+            primal = new_slot(code.block.function, empty, zero(empty))
         length = self._extent(code, buffer, primal)
         if buffer.elements is None:
             length = runtime.minimum(code, length, self._extent(code, buffer, shadow))
@@ -289,6 +292,8 @@ class _Capacities(_Walker):
 
     def _match(self, code: Code, buffer: Buffer, shadows: Value, primals: Value) -> None:
         shadow, primal = (self._at(code, each, buffer.offset) for each in (shadows, primals))
+        if not buffer.is_read:
+            return
         if buffer.is_vector and buffer.elements is not None:
             self._resize(code, shadow, primal)
         if buffer.children:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from pyopt.analysis.pointer_uses import pointer_uses
-from pyopt.ir import Constant, GlobalVariable, Instruction, Value, stack
+from pyopt.ir import I8, ArrayType, Constant, GlobalVariable, Instruction, Type, Value, stack
 from pyopt.ir.constant_memory import base_and_offset
-from pyopt.passes.loop_adjoints.analysis.global_uses import global_loaded
 from pyopt.passes.loop_adjoints.analysis.origins import origins
+from pyopt.passes.loop_adjoints.enzyme.markers import sources
 from pyopt.passes.loop_adjoints.program import PassedGlobal
 from pyopt.passes.loop_adjoints.rules.library import Role, library_role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
@@ -17,12 +17,6 @@ def passed_globals(pointer: Value, layout: ByteLayout) -> tuple[PassedGlobal, ..
     found = []
     for origin, offset in origins(pointer, layout):
         found += _as_global(origin, offset, layout)
-        # An optimizer passes the pointer that was stored in a global, without loading it again.
-        for store in origin.instruction_users if not isinstance(origin, Constant) else ():
-            if store.opcode == "store" and store.operand(0) is origin:
-                holder = base_and_offset(store.pointer, layout.data_layout)[0]
-                if isinstance(holder, GlobalVariable):
-                    found.append(PassedGlobal(holder, None, is_loaded=True))
         if isinstance(origin, Instruction) and origin.opcode == "alloca":
             for held in _pointers_stored_in(origin, layout):
                 for inner, _ in origins(held, layout):
@@ -33,8 +27,19 @@ def passed_globals(pointer: Value, layout: ByteLayout) -> tuple[PassedGlobal, ..
 def _as_global(origin: Value, offset: int | None, layout: ByteLayout) -> list[PassedGlobal]:
     if isinstance(origin, GlobalVariable):
         return [PassedGlobal(origin, offset)]
-    holder = global_loaded(origin, layout)
-    return [] if holder is None else [PassedGlobal(holder, None, is_loaded=True)]
+    if isinstance(origin, Constant):
+        return []
+    # An optimizer passes the pointer that was stored in a global, without loading it again.
+    stores = (each for each in origin.instruction_users if each.opcode == "store")
+    accesses = [store for store in stores if store.operand(0) is origin]
+    if isinstance(origin, Instruction) and origin.opcode == "load":
+        accesses.append(origin)
+    cells = (base_and_offset(each.pointer, layout.data_layout) for each in accesses)
+    return [
+        PassedGlobal(holder, at, is_loaded=True)
+        for holder, at in cells
+        if isinstance(holder, GlobalVariable)
+    ]
 
 
 def _pointers_stored_in(alloca: Instruction, layout: ByteLayout) -> list[Value]:
@@ -76,3 +81,25 @@ def _is_object(origin: Value) -> bool:
         return library_role(origin) is Role.ALLOCATE
     is_alloca = isinstance(origin, Instruction) and origin.opcode == "alloca"
     return is_alloca or isinstance(origin, Constant)
+
+
+def element_type(pointer: Value, layout: ByteLayout) -> Type | None:
+    """The type that a pointer leads to an array of, if it is into a variable of that type."""
+    found = sources(pointer, layout)
+    base, offset = (
+        base_and_offset(found[0], layout.data_layout) if len(found) == 1 else (pointer, 1)
+    )
+    if isinstance(base, GlobalVariable):
+        type = base.value_type
+    elif isinstance(base, Instruction) and base.opcode == "alloca":
+        type = base.source_type
+    else:
+        return None
+    while isinstance(type, ArrayType):
+        type = type.element
+    size = layout.size(type)
+    return (
+        type
+        if size and type is not I8 and offset % layout.data_layout.alloc_size(type) == 0
+        else None
+    )

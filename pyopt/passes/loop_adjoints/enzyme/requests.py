@@ -9,22 +9,19 @@ from typing import NamedTuple
 
 from pyopt.diagnostics import PyoptError
 from pyopt.ir import (
-    I8,
     PTR,
     Argument,
-    ArrayType,
     ConstantInt,
     Function,
-    GlobalVariable,
     Instruction,
     IntType,
     Type,
     Value,
 )
-from pyopt.ir.constant_memory import base_and_offset
 from pyopt.pass_api import report
 from pyopt.passes.loop_adjoints.enzyme.markers import function_of, marker_of, sources
 from pyopt.passes.loop_adjoints.enzyme.passed_pointers import (
+    element_type,
     is_own_object,
     passed_globals,
     whole_global,
@@ -331,7 +328,7 @@ class RequestReader:
         if passing is Passing.OUT:
             return Parameter(Passing.DUP), given
         function = function_of(value, self._layout)
-        pointee = self._pointee(value) if passing is Passing.DUP else None
+        pointee = element_type(value, self._layout) if passing is Passing.DUP else None
         return Parameter(
             passing, pointee, function if function and function.type is argument.type else None
         ), given
@@ -343,26 +340,6 @@ class RequestReader:
         if not argument.type.is_pointer:
             raise request_error(self._call, "'enzyme_dupv' is only for pointers")
         return [self._operand(argument, "shadow")._replace(stride=stride)]
-
-    def _pointee(self, pointer: Value) -> Type | None:
-        found = sources(pointer, self._layout)
-        base, offset = (
-            base_and_offset(found[0], self._layout.data_layout) if len(found) == 1 else (pointer, 1)
-        )
-        if isinstance(base, GlobalVariable):
-            type = base.value_type
-        elif isinstance(base, Instruction) and base.opcode == "alloca":
-            type = base.source_type
-        else:
-            return None
-        while isinstance(type, ArrayType):
-            type = type.element
-        size = self._layout.size(type)
-        return (
-            type
-            if size and type is not I8 and offset % self._layout.data_layout.alloc_size(type) == 0
-            else None
-        )
 
     def _join_pieces(self, first: Argument, marked: Passing | None) -> Passing | None:
         """If a struct in two registers comes next, arrange to read it as two parameters.
@@ -423,53 +400,6 @@ class RequestReader:
                 variable = whole_global(pointer.value, shadows[0].value, layout)
                 parameter = parameter._replace(variable=variable)
             parameters[index] = parameter
-
-
-def read_request(call: Instruction, layout: ByteLayout) -> Request:
-    """Optimized code does not show whether two parameters are one struct. Where that is in doubt,
-    the reading wins whose gradients fit the type that the call is declared to return."""
-    readings: list[tuple[Request, list[int]]] = []
-    errors = []
-    for required in (Evidence.LIKELY, Evidence.POSSIBLE, Evidence.CERTAIN):
-        reader = RequestReader(call, layout, required)
-        try:
-            request = reader.read()
-        except PyoptError as error:
-            errors.append(error)
-            continue
-        # Two plain doubles are taken for one complex number only as a last resort.
-        is_guess = required is Evidence.POSSIBLE and bool(readings)
-        if _fits_result(request, layout) and not (is_guess and not _marks_outs(request, layout)):
-            return request
-        readings.append((request, reader.doubts))
-    if not readings:
-        raise errors[0]
-    request, doubts = readings[0]
-    parameters = request.goal.parameters
-    outs = [index for index, each in enumerate(parameters) if each.passing is Passing.OUT]
-    if outs and outs[0] - 1 in doubts:
-        report.warning(
-            f"the result is the gradient of parameter {outs[0]}; if that is the second half of a "
-            "constant complex number, put 'enzyme_out' before the argument that is meant",
-            report.in_source(call),
-        )
-    return request
-
-
-def _fits_result(request: Request, layout: ByteLayout) -> bool:
-    """Whether a call that returns floats has as many as there are gradients."""
-    goal, wanted = request.goal, layout.leaves(request.call.type)
-    if request.mode is not Mode.REVERSE or not any(each.type.is_float for each in wanted):
-        return True
-    pairs = zip(goal.function.arguments, goal.parameters, strict=True)
-    types = [argument.type for argument, each in pairs if each.passing is Passing.OUT] * goal.width
-    if goal.returns_primal:
-        types.append(goal.function.return_type)
-    return sum(len(layout.leaves(each)) for each in types) == len(wanted)
-
-
-def _marks_outs(request: Request, layout: ByteLayout) -> bool:
-    return any(marker_of(each, layout) == "enzyme_out" for each in request.call.arguments)
 
 
 def _converts(given: Type, wanted: Type) -> bool:

@@ -21,10 +21,8 @@ from pyopt.ir import (
     VOID,
     Builder,
     ConstantInt,
-    ConstantString,
     Function,
     FunctionType,
-    GlobalVariable,
     Instruction,
     MDNode,
     MDString,
@@ -35,7 +33,7 @@ from pyopt.ir.constant_memory import base_and_offset
 from pyopt.ir.signatures import overloaded_name
 from pyopt.passes.loop_adjoints.prepare.canonical import builder_after
 from pyopt.passes.loop_adjoints.rules.barriers import EXTERNAL, external, is_barrier
-from pyopt.passes.loop_adjoints.rules.library import Role, library_role
+from pyopt.passes.loop_adjoints.rules.library import Role, library_role, scanf_format
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, carried_type
 
 # The `!tbaa` name of libstdc++'s string: a pointer, a length and 16 bytes for short text.
@@ -43,6 +41,8 @@ _STRING_TYPE = "_ZTSNSt7__cxx1112basic_stringIc"
 _STRING_METHODS = ("_ZNSt7__cxx1112basic_stringIc", "_ZNKSt7__cxx1112basic_stringIc")
 _SHORT_TEXT = 16
 _EXTRACTION = re.compile(r"_ZNSi(?:rsER|10_M_extractI)([fde])")
+# The methods that fill a buffer of bytes, whose address and size follow `this`.
+_RAW_METHOD = re.compile(r"_ZN.*(4read|8readsome|5sgetn|6xsgetn|4copy)EPc[lm]")
 _CONVERSION = re.compile(rb"%(\*?)\d*(hh|ll|[hlLjzt]?)(\[\^?.[^]]*\]|.)", re.DOTALL)
 # The sizes of float, double and long double, by their mangled names and by `scanf`'s modifiers.
 _FLOAT_SIZES = {"f": 4, "d": 8, "e": 16, "": 4, "l": 8, "L": 16}
@@ -79,8 +79,13 @@ def _plain_name(call: Instruction) -> str:
 def is_input(call: Instruction) -> bool:
     """Whether a call may put floating-point numbers in memory."""
     name = _plain_name(call)
-    is_raw = name in ("fread", "read", "pread", "_ZNSi4readEPcl")
-    return is_raw or name.endswith("scanf") or _EXTRACTION.match(name) is not None
+    return is_raw_input(call) or name.endswith("scanf") or _EXTRACTION.match(name) is not None
+
+
+def is_raw_input(call: Instruction) -> bool:
+    """Whether it takes them as bytes, and not as text."""
+    name = _plain_name(call)
+    return name in ("fread", "read", "pread") or _RAW_METHOD.match(name) is not None
 
 
 def _bytes_read(
@@ -90,7 +95,7 @@ def _bytes_read(
     name, arguments, word = _plain_name(call), call.arguments, layout.word
     if extraction := _EXTRACTION.match(name):
         return [(arguments[1], constant(word, _FLOAT_SIZES[extraction[1]]))]
-    if name == "_ZNSi4readEPcl":
+    if _RAW_METHOD.match(name):
         return [(arguments[1], arguments[2])]
     if not call.type.is_integer or len(arguments) < 2:
         return []
@@ -109,12 +114,9 @@ def _bytes_read(
 def _scanned_floats(call: Instruction) -> list[tuple[int, Value, int]]:
     """For each float that `scanf` may store: how many items precede it, its address and size."""
     fixed = len(call.function_type.parameters)
-    text = call.arguments[fixed - 1]
     pointers = list(call.arguments[fixed:])
-    if not isinstance(text, GlobalVariable) or not isinstance(text.initializer, ConstantString):
-        return []
     found, rank = [], 0
-    for is_skipped, modifier, letter in _CONVERSION.findall(text.initializer.data):
+    for is_skipped, modifier, letter in _CONVERSION.findall(scanf_format(call) or b""):
         if is_skipped or letter == b"%" or not pointers:
             continue
         pointer = pointers.pop(0)

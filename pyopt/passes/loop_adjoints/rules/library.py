@@ -10,7 +10,7 @@ import re
 from enum import Enum, auto
 
 from pyopt.analysis.effects import may_read_memory, may_write_memory
-from pyopt.ir import Function, Instruction, MDNode, MDString, Value
+from pyopt.ir import ConstantString, Function, GlobalVariable, Instruction, MDNode, MDString, Value
 from pyopt.ir.intrinsics import ASSUME_LIKE, MEM_SETS, MEM_TRANSFERS
 from pyopt.passes.loop_adjoints.openmp import calls as openmp
 from pyopt.passes.loop_adjoints.rules.barriers import (
@@ -207,7 +207,8 @@ def _role_by_name(call: Instruction, callee: Function) -> Role | None:
     if name in _BY_NAME:
         return _BY_NAME[name] if _fits(call, _BY_NAME[name], name) else None
     if _NON_NUMERIC_C.fullmatch(name):
-        return Role.NON_NUMERIC
+        # Only its format tells which of its arguments `scanf` fills with floats.
+        return None if "scanf" in name and scanf_format(call) is None else Role.NON_NUMERIC
     return Role.LINK if link_offsets(call) else None
 
 
@@ -221,6 +222,18 @@ def _fits(call: Instruction, role: Role, name: str) -> bool:
         and all(index < len(types) and types[index].is_pointer for index in pointers.get(role, ()))
         and (name not in _ALLOCATORS or call.type.is_pointer)
     )
+
+
+def scanf_format(call: Instruction) -> bytes | None:
+    """The last fixed argument of a variadic call, if it is a constant string."""
+    signature = call.function_type
+    if not signature.is_vararg or not signature.parameters:
+        return None
+    text = call.operand(len(signature.parameters) - 1)
+    if isinstance(text, Instruction) and is_barrier(text, EXTERNAL):
+        text = text.operand(0)
+    string = text.initializer if isinstance(text, GlobalVariable) and text.is_constant else None
+    return string.data if isinstance(string, ConstantString) else None
 
 
 def link_offsets(call: Instruction) -> tuple[int, ...]:

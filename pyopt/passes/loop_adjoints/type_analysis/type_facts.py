@@ -12,7 +12,7 @@ from enum import IntEnum
 from math import gcd
 from typing import NamedTuple
 
-from pyopt.ir import DOUBLE, I8, PTR, ArrayType, StructType, Type
+from pyopt.ir import I8, ArrayType, StructType, Type
 from pyopt.passes.loop_adjoints.analysis.offsets import Offset
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout, Slot
 
@@ -189,30 +189,6 @@ def weigh(facts: Iterable[TypeFact], layout: ByteLayout) -> InferredTypes:
                 conflict = rivals[0].type, slot.type
     slots = sorted(taken, key=lambda slot: slot.offset)
     return InferredTypes(slots, floats, firm_floats, pointers, integers, conflict)
-
-
-def union_places(facts: Iterable[TypeFact]) -> list[Offset]:
-    """Where a field holds both a pointer and a `double`. Plain arrays of either do not count."""
-    places: dict[Type, set[Offset]] = {PTR: set(), DOUBLE: set()}
-    for fact in facts:
-        is_field = not fact.stride or fact.stride > _WIDEST_SCALAR
-        if fact.type in places and is_field and Weight.UNION < fact.weight < Weight.HINT:
-            is_exact = fact.last is not None and len(fact.places()) <= _FEW
-            found = map(Offset, fact.places()) if is_exact else [Offset(fact.start, fact.stride)]
-            places[fact.type].update(each for each in found if each.stride or each.start >= 0)
-    return sorted(
-        {
-            first if first.stride else second
-            for first in places[PTR]
-            for second in places[DOUBLE]
-            if first.may_overlap(1, second, 1)
-            and (first.stride == second.stride or not first.stride or not second.stride)
-        }
-    )
-
-
-def union_facts(offset: int = 0) -> list[TypeFact]:
-    return [single(offset, PTR, Weight.UNION), single(offset, DOUBLE, Weight.UNION)]
 
 
 def is_record(type: Type) -> bool:

@@ -7,7 +7,6 @@ the caller's bytes hold a pointer gives the points-to analysis more to do, so th
 
 from __future__ import annotations
 
-from collections import defaultdict
 from math import gcd
 from typing import NamedTuple
 
@@ -37,6 +36,7 @@ from pyopt.passes.loop_adjoints.rules.library import (
     type_tag,
 )
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import Slot, carried_type
+from pyopt.passes.loop_adjoints.type_analysis.pointer_unions import PointerUnions, union_facts
 from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     WIDEST_FLOAT,
     Evidence,
@@ -46,8 +46,6 @@ from pyopt.passes.loop_adjoints.type_analysis.type_facts import (
     declared_facts,
     is_record,
     single,
-    union_facts,
-    union_places,
     weigh,
 )
 
@@ -77,10 +75,7 @@ class TypeInference:
         self._program, self._points_to, self._layout = program, points_to, program.layout
         self._declared: dict[Type, list[TypeFact]] = {}
         self._inferred: dict[Value, InferredTypes] = {}
-        # The words that are a pointer at one time and a `double` at another, and the values that
-        # may hold such a word whatever their own type says.
-        self._unions: dict[tuple[Node, Offset], None] = {}
-        self._carriers: set[Value] = set()
+        self._unions = PointerUnions(program, points_to)
         while True:
             self._evidence: dict[Node, Evidence] = {}
             self._links: list[_Link] = []
@@ -89,7 +84,11 @@ class TypeInference:
             self._disguised: set[tuple[Region, Offset]] = set()
             self._gather()
             self._spread()
-            if not self._open_cells() and not self._find_unions() and not points_to.adopt_strays():
+            if (
+                not self._open_cells()
+                and not self._unions.find(self._evidence, self.plain)
+                and not points_to.adopt_strays()
+            ):
                 break
             points_to.solve()
 
@@ -181,7 +180,7 @@ class TypeInference:
         ):
             if parameter.pointee is not None:
                 self._note_array(argument, parameter.pointee, True, Weight.HINT)
-        for node, at in self._unions:
+        for node, at in self._unions.places:
             self.about(node).add(union_facts(), at)
         # Declarations first, since they tell which accesses are plain.
         for instruction in program.instructions:
@@ -254,7 +253,7 @@ class TypeInference:
         type = carried_type(access)
         if not self._layout.has_integers(type):
             self._note(access.pointer, self._natural_facts(type))
-            if access in self._carriers:
+            if access in self._unions.carriers:
                 self._link_access(access)
         elif self._is_plain(access):
             self.plain[access] = None
@@ -403,49 +402,7 @@ class TypeInference:
         return self._is_untyped(value) and not isinstance(value, Constant)
 
     def _is_untyped(self, value: Value) -> bool:
-        return value in self._carriers or self._layout.has_integers(carried_type(value))
-
-    def _find_unions(self) -> bool:
-        """False if none is new. Only 64-bit pointers can share their bytes with a `double`."""
-        if self._layout.size(PTR) != self._layout.size(DOUBLE):
-            return False
-        count = len(self._unions)
-        saved = (each for each in self.plain if type_tag(each)[0] == TAPE_INTEGER)
-        tapes = {region for each in saved for region, at in self._places(each.pointer) if at.stride}
-        for node, evidence in self._evidence.items():
-            # A tape holds all kinds of value, but never copies one without knowing which.
-            is_memory = isinstance(node, Region) and node not in tapes
-            if is_memory or node in self._program.moves:
-                self._unions.update({(node, at): None for at in union_places(evidence.facts)})
-        if len(self._unions) == count:
-            return False
-        self._find_carriers()
-        return True
-
-    def _find_carriers(self) -> None:
-        """LLVM gives a copy of such a word any type of its size, so follow it to where it goes."""
-        receivers: dict[Value, list[Value]] = defaultdict(list)
-        pending = [node for node, _ in self._unions if isinstance(node, Value)]
-        for instruction in self._program.instructions:
-            for receiver, move in self._program.flows(instruction):
-                receivers[move.operand].append(receiver)
-            if instruction.opcode == "store":
-                receivers[instruction.operand(0)].append(instruction)
-            elif instruction.opcode == "load" and self._reads_union(instruction):
-                pending.append(instruction)
-        self._carriers = set(pending)
-        for value in pending:
-            fresh = [each for each in receivers[value] if each not in self._carriers]
-            self._carriers.update(fresh)
-            pending += fresh
-        self._points_to.union_loads = self._carriers
-
-    def _reads_union(self, load: Instruction) -> bool:
-        targets, size = self._points_to.targets(load.pointer), self._layout.size(load.type)
-        return any(
-            isinstance(node, Region) and node in targets and targets[node].may_overlap(size, at, 1)
-            for node, at in self._unions
-        )
+        return value in self._unions.carriers or self._layout.has_integers(carried_type(value))
 
     def _open_cells(self) -> bool:
         """A pointer of the caller's may be copied as bytes before it is loaded as a pointer."""

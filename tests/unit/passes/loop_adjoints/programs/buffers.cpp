@@ -43,6 +43,15 @@ TEST(squares) {
   check_squares<resized>("resized");
 }
 
+TEST(returned) {
+  Vec in{2, 3}, din(2), seed{1, 10};
+  alignas(Vec) char out[sizeof(Vec)];
+  memset(out, 0x55, sizeof out);
+  __enzyme_autodiff((void *)squares, out, &seed, &in, &din);
+  expect("returned", din, {4, 60});
+  ((Vec *)out)->~Vec();
+}
+
 double grown(Vec &v) {
   for (int i = 0; i < 9; i++) v.push_back(v[0] * v[1]);
   return v.back() * v[1];
