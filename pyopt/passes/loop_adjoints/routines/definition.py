@@ -33,6 +33,8 @@ from pyopt.passes.mem2reg import promote
 _ROUTINE = "pyopt-routine"
 # These have a small heap that many threads share, and run no destructors.
 _GPU_TARGETS = ("nvptx", "amdgcn", "spir")
+# With narrower pointers, a chunk would be larger than all memory.
+_NARROWEST_WORD = 32
 _ROUTINES: dict[str, Routine] = {}
 
 
@@ -133,7 +135,8 @@ class Routine:
         _ROUTINES[name] = self
 
     def __call__(self, runtime: Runtime, builder: Builder, *arguments: Value) -> Instruction:
-        is_plain = (runtime.module.triple or "").startswith(_GPU_TARGETS)
+        is_gpu = (runtime.module.triple or "").startswith(_GPU_TARGETS)
+        is_plain = is_gpu or runtime.word.width < _NARROWEST_WORD
         types = [each.type for each in arguments]
         return builder.call(self.function(runtime, types, is_plain=is_plain), arguments)
 
