@@ -180,6 +180,11 @@ class Program:
         is_block_write = self.roles.get(instruction) in (Role.COPY, Role.FILL)
         return instruction.operand(0) if is_block_write else None
 
+    def is_arithmetic(self, call: Instruction) -> bool:
+        """Whether a call has a derivative rule, and no pointer to give a second result through."""
+        has_rule = self.roles.get(call) is Role.RULE
+        return has_rule and not any(each.type.is_pointer for each in call.arguments)
+
     def calls(self, role: Role) -> list[Instruction]:
         return [call for call, each in self.roles.items() if each is role]
 

@@ -18,7 +18,7 @@ from pyopt.passes.loop_adjoints.reverse.temporaries import Temporaries
 from pyopt.passes.loop_adjoints.rules.library import Role
 
 _REPEATABLE = (
-    *(Role.PRIVATE_COPY, Role.RULE, Role.INTEGER, Role.IDENTITY, Role.BARRIER),
+    *(Role.PRIVATE_COPY, Role.INTEGER, Role.IDENTITY, Role.BARRIER),
     *(Role.COPY, Role.FILL, Role.ALLOCATE, Role.FREE),
 )
 # With these roles, an instruction can be repeated if it writes nothing.
@@ -104,7 +104,7 @@ class Plan:
             self._check_allocation(instruction)
         elif role in (Role.COPY, Role.FILL):
             self._need(r for each in instruction.arguments for r in self._points_to.targets(each))
-        elif role in _REPEATABLE or instruction.intrinsic in _STACK_SCOPES:
+        elif self._is_repeatable(instruction):
             return
         elif self._can_skip(instruction):
             self.skipped.add(instruction)
@@ -112,6 +112,11 @@ class Plan:
             raise Obstacle(instruction, "it has an effect that must not be repeated")
         elif may_read_memory(instruction):
             self._need([self._points_to.unknown, *self._given(instruction)])
+
+    def _is_repeatable(self, call: Instruction) -> bool:
+        if self._program.roles.get(call) in _REPEATABLE or call.intrinsic in _STACK_SCOPES:
+            return True
+        return self._program.is_arithmetic(call)
 
     def _can_skip(self, call: Instruction) -> bool:
         if call.function is not self._program.root or not self._only_prints(call):
@@ -149,7 +154,9 @@ class Plan:
                 self.postponed[instruction] = None
             elif self._is_needed(regions):
                 self._move(instruction, [r for r in regions if r.kind is not RegionKind.STACK])
-        elif role not in (*_REPEATABLE, None) and not self._only_prints(instruction):
+        elif role is not None and not self._is_repeatable(instruction):
+            if self._only_prints(instruction):
+                return
             reached = [points_to.unknown, *self._given(instruction)]
             if may_write_memory(instruction) and self._is_needed(reached):
                 raise Obstacle(instruction, "it may change memory that the loop uses")

@@ -121,13 +121,12 @@ class Replay:
         reverse_cfg = self._root.reverse_cfg
         by_header = {loop.header: loop for loop in loops(self._root.function).top_level}
         # The loops have gained the tape's slow paths since the plan was made.
-        current = [
-            (by_header[each.header], reverse_cfg.counters[each]) for each in self._plan.loops
-        ]
-        shapes = [(loop.blocks, loop.preheader, counter) for loop, counter in current]
-        for blocks, preheader, counter in shapes:
+        blocks = {loop: by_header[loop.header].blocks for loop in self._plan.loops}
+        preheaders = {loop: by_header[loop.header].preheader for loop in self._plan.loops}
+        for loop, preheader in preheaders.items():
             assert preheader is not None
-            self._replay(blocks, preheader, counter)
+            counter = reverse_cfg.counters[loop]
+            self._replay(blocks[loop], preheader, counter)
             self._add_checkpoints(counter)
             leaving = reverse_cfg.loop_edges[counter.loop].to_preheader
             segments.end(self._runtime, Builder(leaving.terminator), self._tape.state)
@@ -152,12 +151,8 @@ class Replay:
             for phi, address in self._phi_addresses(code, counter.loop).items():
                 code.store(phi, address, align=1)
 
-    def _replay(
-        self,
-        blocks: list[Block],
-        preheader: Block,
-        counter: TripCounter,
-    ) -> None:
+    def _replay(self, blocks: list[Block], preheader: Block, counter: TripCounter) -> None:
+        """Where the reverse sweep runs out of tape, have it run the segment before once more."""
         runtime, state, reverse_cfg = self._runtime, self._tape.state, self._root.reverse_cfg
         function, header = self._root.function, counter.loop.header
         back_edge = reverse_cfg.loop_edges[counter.loop].to_latch
@@ -173,9 +168,8 @@ class Replay:
             first, latch_copy = copies[header], copies[latch]
             assert isinstance(first, Block) and isinstance(latch_copy, Block)
             latch_copy.terminator.replace_operand(first, again)
-            Builder(again).cond_br(
-                Builder(again).icmp("eq", copies[counter.index], last), done, first
-            )
+            builder = Builder(again)
+            builder.cond_br(builder.icmp("eq", copies[counter.index], last), done, first)
             for phi, address in self._phi_addresses(code, counter.loop).items():
                 following = phi.incoming_value(latch)
                 copy = copies[phi]

@@ -189,10 +189,8 @@ class Rematerialization:
             role = program.roles.get(instruction)
             if role is Role.INTEGER or instruction.intrinsic in _CHEAP_CALLS:
                 return not instruction.type.is_aggregate
-            is_pure = role is Role.RULE and not any(
-                each.type.is_pointer for each in instruction.arguments
-            )
-            return self._always and is_pure and instruction.type.scalar.is_float
+            is_float = instruction.type.scalar.is_float
+            return self._always and is_float and program.is_arithmetic(instruction)
         if opcode in ("fdiv", "frem"):
             return self._always
         # A second derivative must not find floats or addresses on the tape as integers.

@@ -116,7 +116,9 @@ class Snapshots:
                 written.update(self._points_to.targets(pointer))
             elif role is Role.ALLOCATE or instruction.opcode == "alloca":
                 written.update(self._points_to.targets(instruction))
-            elif role not in (Role.RULE, Role.FREE) and may_write_memory(instruction):
+            elif role is Role.FREE or program.is_arithmetic(instruction):
+                continue
+            elif may_write_memory(instruction):
                 return None
         return written
 
