@@ -95,7 +95,8 @@ class _Walk:
     def visit(self, block: Block) -> None:
         memory, conditions = self.memory, self._conditions
         memory.keep_stores()
-        for instruction in block.instructions:
+        # Only the current instruction, and stores before it, are ever erased.
+        for instruction in block.instructions[:]:
             opcode = instruction.opcode
             if conditions and opcode != "phi" and not conditions.isdisjoint(instruction.operands):
                 self._use_known_conditions(instruction)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from pyopt.analysis.copying import body_summary, byval_parameters
 from pyopt.analysis.frames import FrameBudget
-from pyopt.ir import Function, Instruction
+from pyopt.analysis.identity_cache import cached_by_identity
+from pyopt.ir import AttributeSet, Function, Instruction
 from pyopt.ir.data_layout import data_layout
 
 # Inlining the only call of a local function adds no code, so it may be this many times larger.
@@ -16,10 +17,10 @@ def why_too_costly(
     call: Instruction, callee: Function, threshold: int, frames: FrameBudget, joins: int
 ) -> str | None:
     """`joins` are the ends of bodies that the callee has taken in. Each counts as a branch."""
-    for attribute in ("noinline", "optnone"):
-        if call.has_attribute(attribute):
-            return f"it is '{attribute}'"
-    body, is_forced = body_summary(callee), call.has_attribute("alwaysinline")
+    wish = _wish(call.attributes, callee.attributes)
+    if wish in ("noinline", "optnone"):
+        return f"it is '{wish}'"
+    body, is_forced = body_summary(callee), wish == "alwaysinline"
     if body.has_dynamic_alloca:
         # A constant argument would make the array part of the caller's frame, whatever its size.
         if not is_forced:
@@ -31,6 +32,15 @@ def why_too_costly(
     if size > limit:
         return f"it has {size} instructions, and the limit is {limit}"
     return frames.why_no_room(call.function, frame_bytes(callee), is_variable=False)
+
+
+@cached_by_identity
+def _wish(at_call: AttributeSet, at_callee: AttributeSet) -> str | None:
+    """The attribute that says whether to inline, whatever the cost. A refusal comes first."""
+    for name in ("noinline", "optnone", "alwaysinline"):
+        if name in at_call or name in at_callee:
+            return name
+    return None
 
 
 def _size_limit(callee: Function, threshold: int) -> int:

@@ -19,15 +19,15 @@ from __future__ import annotations
 from collections import deque
 
 from pyopt.analysis.alloca_uses import AllocaUses, find_uses
-from pyopt.ir import Function, Instruction, Type, Value, stack
+from pyopt.ir import Function, Instruction, Value, stack
 from pyopt.ir.data_layout import DataLayout, data_layout
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.mem2reg import promote
 from pyopt.passes.sroa.choices import resolve_choices
-from pyopt.passes.sroa.fields import forward_fields
+from pyopt.passes.sroa.fields import Field, find_fields, forward_fields
 from pyopt.passes.sroa.pieces import Partition
-from pyopt.passes.sroa.rewrite import rewrite
+from pyopt.passes.sroa.rewrite import give_fields_slots, rewrite
 from pyopt.transforms.store_forwarding import StoreForwarding
 
 # Promoting a piece that held another slot's address lets that one be split in the next round.
@@ -58,21 +58,29 @@ def _split_and_promote(function: Function, slots: list[Instruction]) -> bool:
     if resolve_choices([slot for slot in uses if uses[slot] is None], layout):
         uses = {slot: find_uses(slot, layout) for slot in uses}
     forwarding = StoreForwarding(function)
-    types: list[Type] = []
+    simple: list[tuple[AllocaUses, list[Field]]] = []
     others: dict[Instruction, AllocaUses] = {}
+    has_pointers = False
     for slot, found in uses.items():
         if found is None:
             continue
-        if (fields := forward_fields(found, forwarding)) is None:
+        if (fields := find_fields(found)) is None:
             others[slot] = found
         else:
-            types += fields
-            report.count("slots split")
+            simple.append((found, forward_fields(found, fields, forwarding)))
+            has_pointers = has_pointers or any(field.type.is_pointer for field in fields)
+    # Nothing is inserted until all the stores have been looked at, which keeps that quick.
     pieces = _Splitter(others, layout).run()
+    has_pointers = has_pointers or any(piece.source_type.is_pointer for piece in pieces)
+    for found, left in simple:
+        if left:
+            pieces += give_fields_slots(found, left)
+        markers = [each.instruction for each in found.accesses if each.kind in ("start", "end")]
+        forwarding.erase(found.pointers + markers)
     forwarding.apply()
+    report.count("slots split", len(simple))
     _promote(function, pieces + [slot for slot in slots if slot.parent is not None])
-    types += [piece.source_type for piece in pieces]
-    return any(type.is_pointer for type in types)
+    return has_pointers
 
 
 def _is_splittable(slot: Instruction) -> bool:

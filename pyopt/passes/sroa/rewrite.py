@@ -14,6 +14,7 @@ from pyopt.ir import (
     PointerType,
     Poison,
     TargetType,
+    Type,
     Undef,
     Value,
     stack,
@@ -23,20 +24,15 @@ from pyopt.ir.constant_memory import load_constant
 from pyopt.ir.data_layout import DataLayout
 from pyopt.ir.fold import has_undef
 from pyopt.passes.sroa.bits import Bits
+from pyopt.passes.sroa.fields import Field
 from pyopt.passes.sroa.fragments import describe_pieces
 from pyopt.passes.sroa.pieces import Partition, Piece
 
 
 def rewrite(slot: Instruction, uses: AllocaUses, partition: Partition, layout: DataLayout) -> None:
-    assert isinstance(slot.type, PointerType)
-    builder, align = Builder(slot), slot.align or layout.preferred_align(slot.source_type)
+    align = slot.align or layout.preferred_align(slot.source_type)
     for piece in partition.pieces:
-        piece.slot = builder.alloca(
-            piece.type,
-            name=slot.name and f"{slot.name}.sroa.{piece.start}",
-            align=_common_alignment(align, piece.start),
-            address_space=slot.type.address_space,
-        )
+        piece.slot = _new_slot(slot, piece.type, piece.start, _common_alignment(align, piece.start))
     describe_pieces(uses.pointers, partition.pieces)
     replaced = list(uses.pointers)
     for access in uses.accesses:
@@ -46,6 +42,28 @@ def rewrite(slot: Instruction, uses: AllocaUses, partition: Partition, layout: D
         elif not _point_at_piece(access, partition):
             _Rewriter(access, partition, layout).run()
     erase_instructions(replaced)
+
+
+def give_fields_slots(uses: AllocaUses, fields: list[Field]) -> list[Instruction]:
+    """Move each of these fields to a new slot, which is sure to be promoted. Gives those slots."""
+    old, slots = uses.pointers[0], []
+    starts = [access.instruction for access in uses.accesses if access.kind == "start"]
+    for field in fields:
+        slot = _new_slot(old, field.type, field.start, align=1)
+        for load in field.loads:
+            load.set_operand(0, slot)
+        for store in field.stores:
+            store.set_operand(1, slot)
+        for start in starts:
+            stack.mark_lifetime(Builder(start), "start", slot)
+        slots.append(slot)
+    return slots
+
+
+def _new_slot(old: Instruction, type: Type, offset: int, align: int) -> Instruction:
+    assert isinstance(old.type, PointerType)
+    name = old.name and f"{old.name}.sroa.{offset}"
+    return Builder(old).alloca(type, name=name, align=align, address_space=old.type.address_space)
 
 
 def _mark_pieces(marker: AllocaAccess, pieces: list[Piece]) -> None:
