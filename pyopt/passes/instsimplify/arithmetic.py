@@ -2,12 +2,22 @@
 
 from __future__ import annotations
 
+import pyopt.match as m
 from pyopt.analysis.value_ranges import filled, range_of
 from pyopt.ir import Constant, ConstantFloat, Instruction, Poison, Value, zero
 from pyopt.ir.fold import has_undef, uniform_lane
 from pyopt.ir.fold.aggregates import uniform_integer
 from pyopt.ir.fold.environment import keeps_denormals, rounds_by_default
-from pyopt.passes.instsimplify.rules import RULES, integer, operands_of, other_operand
+from pyopt.passes.instsimplify.rules import RULES, integer, operands_of
+
+_UNDONE_SUM = m.sub("a", m.sub("a", "x")) | m.sub(m.add("x", "b"), "b")
+_DOUBLE_NEGATION = m.fneg(m.fneg("x"))
+
+
+def _captured_x(pattern: m.Pattern, value: Value) -> Value | None:
+    """What the pattern captures as "x", unless that holds undef, which may differ at each use."""
+    found = pattern.match(value)
+    return None if found is None or has_undef(found["x"]) else found["x"]
 
 
 def _constant_last(instruction: Instruction) -> tuple[Value, Value]:
@@ -70,11 +80,7 @@ def related_operands(instruction: Instruction) -> Value | None:
 
 @RULES.on("sub")
 def undone_sum(instruction: Instruction) -> Value | None:
-    """(x + b) - b and a - (a - x)."""
-    a, b = instruction.operands
-    difference = operands_of(b, "sub")
-    x = difference[1] if difference and difference[0] is a else other_operand(a, "add", b)
-    return None if x is None or has_undef(x) else x
+    return _captured_x(_UNDONE_SUM, instruction)
 
 
 # The shifts that another shift undoes, and the flag that says no bit was lost.
@@ -122,8 +128,8 @@ def idle_division(instruction: Instruction) -> Value | None:
             return nothing
         if range_of(x).unsigned[1] < (divisor.signed if is_signed else divisor.value):
             return nothing if is_quotient else x
-    factor = other_operand(x, "mul", y, "nsw" if is_signed else "nuw")
-    if factor is None or has_undef(factor):
+    factor = _captured_x(m.mul("x", y, flags="nsw" if is_signed else "nuw"), x)
+    if factor is None:
         return None
     return factor if is_quotient else nothing
 
@@ -167,5 +173,4 @@ def neutral_float(instruction: Instruction) -> Value | None:
 
 @RULES.on("fneg")
 def double_negation(instruction: Instruction) -> Value | None:
-    inner = operands_of(instruction.operand(0), "fneg")
-    return inner[0] if inner and not has_undef(inner[0]) else None
+    return _captured_x(_DOUBLE_NEGATION, instruction)

@@ -50,11 +50,3 @@ def operands_of(value: Value, opcode: str, flag: str = "") -> tuple[Value, ...]:
     if isinstance(value, Instruction) and value.opcode == opcode:
         return value.operands if not flag or flag in value.details.flags else ()
     return ()
-
-
-def other_operand(value: Value, opcode: str, known: Value, flag: str = "") -> Value | None:
-    """`x`, if `value` is the commutative operation `opcode` on `x` and `known`."""
-    operands = operands_of(value, opcode, flag)
-    if known not in operands:
-        return None
-    return operands[1] if operands[0] is known else operands[0]
