@@ -43,7 +43,7 @@ def _spelling(flag: Flag[Any]) -> str:
 
 def version(options: LLVMOptions) -> str:
     engine = _engine_line(Toolchain(options))
-    return f"pyopt {pyopt.__version__}, for the text of LLVM 15 to 22\n{engine}\n"
+    return f"pyopt {pyopt.__version__}, for the text of LLVM 15 to 23\n{engine}\n"
 
 
 def _engine_line(toolchain: Toolchain) -> str:
