@@ -10,7 +10,8 @@ define double @square(double %x) {           define internal double @square.grad
 The folders follow the stages. `enzyme` reads a request; `prepare` makes private copies of the
 code; `type_analysis` and `analysis` find what carries a derivative, and refuse what has none;
 `codegen` builds shadows and forward mode from the formulas in `rules`; `reverse` builds the reverse
-sweep and its tape. `derivative.py` runs these stages for one request.
+sweep and its tape. `derivative.py` runs these stages for one request. `checkpoints` and `openmp`
+add to them, and `routines` is the library that derivatives call at run time.
 """
 
 from __future__ import annotations

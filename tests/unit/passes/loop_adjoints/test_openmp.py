@@ -44,3 +44,14 @@ def test_what_the_reverse_sweep_cannot_order(statement, reason):
     source = f'void f(double *x) {{ _Pragma("omp parallel") {{ {statement} }} }}'
     with pytest.raises(pyopt.PyoptError, match=reason):
         support.optimize(support.emit_ir(source, "-O1", "-fopenmp"), "loop-adjoints<func=f>")
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_atomic"), [("y[i] = x[i / 2];", True), ("x[i] *= x[i];", False)]
+)
+def test_only_reads_that_threads_may_share_are_reversed_atomically(statement, is_atomic):
+    """A lost update shows in a run only if the threads happen to overlap."""
+    loop = f'_Pragma("omp parallel for") for (int i = 0; i < 64; i++) {statement}'
+    source = f"void f(double *restrict x, double *restrict y) {{ {loop} }}"
+    derived = support.optimize(support.emit_ir(source, "-O1", "-fopenmp"), "loop-adjoints<func=f>")
+    assert ("atomicrmw fadd" in str(derived)) is is_atomic
