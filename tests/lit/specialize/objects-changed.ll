@@ -119,6 +119,33 @@ pad:
   ret void
 }
 
+; The first callee may write the object without keeping its address. The second only reads it, but
+; may write through the pointer that it finds there.
+declare void @fill(ptr nocapture)
+declare void @follow(ptr nocapture readonly)
+
+; CHECK-LABEL: define void @by_attributes(
+; CHECK:         call void %filled()
+; CHECK:         call void @first()
+; CHECK:         call void %followed()
+define void @by_attributes() {
+  %inner = alloca ptr
+  %outer = alloca ptr
+  store ptr @first, ptr %inner
+  call void @fill(ptr %inner)
+  %filled = load ptr, ptr %inner
+  call void %filled()
+  store ptr @first, ptr %inner
+  call void @follow(ptr %inner)
+  %only_read = load ptr, ptr %inner
+  call void %only_read()
+  store ptr %inner, ptr %outer
+  call void @follow(ptr %outer)
+  %followed = load ptr, ptr %inner
+  call void %followed()
+  ret void
+}
+
 ; The linker may put a body that writes in place of this one.
 define weak void @replaceable(ptr %object) {
   ret void

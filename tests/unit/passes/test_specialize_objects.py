@@ -19,6 +19,7 @@ PRELUDE = """
 @mutable = internal global [2 x ptr] [ptr @f2, ptr @f3]
 @static = internal global [4 x ptr] [ptr @f1, ptr @static, ptr @mutable, ptr @f4]
 @spare = global [4 x ptr] [ptr @f3, ptr @spare, ptr @constant, ptr @f0]
+@hook = internal global ptr @f0
 @shared = global ptr @spare
 declare noalias ptr @malloc(i64)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
@@ -99,8 +100,10 @@ class Body:
             self.lines.append(f"store ptr {value}, ptr {field}")
 
     def statements(self, count, depth=0):
-        kinds = [self.call] * 8 + [self.read, self.write, self.choose] * 2
-        kinds += [self.allocate, self.hazard] + ([self.branch, self.loop] * 2 if depth < 2 else [])
+        kinds = [self.call, self.read, self.write, self.choose, self.allocate, self.hook]
+        kinds += [self.hazard, self.probe] * 2
+        if depth < 2:
+            kinds += [self.branch, self.loop]
         for _ in range(count):
             self.random.choice(kinds)(depth)
 
@@ -115,6 +118,22 @@ class Body:
         result = self.define(f"call ptr {callee}(ptr {first}, {rest})")
         if self.random.random() < 0.3:
             self.assign("object", result)
+
+    def call_through(self, place):
+        function = self.define(f"load ptr, ptr {place}")
+        self.lines.append(f"call ptr {function}(ptr @spare, ptr @spare, ptr @f0)")
+
+    def probe(self, _):
+        """Give an object to a function, and then call whatever the object holds."""
+        object = self.value("object")
+        arguments = f"ptr {object}, ptr {self.value('object')}, ptr {self.value('function')}"
+        self.lines.append(f"call ptr {self.random.choice(self.callees)}({arguments})")
+        self.call_through(object)
+
+    def hook(self, _):
+        if self.random.random() < 0.4:
+            self.lines.append(f"store ptr {self.random.choice(self.callees)}, ptr @hook")
+        self.call_through("@hook")
 
     def read(self, _):
         kind = self.random.choice(list(FIELDS))
@@ -163,6 +182,7 @@ class Body:
                 self.lines.append(f"store ptr {self.value('function')}, ptr @mutable")
             case _:
                 self.lines.append(f"call void @by_value(ptr byval([4 x ptr]) {object})")
+        self.call_through(object)
 
     def branch(self, depth):
         condition = self.coin()
@@ -211,8 +231,8 @@ def program(seed):
     for object, slot in zip(objects, VARIABLES["object"], strict=True):
         main.fill(object, generator.choice(objects))
         main.lines.append(f"store ptr {object}, ptr {slot}")
-    for _ in range(5):
-        main.lines.append("store i64 12, ptr @fuel")
+    for _ in range(3):
+        main.lines.append("store i64 40, ptr @fuel")
         main.statements(2)
     main.lines.append(f"ret i64 {main.define('load i64, ptr @sum')}")
     return "\n".join([PRELUDE, *lines, "define i64 @main() {", *main.lines, "}"])
