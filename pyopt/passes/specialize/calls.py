@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Hashable
-from functools import reduce
 
 from pyopt.analysis.copying import byval_parameters
 from pyopt.analysis.mod_ref import argument_mod_ref, may_capture_argument
@@ -56,20 +55,21 @@ class Calls:
             targets = []
         if not isinstance(call.callee, Constant):
             self.targets[call] = targets
-        if targets:
-            self._summary.gain(DIRECT_CALL, target.mask)
-        else:
+        if not targets:
             self.step_over(call, memory)
             return
-        before, results = memory.copy() if len(targets) > 1 else memory, []
-        for index, callee in enumerate(targets):
-            after = before.copy() if index else memory
-            results.append((yield from self._call(call, callee, target.mask, after)))
-            if index:
-                memory.absorb(after)
-        if len(targets) > 1:
+        self._summary.gain(DIRECT_CALL, target.mask)
+        first, *others = targets
+        # Each target starts from the same memory, and what they leave is joined.
+        copies = [memory.copy() for _ in others]
+        result = yield from self._call(call, first, target.mask, memory)
+        for callee, copy in zip(others, copies, strict=True):
+            other_result = yield from self._call(call, callee, target.mask, copy)
+            result = join_fields(result, other_result)
+            memory.absorb(copy)
+        if others:
             self.contexts.pop(call, None)
-        self._values.learn(call, reduce(join_fields, results))
+        self._values.learn(call, result)
 
     def step_over(self, call: Instruction, memory: Memory) -> None:
         """Allow for a call that is not followed."""
@@ -112,8 +112,10 @@ class Calls:
         def in_caller(mask: int) -> int:
             return _selected(masks, mask) | target_mask
 
-        for kind, needed in list(summary.gains.items()) if callee is target else ():
-            self._summary.gain(kind, _selected(masks, needed))
+        # A call through an alias is never sent to a clone, so it gains nothing.
+        if callee is target:
+            for kind, needed in list(summary.gains.items()):
+                self._summary.gain(kind, _selected(masks, needed))
         # The second result of a call that returns twice comes from elsewhere.
         result = {} if call.has_attribute("returns_twice") else summary.result
         if summary.memory is None or memory.is_full:
@@ -188,8 +190,9 @@ class Calls:
         # The callee knows its objects only by way of the bindings that point to them.
         with_tables, cell_mask = context.objects_with_tables(), 0
         for number, name in enumerate(names):
-            for cell in memory.objects[name].cells if number in with_tables else ():
-                cell_mask |= cell.known.mask
+            if number in with_tables:
+                for cell in memory.objects[name].cells:
+                    cell_mask |= cell.known.mask
         for bit, binding in enumerate(context.bindings):
             if binding.points_into(with_tables):
                 masks[bit] |= cell_mask

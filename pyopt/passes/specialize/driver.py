@@ -59,7 +59,9 @@ class Specializer:
         self._visit_pending()
         while self._minor:
             caller, calls = self._minor.popleft()
-            for call, context in () if self._is_dead(caller) else calls:
+            if self._is_dead(caller):
+                continue
+            for call, context in calls:
                 if _still_calls(call, context):
                     self._consider(call, context, may_wait=False)
                     self._version_calls()
@@ -84,6 +86,7 @@ class Specializer:
         return self._summaries.analyse(self._clones.assumptions(function))
 
     def _visit(self, function: Function) -> None:
+        """Fold a new clone, use what is known in the body, and consider each of its calls."""
         self._visits[function] += 1
         is_new_clone = function in self._unfolded
         if is_new_clone:
@@ -96,13 +99,11 @@ class Specializer:
                     self._enqueue(call.function)
         self._resolve_calls(found)
         self._resolve_arrays(found)
-        waiting = [
-            (call, context)
-            for call, context in found.calls.contexts.items()
-            if context.bindings
-            and _still_calls(call, context)
-            and not self._consider(call, context, may_wait=True)
-        ]
+        waiting = []
+        for call, context in found.calls.contexts.items():
+            is_candidate = context.bindings and _still_calls(call, context)
+            if is_candidate and not self._consider(call, context, may_wait=True):
+                waiting.append((call, context))
         self._version_calls()
         if waiting:
             self._minor.append((function, waiting))
@@ -160,6 +161,8 @@ class Specializer:
             return f"it has {len(constants)} targets, and max-targets={self._max_targets}"
         if calls_them and not all(_has_convention_of(call, each) for each in constants):
             return "one of its targets has another calling convention"
+        if not all(map(self._tables.has_one_address, constants)):
+            return "another library may have its own copy of one of its targets"
         growth = _INSTRUCTIONS_PER_VERSION * len(constants)
         return why_not_versionable(call) or self._clones.why_no_growth(growth)
 

@@ -68,6 +68,7 @@ class Propagation:
     def run(self) -> Questions:
         can_track = self._needs_objects() and self._function.cached(_has_plain_control_flow)
         for passes in range(_MOST_PASSES + 1):
+            # An optimistic pass tracks objects, and assumes that loops change nothing.
             self._is_optimistic = can_track and passes < _MOST_PASSES
             self._passes = passes + 1
             yield from self._visit_body()
@@ -84,6 +85,7 @@ class Propagation:
         return self._tables.may_call_indirectly(self._function)
 
     def _visit_body(self) -> Questions:
+        """One pass. It starts afresh, but for what earlier passes have seen on the back edges."""
         function, summary = self._function, self.summary
         summary.gains, summary.array_bytes, summary.array_mask = {}, 0, 0
         self.values = Values()
@@ -108,11 +110,13 @@ class Propagation:
             self._visited.add(block)
 
     def _enter(self) -> Memory:
+        """Learn what the context says of the arguments, and give the memory on entry."""
         function, bindings, objects = self.context
         memory = Memory() if self._is_optimistic else Memory.untracked()
         table_mask = self.context.mask_of(self.context.objects_with_tables())
-        for number, contents in enumerate(objects if self._is_optimistic else ()):
-            memory.objects[number] = contents.mapped(lambda known: known.needing(table_mask))
+        if self._is_optimistic:
+            for number, contents in enumerate(objects):
+                memory.objects[number] = contents.mapped(lambda known: known.needing(table_mask))
         for bit, (parameter, path, options) in enumerate(bindings):
             known = memory.tracked(Known(options, 1 << bit))
             argument = function.arguments[parameter]
@@ -169,7 +173,8 @@ class Propagation:
             self.calls.step_over(call, memory)
 
     def _note_escapes(self, user: Instruction, memory: Memory) -> None:
-        for pointer in self.values.pointers(user.operands) if memory.escapes else ():
+        """Keep what a missed remark needs to say where an object escaped."""
+        for pointer in self.values.pointers(user.operands):
             if pointer.object in memory.escapes:
                 self.escapes[user, pointer.object] = memory.escapes[pointer.object]
 
@@ -253,7 +258,7 @@ class Propagation:
         return if_true if test.predicate == "eq" else if_false, place.object
 
     def _take_edge(self, terminator: Instruction, target: Block, memory: Memory) -> None:
-        """`memory` is given away."""
+        """Follow an edge. The caller may not use `memory` afterwards."""
         source = terminator.block
         self._edges.add((source, target))
         if target is source or target in self._visited:
@@ -265,6 +270,7 @@ class Propagation:
             self._memories[target] = memory
 
     def _check_back_edge(self, latch: Instruction, header: Block, memory: Memory) -> None:
+        """Ask for another pass if this edge brings something that the header did not assume."""
         assumed = self._memories[header]
         carried = {phi: phi.incoming_value(latch.block) for phi in header.phis}
         memory.forget_newer(assumed, self.values.pointers(list(carried.values())), latch)
@@ -285,6 +291,7 @@ class Propagation:
                 self._is_stable = False
 
     def _summarize(self) -> None:
+        """Join the returns, and keep the objects that the caller can still reach."""
         results = [result for result, _ in self._returns]
         result = reduce(join_fields, results) if results else {}
         start = self._memories[self._function.entry]

@@ -65,8 +65,9 @@ class Remarks:
             for function in module.functions
             if any(map(is_indirect, function.find("call", "invoke")))
         }
-        for function in module.functions if with_indirect_calls else ():
-            if not function.is_declaration and "optnone" not in function.attributes:
+        for function in module.functions:
+            is_analysed = not function.is_declaration and "optnone" not in function.attributes
+            if with_indirect_calls and is_analysed:
                 self._explain(function, with_indirect_calls)
         for function in module.functions:
             for call in function.find("call", "invoke", "callbr"):

@@ -23,7 +23,7 @@ from pyopt.passes.specialize.tables import Tables
 
 # A function is analysed in this many contexts, or in more while that takes few steps.
 _LEAST_CONTEXTS, _SPARE_STEPS = 64, 50_000
-# All contexts with objects may take this many steps, and as many again for each instruction.
+# All contexts with objects may take this many steps, and a few more for each instruction.
 _OBJECT_STEPS, _OBJECT_STEPS_PER_INSTRUCTION = 20_000, 2
 # `f(n)` may call `f(n + 1)` without end.
 _DEEPEST_RECURSION = 16

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from pyopt.analysis.direct_calls import CallGraph
 from pyopt.analysis.global_contents import GlobalContents
-from pyopt.analysis.objects import object_size
+from pyopt.analysis.objects import object_size, underlying_object
 from pyopt.ir import (
     I32,
     Constant,
@@ -132,9 +132,13 @@ class Tables:
             return None
         if base_and_offset(origin, self.layout) != base_and_offset(table, self.layout):
             return None
-        is_wrapped = isinstance(target, ConstantExpr) and target.opcode == "dso_local_equivalent"
-        found = target.operands[0] if is_wrapped else target
-        return found if isinstance(found, Constant) and not has_undef(found) else None
+        if not isinstance(target, ConstantExpr) or target.opcode != "dso_local_equivalent":
+            return None if has_undef(target) else target
+        # For a function in another library, this is the address of a stub.
+        function = target.operands[0]
+        assert isinstance(function, GlobalValue)
+        is_here = function.has_local_linkage or function.preemption == "dso_local"
+        return function if is_here else None
 
     def fold_member_pointer(
         self, instruction: Instruction, operands: Sequence[Constant]
@@ -162,6 +166,19 @@ class Tables:
             return 1
         has_data = "prefix" in function.header_constants
         return 1 if has_data else function.align or 1
+
+    def has_one_address(self, pointer: Constant) -> bool:
+        """Whether all code means the same address by this, so that a comparison can recognize it.
+
+        A shared library may be given another library's copy of a virtual table or a constructor,
+        and that refers to the other library's copies of hidden symbols.
+        """
+        symbol = underlying_object(_pointer_in(pointer) or pointer)
+        if not isinstance(symbol, GlobalValue) or symbol.dll_storage == "dllimport":
+            return False
+        is_library = self._module.flag("PIC Level") and not self._module.flag("PIE Level")
+        has_copies = symbol.linkage in ("linkonce_odr", "weak_odr", "available_externally")
+        return not (is_library and has_copies and symbol.visibility)
 
     def is_inside(self, pointer: Constant) -> bool:
         """Whether no other global can have the same address, as one past the end of this may."""

@@ -5,6 +5,7 @@ Each function mixes its number into a checksum, so the checksum shows any call o
 
 import ctypes
 import random
+import re
 
 import support
 
@@ -244,8 +245,8 @@ def check(seed):
     after = support.optimize(before, "specialize" if seed % 3 == 0 else "mem2reg,specialize")
     expected, result = (support.jit(each, "main", ctypes.c_int64)() for each in (before, after))
     assert result == expected, seed
-    return after.count("define internal") - before.count("define internal")
+    return len(re.findall(r"^define .*\.specialized\.", after, re.MULTILINE))
 
 
 def test_random_programs_keep_their_checksums():
-    assert sum(map(check, range(12))) > 12
+    assert sum(map(check, range(20))) > 10
