@@ -12,6 +12,7 @@ from functools import cached_property
 
 from pyopt.analysis.cfg import ControlFlow, control_flow, depth_first_search
 from pyopt.analysis.dominators import DominatorTree, dominator_tree
+from pyopt.analysis.union_find import representative
 from pyopt.ir import Block, Function, Instruction, Value
 
 
@@ -201,7 +202,7 @@ class LoopForest:
             loop = innermost[header] = Loop(self, header)
             found.append(loop)
             while pending:
-                block = _representative(merged, pending.pop())
+                block = representative(pending.pop(), merged)
                 if block is header:
                     continue
                 merged[block] = header
@@ -220,15 +221,6 @@ class LoopForest:
         self._discover(list(around), tree, around)
         self._blocks, self._known_members = {}, {}
         vars(self).pop("preorder", None)
-
-
-def _representative(merged: dict[Block, Block], block: Block) -> Block:
-    root = block
-    while root in merged:
-        root = merged[root]
-    while block is not root:
-        merged[block], block = root, merged[block]
-    return root
 
 
 def loops(function: Function) -> LoopForest:

@@ -15,6 +15,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Collection
 
+from pyopt.analysis.union_find import representative
 from pyopt.diagnostics import IRError, shorten
 from pyopt.ir import LABEL, TOKEN, VOID, Block, Instruction, Poison, Type, Value
 from pyopt.ir.checks import expect
@@ -96,7 +97,7 @@ class SSAUpdater:
     def _without_new_phis(self, block: Block) -> Value:
         if block in self._at_start:
             return self._at_start[block]
-        found = _resolve(block, self._trivial_phis(self._walk_back(block)))
+        found = representative(block, self._trivial_phis(self._walk_back(block)))
         return Poison(self._type) if isinstance(found, Block) else found
 
     def _defined_before(self, user: Instruction) -> Value | None:
@@ -135,7 +136,7 @@ class SSAUpdater:
         while queue:
             block = queue.popleft()
             queued.remove(block)
-            values = {_resolve(value, same) for value, _ in inputs[block]} - {block}
+            values = {representative(value, same) for value, _ in inputs[block]} - {block}
             if len(values) > 1 or (values and block in self._phi_blocks):
                 continue
             only = same[block] = values.pop() if values else Poison(self._type)
@@ -154,7 +155,7 @@ class SSAUpdater:
         phis = {block: Instruction("phi", (), type=self._type, name=self._name) for block in joins}
 
         def known(value: Value) -> Value:
-            value = _resolve(value, same)
+            value = representative(value, same)
             return phis[value] if isinstance(value, Block) else value
 
         for block, phi in phis.items():
@@ -171,16 +172,6 @@ def _unwinds_along(value: Value, source: Block, target: Block) -> bool:
     if not isinstance(value, Instruction) or value.opcode != "invoke":
         return False
     return value.parent is source and value.successors[1] is target
-
-
-def _resolve(value: Value, same: dict[Value, Value]) -> Value:
-    """Follow a chain of removed phis to its end, and shorten it."""
-    end = value
-    while end in same:
-        end = same[end]
-    while value is not end:
-        same[value], value = end, same[value]
-    return end
 
 
 def why_not_in_phi(value: Instruction) -> str | None:
