@@ -235,11 +235,24 @@ class _FloatModel:
         return _KnownBits(either, both, set(lanes) <= {0, self._all})
 
 
+def _float_behind(bits: Value) -> Type | None:
+    """The type of the float that some bits come from, through casts and bitwise operations."""
+    pending = [bits]
+    for value in pending:
+        if isinstance(value, Constant):
+            continue
+        if _is_ieee(value.type):
+            return value.type
+        if isinstance(value, Instruction) and value.opcode in ("bitcast", *_BITWISE):
+            pending += value.operands if len(pending) < 2 * _DEEPEST else ()
+    return None
+
+
 def _drops_mantissa(bits: Instruction, layout: ByteLayout) -> bool:
     """Whether this takes only the sign and exponent from a float."""
     for operand in bits.operands:
-        type = _without_casts(operand).type
-        if not _is_ieee(type) or isinstance(_without_casts(operand), Constant):
+        type = _float_behind(operand)
+        if type is None:
             continue
         assert isinstance(type.scalar, FloatType)
         if bits.opcode == "and":
