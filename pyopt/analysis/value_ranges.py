@@ -65,7 +65,7 @@ class ConstantRange(NamedTuple):
 
 def integer_width(value: Value) -> int:
     """The bits in an integer, or in each lane of a vector of them."""
-    lane = value.type.scalar
+    lane = value.type if isinstance(value.type, IntType) else value.type.scalar
     if not isinstance(lane, IntType):
         raise IRError(f"expected an integer, not a value of type '{shorten(value.type)}'")
     return lane.width

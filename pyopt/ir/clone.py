@@ -147,14 +147,13 @@ def move_body(
     function._index_names()
     for block in blocks:
         block._is_renamed = True
-        _rename_for(function, block, suffix)
         function._link(block, place.next)
         place = block
     for instruction in entry.instructions._list():
         anchor.block.instructions._link(instruction, anchor)
+    _rename_for(function, [*blocks, *moved], suffix)
     for instruction in moved:
         instruction._origin = None
-        _rename_for(function, instruction, suffix)
         if instruction.opcode.is_call and METADATA in map(_type_of, instruction._operands):
             operands = list(instruction._operands)
             _copy_metadata_operands(instruction, operands, {}, metadata)
@@ -168,13 +167,15 @@ def move_body(
     return moved
 
 
-def _rename_for(function: Function, value: Block | Instruction, suffix: str) -> None:
-    value._statement = derived_statement(value._statement)
-    if isinstance(value._name, str):
-        value._name = _suffixed(value._name, suffix)
-        function._claim_name(value)
-    else:
-        value._name = None
+def _rename_for(function: Function, values: list[Block | Instruction], suffix: str) -> None:
+    """Give values that have moved into a function the names and locations of copies."""
+    for value in values:
+        value._statement = derived_statement(value._statement)
+        if isinstance(value._name, str):
+            value._name = _suffixed(value._name, suffix)
+            function._claim_name(value)
+        else:
+            value._name = None
 
 
 def _copy_metadata(

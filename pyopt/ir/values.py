@@ -145,7 +145,8 @@ class Value(Printable):
                 user._substitute(self, other)
 
     def _check_replacement(self, other: Value) -> None:
-        check_operand(other)
+        if not isinstance(other, Value) or other._is_erased():
+            check_operand(other)
         if other.type is not self.type:
             raise IRError(f"cannot replace a value of type '{self.type}' by one of '{other.type}'")
 

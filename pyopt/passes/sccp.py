@@ -71,8 +71,9 @@ class _Solver:
         self.reached: dict[Block, None] = {}
         # The terminators that have at some time had a constant condition.
         self.may_be_decided: dict[Instruction, None] = {}
+        # The edges into blocks with phis that can be taken.
         self._edges: set[tuple[Block, Block]] = set()
-        # For each block, what each of its predecessors hands to each of its phis.
+        # For each block found reachable, what each of its predecessors hands to each of its phis.
         self._handed: dict[Block, dict[Block, list[tuple[Instruction, Value]]]] = {}
         # The phis that receive a constant along an edge that can be taken.
         self._receivers: dict[Value, list[Instruction]] = {}
@@ -116,12 +117,18 @@ class _Solver:
                 if (target := decided_target(terminator, condition)) is not None:
                     successors = [target]
         for successor in successors:
-            if (source, successor) not in self._edges:
-                self._edges.add((source, successor))
+            first = successor.instructions.first
+            if first is not None and first.opcode == "phi":
                 self._take_edge(source, successor)
+            elif successor not in self._handed:
+                self._handed[successor] = {}
+                self._blocks.append(successor)
 
     def _take_edge(self, source: Block, target: Block) -> None:
         """Note that an edge can be taken, and give its values to the phis of its target."""
+        if (source, target) in self._edges:
+            return
+        self._edges.add((source, target))
         handed = self._handed.get(target)
         if handed is None:
             handed = self._handed[target] = {}

@@ -84,6 +84,8 @@ def _fold_constants(instruction: Instruction, operands: Sequence[Constant]) -> C
     if opcode == "bitcast":
         return aggregates.reinterpret(operands[0], type, layout)
     operation = Operation(opcode, type.scalar, details.flags, details.predicate, function, layout)
+    if not type.is_vector:
+        return fold_scalars(operation, operands)
     return aggregates.map_lanes(type, operands, lambda lanes: fold_scalars(operation, lanes))
 
 

@@ -10,11 +10,14 @@ No rule builds an instruction. A rule may make a result less poisonous, and neve
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from pyopt.analysis.cfg import control_flow
 from pyopt.analysis.effects import is_removable
 from pyopt.ir import Function, Instruction, Value
 from pyopt.pass_api.definition import function_pass
 from pyopt.pass_api.peephole import rewrite
+from pyopt.pass_api.peephole.patterns import Rule
 from pyopt.passes.instsimplify import arithmetic, choices, comparisons, conversions
 from pyopt.passes.instsimplify.rules import RULES
 from pyopt.transforms.local import erase_if_dead
@@ -45,10 +48,24 @@ def _has_simplifiable(function: Function) -> bool:
 
 def simplify(instruction: Instruction) -> Value | None:
     """A value that may replace a reachable instruction. Nothing is edited."""
-    if instruction.opcode == "phi":
-        return choices.common_input(instruction)
-    for pattern in RULES.matching(instruction):
-        result = pattern.rule(instruction)
-        if result is not None:
+    opcode = instruction.opcode
+    if opcode.is_call:
+        rules = _RULES_BY_ROOT.get(instruction.intrinsic, ())
+    else:
+        rules = _RULES_BY_ROOT.get(opcode, ())
+    for rule in rules:
+        if (result := rule(instruction)) is not None:
             return result
     return None
+
+
+def _rules_by_root() -> dict[str, Sequence[Rule]]:
+    """The rules for each opcode and intrinsic. The one for phis is a form that edits nothing."""
+    found: dict[str, list[Rule]] = {}
+    for pattern in RULES.all:
+        for root in pattern.roots:
+            found.setdefault(root, []).append(pattern.rule)
+    return {**found, "phi": [choices.common_input]}
+
+
+_RULES_BY_ROOT = _rules_by_root()

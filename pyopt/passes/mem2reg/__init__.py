@@ -117,8 +117,8 @@ def _number_blocks_of(
     position: dict[Instruction, int],
 ) -> None:
     """Give a position to each reachable access, after those of all that dominate it."""
-    blocks = {each.block for found in slots.values() for each in found if each not in position}
+    blocks = {each.parent for found in slots.values() for each in found if each not in position}
     numbers = frontiers(function).number if len(function.blocks) > 1 else {function.entry: 0}
     for block in blocks:
-        if block in numbers:
+        if block is not None and block in numbers:
             position.update(zip(block.instructions[:], count(numbers[block] << 32)))
