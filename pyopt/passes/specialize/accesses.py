@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
+from pyopt.analysis.aliasing import MemoryLocation
 from pyopt.analysis.mod_ref import is_volatile_intrinsic
 from pyopt.analysis.object_pointers import ObjectPointer
 from pyopt.analysis.objects import object_size
@@ -62,6 +63,19 @@ class Accesses:
         for each in members:
             part = self._member(value, each.path)
             self._write(target, each.offset, each.type, part, store, memory)
+
+    def atomic(self, access: Instruction, memory: Memory) -> None:
+        """An atomic access, as to a reference count. No other thread can see a tracked object."""
+        pointer = access.pointer
+        target, size = self._values.whole(pointer), MemoryLocation.of(access).size
+        values = list(access.operands)
+        values.remove(pointer)
+        memory.escape(self._values.pointers(values), access)
+        if "volatile" in access.flags:
+            memory.escape(target.pointers, access)
+        memory.read_blindly(target, size, access)
+        if access.opcode != "load":
+            memory.clobber(Known((*target.options, None)), size, access)
 
     def mem_intrinsic(self, call: Instruction, memory: Memory) -> None:
         """A call of `llvm.memcpy`, `llvm.memset` or their kin."""

@@ -139,6 +139,8 @@ class Propagation:
                 yield from self._call(instruction, memory)
             elif opcode == "phi":
                 self._phi(instruction)
+            elif opcode in ("atomicrmw", "cmpxchg") or "atomic" in instruction.flags:
+                self._accesses.atomic(instruction, memory)
             elif opcode == "load":
                 self._note_escapes(instruction, memory)
                 if not self._evaluator.fold(instruction):

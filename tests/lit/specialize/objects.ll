@@ -162,3 +162,24 @@ define void @array_in_object(i64 %i) {
 !3 = !{!"pointer", !1, i64 0}
 !4 = !{!2, !2, i64 0}
 !5 = !{!3, !3, i64 0}
+
+; -----
+
+; An atomic update of a reference count leaves the other fields known. One of the function does not.
+; CHECK-LABEL: define void @atomics(
+; CHECK:         call void @first()
+; CHECK:         call void %exchanged()
+declare void @first()
+
+define void @atomics(ptr %other) {
+  %object = alloca [2 x ptr]
+  store ptr @first, ptr %object
+  %count = getelementptr i8, ptr %object, i64 8
+  atomicrmw add ptr %count, i32 1 acq_rel
+  %function = load ptr, ptr %object
+  call void %function()
+  cmpxchg ptr %object, ptr @first, ptr %other seq_cst seq_cst
+  %exchanged = load ptr, ptr %object
+  call void %exchanged()
+  ret void
+}
