@@ -35,7 +35,8 @@ def test_random_modules(seed):
     assert STRESS["problems"](seed) == []
 
 
-@pytest.mark.parametrize("pipeline", PIPELINES[:-1])
+# The samples have nothing to differentiate.
+@pytest.mark.parametrize("pipeline", [each for each in PIPELINES if "loop-adjoints" not in each])
 def test_all_of_the_syntax_survives_in_place(pipeline):
     for path in SAMPLES:
         module = result_of(path.read_text(), pipeline)
