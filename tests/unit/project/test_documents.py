@@ -29,6 +29,8 @@ DOCUMENTS = [
     "docs/migrating-tests.md",
     "docs/passes/clean-up.md",
     "docs/passes/loop-adjoints.md",
+    "docs/passes/loop-adjoints-modes.md",
+    "docs/passes/loop-adjoints-speed.md",
     "docs/passes/mem2reg.md",
     "docs/passes/sort-commutative.md",
     "docs/passes/undef-to-poison.md",
