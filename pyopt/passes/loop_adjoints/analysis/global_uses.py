@@ -9,14 +9,18 @@ from pyopt.ir import Constant, ConstantExpr, Function, GlobalVariable, Instructi
 from pyopt.ir.constant_memory import base_and_offset
 from pyopt.passes.loop_adjoints.analysis.origins import origins
 from pyopt.passes.loop_adjoints.program import Program
-from pyopt.passes.loop_adjoints.rules.library import Role
+from pyopt.passes.loop_adjoints.routines.definition import is_routine_call
+from pyopt.passes.loop_adjoints.rules.library import REPLAYS, Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 _ADDRESS_OPCODES = ("getelementptr", "addrspacecast", "phi", "select")
 
 
 def _uses(variable: GlobalVariable) -> list[tuple[Value, Value]]:
-    """Each user of the global or of an address computed from it, with that address."""
+    """Each user of the global or of an address computed from it, with that address.
+
+    The undo log of an earlier derivative does not count: it only puts back what the program wrote.
+    """
     found: list[tuple[Value, Value]] = []
     pending: list[Value] = [variable]
     for pointer in pending:
@@ -26,7 +30,7 @@ def _uses(variable: GlobalVariable) -> list[tuple[Value, Value]]:
             )
             if is_step:
                 pending.append(user)
-            else:
+            elif not is_routine_call(user):
                 found.append((user, pointer))
     return found
 
@@ -52,7 +56,8 @@ def holds_only_constants(variable: GlobalVariable, layout: ByteLayout) -> bool:
         for user, pointer in _uses(each):
             if not isinstance(user, Instruction) or user.opcode not in ("load", "store"):
                 return False
-            if user.opcode == "load":
+            # A gradient with checkpoints only stores again what its function stores.
+            if user.opcode == "load" or user.function.attributes.get_string(REPLAYS) is not None:
                 continue
             if user.operand(0) is pointer:
                 return False
@@ -128,6 +133,8 @@ def _copies_of(pointer: Value, user: Value) -> list[Value] | None:
     """The values that get an address from one use of it. None if the use keeps it in memory."""
     if isinstance(user, GlobalVariable):
         return [] if user.name.startswith("llvm.") else None
+    if is_routine_call(user):
+        return []
     if not isinstance(user, Instruction) or user.opcode in _ADDRESS_OPCODES:
         return [user]
     if user.opcode == "ret":

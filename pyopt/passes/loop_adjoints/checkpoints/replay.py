@@ -16,7 +16,7 @@ from collections.abc import Iterator, Mapping
 
 from pyopt.analysis.addresses import Addresses
 from pyopt.analysis.natural_loops import Loop, loops
-from pyopt.ir import TRUE, Block, Builder, Function, Instruction, Value, stack, zero
+from pyopt.ir import TRUE, Attribute, Block, Builder, Function, Instruction, Value, stack, zero
 from pyopt.passes.loop_adjoints.checkpoints.plan import Plan
 from pyopt.passes.loop_adjoints.codegen.runtime import new_slot
 from pyopt.passes.loop_adjoints.reverse.strides import Strides
@@ -24,6 +24,7 @@ from pyopt.passes.loop_adjoints.reverse.sweeps import Sweeps
 from pyopt.passes.loop_adjoints.reverse.trip_counts import TripCounter
 from pyopt.passes.loop_adjoints.routines import segments, undo_log
 from pyopt.passes.loop_adjoints.routines.definition import Code
+from pyopt.passes.loop_adjoints.rules.library import REPLAYS
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import carried_type
 
 # Stores that are further apart than this are logged one by one, and not with the bytes between.
@@ -119,6 +120,8 @@ class Replay:
 
     def add_replays(self) -> None:
         reverse_cfg = self._root.reverse_cfg
+        gradient = self._context.halves[self._root.function].forward
+        gradient.attributes = gradient.attributes.adding(Attribute(REPLAYS, None, is_string=True))
         by_header = {loop.header: loop for loop in loops(self._root.function).top_level}
         # The loops have gained the tape's slow paths since the plan was made.
         blocks = {loop: by_header[loop.header].blocks for loop in self._plan.loops}

@@ -37,7 +37,6 @@ from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 
 # Marks a `free` of memory that a derivative allocated, for when it is differentiated in turn.
 OWN_MEMORY = "pyopt-own-memory"
-# The attributes in which a helper must be like its caller, to be inlined there.
 _INHERITED = ("target-", "tune-cpu", "denormal", "sanitize_", "strictfp", "null_pointer_is_valid")
 _STDERR = 2
 _RARE = (1, 2000)
@@ -131,8 +130,7 @@ class Runtime:
         It is for the same target as the function of `builder`, so that it can be inlined there.
         """
         signature = FunctionType(VOID, [each.type for each in arguments])
-        attributes_there = builder.block.function.attributes
-        inherited = AttributeSet(a for a in attributes_there if a.name.startswith(_INHERITED))
+        inherited = target_attributes(builder.block.function)
         key = name, key, signature, inherited
         if key not in self.helpers:
             function = self.module.add_function(f"pyopt.{name}", signature, "internal")
@@ -176,6 +174,11 @@ class Runtime:
         builder.move_to(slow)
         yield builder
         builder.br(rest)
+
+
+def target_attributes(function: Function) -> AttributeSet:
+    """Those that another function must share with this one, to be inlined into it."""
+    return AttributeSet(each for each in function.attributes if each.name.startswith(_INHERITED))
 
 
 @contextmanager

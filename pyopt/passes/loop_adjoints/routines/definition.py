@@ -13,6 +13,7 @@ from inspect import signature
 from typing import NamedTuple
 
 from pyopt.ir import (
+    NO_ATTRIBUTES,
     PTR,
     VOID,
     Attribute,
@@ -26,8 +27,9 @@ from pyopt.ir import (
     Value,
 )
 from pyopt.pass_api.quiet import quietly
-from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, only_if
+from pyopt.passes.loop_adjoints.codegen.runtime import Runtime, new_slot, only_if, target_attributes
 from pyopt.passes.mem2reg import promote
+from pyopt.transforms.inlining.splice import inline_call
 
 # The attribute that names the routine in a function. It outlives printing and optimization.
 _ROUTINE = "pyopt-routine"
@@ -140,14 +142,21 @@ class Routine:
         types = [each.type for each in arguments]
         return builder.call(self.function(runtime, types, is_plain=is_plain), arguments)
 
-    def function(self, runtime: Runtime, types: list[Type], *, is_plain: bool = False) -> Function:
+    def function(
+        self,
+        runtime: Runtime,
+        types: list[Type],
+        *,
+        is_plain: bool = False,
+        target: AttributeSet = NO_ATTRIBUTES,
+    ) -> Function:
         body = self._plain if is_plain and self._plain is not None else self._body
-        key = self._name, body
+        key = self._name, body, target
         if key not in runtime.helpers:
             function = runtime.helpers[key] = runtime.module.add_function(
                 f"pyopt.{self._name}", FunctionType(self._result or runtime.word, types), "internal"
             )
-            function.attributes = AttributeSet(["nounwind", "noinline"])
+            function.attributes = target.adding("nounwind", "noinline")
             if self._is_cold:
                 function.attributes = function.attributes.adding("cold")
             if body is not self._plain:
@@ -164,8 +173,12 @@ class Routine:
         if self._plain is None or call.type is not (self._result or runtime.word):
             return
         if len(call.arguments) == len(signature(self._body).parameters) - 1:
-            plain = self.function(runtime, [each.type for each in call.arguments], is_plain=True)
-            call.callee, call.calling_convention = plain, ""
+            types, target = [each.type for each in call.arguments], target_attributes(call.function)
+            call.callee = self.function(runtime, types, is_plain=True, target=target)
+            call.calling_convention = ""
+            # Most plain bodies are trivial, and what depends on them is then folded away.
+            if not self._is_cold:
+                inline_call(call)
 
 
 def routine(
@@ -179,6 +192,13 @@ def do_nothing(code: Code, *arguments: Value) -> None:
     """The plain body of a routine that only saves time or memory."""
 
 
+def is_routine_call(value: Value) -> bool:
+    if not isinstance(value, Instruction) or not value.opcode.is_call:
+        return False
+    callee = value.called_function
+    return callee is not None and callee.attributes.get_string(_ROUTINE) is not None
+
+
 def is_slow_path(function: Function) -> bool:
     """Whether a function is a cold routine, whose many calls are better not inlined."""
     return "cold" in function.attributes and function.name.startswith("pyopt.")
@@ -186,7 +206,7 @@ def is_slow_path(function: Function) -> bool:
 
 def use_plain_routines(function: Function, runtime: Runtime) -> None:
     """Make a private copy of generated code fit to be differentiated."""
-    for call in function.find("call"):
+    for call in reversed(function.find("call")):
         callee = call.called_function
         name = callee.attributes.get_string(_ROUTINE) if callee is not None else None
         if name in _ROUTINES:

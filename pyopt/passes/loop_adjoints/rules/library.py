@@ -62,6 +62,8 @@ CUSTOM_ALLOCATOR = "enzyme_allocator"
 USES_CUSTOM_RULE = "pyopt-custom-rule"
 # The functions that stand for the outcome of an `invoke`; see `prepare/canonical.py`.
 UNWINDING = "pyopt.unwinding"
+# The string attribute of a gradient that runs parts of its function again from checkpoints.
+REPLAYS = "pyopt-replays"
 ITERATIONS = "__enzyme_iter"
 
 # The arguments whose product is the size in bytes.

@@ -103,3 +103,9 @@ def test_threads_share_the_cache_of_chunks(tmp_path):
       puts("done");
     }"""
     assert run(source, tmp_path, "-O1", "-pthread") == "done\n"
+
+
+def test_checkpoints_do_not_get_in_the_way_of_later_requests(tmp_path):
+    """Their code mentions the function's globals, whose uses the next request looks at."""
+    source = (PROGRAMS / "memory.c").read_text()
+    assert run(source, tmp_path, pipeline="loop-adjoints<checkpoint>", level="-O0") == "done\n"
