@@ -158,6 +158,8 @@ def run_passes(
     found: list[Diagnostic] = []
 
     class Collector(Observer):
+        """Gathers what the run has to say, for the caller."""
+
         def diagnostic(self, diagnostic: Diagnostic) -> None:
             found.append(diagnostic)
 

@@ -93,6 +93,8 @@ NO_DETAILS = Details()
 
 
 class _HasDetails(Protocol):
+    """An instruction, global or module, as `Detail` needs it."""
+
     _details: Any
 
     def _accepted(self, field: str, value: Any) -> Any: ...

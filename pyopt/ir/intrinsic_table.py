@@ -46,6 +46,8 @@ Trait = Literal[
 
 
 class Row(NamedTuple):
+    """The intrinsics that share a signature and traits. `names` are separated by spaces."""
+
     names: str
     # None if the signature is not checked.
     signature: str | None

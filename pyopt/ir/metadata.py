@@ -205,6 +205,8 @@ AttachmentList: TypeAlias = "tuple[tuple[str, MDNode], ...]"
 
 
 class _HasAttachments(Protocol):
+    """An instruction or global, as `Attachments` needs it."""
+
     _attachments: AttachmentList
 
     def _touch(self) -> None: ...

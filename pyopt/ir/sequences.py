@@ -7,6 +7,8 @@ from typing import Any, Protocol, Self, TypeVar, overload
 
 
 class _Child(Protocol):
+    """A member of a doubly linked list: a block or an instruction."""
+
     parent: Any
     previous: Self | None
     next: Self | None

@@ -19,6 +19,8 @@ from pyopt.llvm.pipeline_text import Element
 
 
 class Level(IntEnum):
+    """What one of LLVM's passes runs on, from the outermost to the innermost."""
+
     MODULE = 0
     CGSCC = 1
     FUNCTION = 2

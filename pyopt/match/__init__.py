@@ -169,10 +169,14 @@ def _flags(opcode: Opcode, flags: Iterable[str]) -> frozenset[str]:
 
 
 class _Unary(Protocol):
+    """A function that makes the pattern of an instruction with one operand."""
+
     def __call__(self, operand: PatternLike, /, *, flags: Iterable[str] = ()) -> Pattern: ...
 
 
 class _Binary(Protocol):
+    """A function that makes the pattern of an instruction with two operands."""
+
     def __call__(
         self, left: PatternLike, right: PatternLike, /, *, flags: Iterable[str] = ()
     ) -> Pattern: ...

@@ -128,6 +128,8 @@ class _Capture(Pattern):
 
 
 class _Both(Pattern):
+    """A value that matches both patterns."""
+
     __slots__ = ("_first", "_second")
 
     def __init__(self, first: Pattern, second: Pattern) -> None:
@@ -138,6 +140,8 @@ class _Both(Pattern):
 
 
 class _Either(Pattern):
+    """`first | second`: a value that matches either pattern."""
+
     __slots__ = ("_first", "_second")
 
     def __init__(self, first: Pattern, second: Pattern) -> None:

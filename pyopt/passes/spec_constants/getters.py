@@ -74,7 +74,9 @@ def getter_calls(module: Module) -> list[Instruction]:
 def read_getter(call: Instruction, layout: DataLayout) -> Getter:
     arguments = list(call.arguments)
     sret, type = _result(call)
-    wanted = 5 if is_alloca(call) else 3 + (sret is not None)
+    wanted = 3 if sret is None else 4
+    if is_alloca(call):
+        wanted = 5
     if len(arguments) != wanted:
         raise _error(call, None, f"the call has {len(arguments)} arguments, not {wanted}")
     if sret is not None:

@@ -32,6 +32,8 @@ Rule = tuple[str, str, int, Any, tuple[int, ...]]
 
 
 class Tables(NamedTuple):
+    """The LALR automaton, as plain data that can be cached."""
+
     # For each state and symbol: the next state, or the complement (~) of a rule to reduce by.
     actions: list[dict[str, int]]
     start: int
