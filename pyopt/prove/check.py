@@ -104,11 +104,13 @@ class _Check:
             if self._proves(simulations, deadline.share(0.6 if bounded.is_clear else 0.3), True):
                 return _PROVED
         if bounded.has_loops:
+            # Little hope is left, so the rest is kept short.
+            deadline = deadline.share(0.5)
             found = bounded.run_samples(deadline.share(0.4), _LATER_SAMPLES)
             if found := found or bounded.search_plainly(deadline.share(0.5), is_deep=True):
                 return found
         try:
-            verdict = bounded.run(deadline.share(0.6) if bounded.has_loops else deadline)
+            verdict = bounded.run(deadline)
         except OutOfTime:
             reason = self._reason if self._has_loops else ""
             parts = [reason or out_of_time(timeout), bounded.progress]
@@ -177,7 +179,7 @@ def _callees(body: Snapshot) -> Counter[Function]:
 def _with_exact_callees(body: Snapshot, definitions: Definitions) -> Snapshot:
     def body_for(call: Node) -> Snapshot | None:
         callee = definitions(call.callee) if call.callee is not None else None
-        if callee is None or callee.name == body.name or not can_expand(call, callee, body):
+        if callee is None or call.callee in _callees(callee) or not can_expand(call, callee, body):
             return None
         return callee if is_exact_callee(call, callee) else None
 
