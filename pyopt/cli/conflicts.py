@@ -30,7 +30,8 @@ def check_flags(settings: Settings) -> None:
         raise PyoptError("-j needs a number of jobs, or 0 for one a core")
     if settings.split_input_file is not None and not settings.split_input_file.strip():
         raise PyoptError("-split-input-file needs a marker that is not blank")
-    for flag, path in {"-o": settings.output, **_record_files(settings)}.items():
+    paths = {"-o": settings.output, "-prove-against": settings.prove_against}
+    for flag, path in (paths | _record_files(settings)).items():
         if path == "":
             raise PyoptError(f"{flag} needs a file name")
     for pattern in filter(None, (*settings.remark_patterns.values(), settings.pass_remarks_filter)):

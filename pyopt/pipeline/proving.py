@@ -112,6 +112,8 @@ class Prover(Observer):
         edited = [each for each in functions if self._edits_to(each) or not skips_unchanged]
         altered = [each for each in values if self._is_altered(each)]
         has_other_edits = module.revision - self._revision > sum(map(self._edits_to, edited))
+        # Two files nearly always differ in their names or their metadata.
+        has_other_edits &= skips_unchanged
         target, self._target = self._target, (module.data_layout, module.triple)
         self._revision = module.revision
 
