@@ -49,10 +49,6 @@ def _obstacles(source: Snapshot, target: Snapshot) -> Iterator[str]:
         yield "an argument is newly 'dereferenceable', and a callee may free it"
     if _count(target, "noduplicate") > _count(source, "noduplicate"):
         yield "a call that is 'noduplicate' has been copied"
-    if _opcodes(target, "ptrtoaddr") > _opcodes(source, "ptrtoaddr") and _opcodes(
-        source, "ptrtoint"
-    ):
-        yield "which pointers 'ptrtoint' exposes, and 'ptrtoaddr' does not, is not modelled"
 
 
 def _code_before(body: Snapshot) -> dict[str, object]:
@@ -94,7 +90,3 @@ def may_free(node: Node) -> bool:
 
 def _count(body: Snapshot, attribute: str) -> int:
     return sum(1 for node in body.nodes if node.is_call and calls.has_attribute(node, attribute))
-
-
-def _opcodes(body: Snapshot, opcode: str) -> int:
-    return sum(1 for node in body.nodes if node.opcode == opcode)

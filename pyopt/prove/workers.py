@@ -65,7 +65,8 @@ class Workers:
         self._wait_for(self._count - 1)
 
     def submit(self, check: Callable[[], Verdict], report: Callable[[Verdict], None]) -> None:
-        if "fork" not in multiprocessing.get_all_start_methods():
+        can_fork = "fork" in multiprocessing.get_all_start_methods()
+        if not can_fork or multiprocessing.current_process().daemon:
             self.add(guarded(check), report)
             return
         job = _Job(report)

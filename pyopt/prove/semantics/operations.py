@@ -193,6 +193,9 @@ def _lane(machine: Machine, node: Node, row: Lanes) -> Lane:
         return pointers.element_pointer(machine, node.details.source_type, flags, row[0], row[1:])
     if opcode == "inttoptr":
         return pointers.from_integer(machine, row[0])
+    if opcode == "ptrtoaddr" and machine.side != "source":
+        # It gives what `ptrtoint` gives, but others may then not make a pointer of the result.
+        machine.risk("which pointers 'ptrtoint' exposes, and 'ptrtoaddr' does not, is not modelled")
     return pointers.to_integer(machine, row[0], machine.world.width(node.type.scalar))
 
 

@@ -182,7 +182,9 @@ def check_seed(seed, timeout=5):
     return Counter(judge(*pair, timeout) for pair in pairs_for(seed))
 
 
-@pytest.mark.parametrize("seed", [1, 3, 5, 7])
+# Among these are pairs that only the step of the induction rules out, and others that only the
+# safety of the target does.
+@pytest.mark.parametrize("seed", [16, 26, 28, 31, 45, 48, 71, 82])
 def test_proofs_hold_on_every_input(seed):
     assert check_seed(seed)["proved"]
 
