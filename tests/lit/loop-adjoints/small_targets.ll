@@ -1,10 +1,10 @@
-; Where the heap is small, the tape is one block from `realloc`, and nothing is cached.
+; Where the heap is small, the tape's chunks come straight from `malloc`, and nothing is cached.
 ; RUN: pyopt -passes='loop-adjoints<func=f>' %s | filecheck %s
 target datalayout = "e-p:16:8"
 
 ; CHECK-NOT: @pyopt.chunks
 ; CHECK: define double @f.grad(
-; CHECK: call ptr @realloc(
+; CHECK: call ptr @malloc(i16
 define double @f(double %x) {
 entry:
   br label %loop

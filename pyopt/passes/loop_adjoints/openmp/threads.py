@@ -83,7 +83,17 @@ class Threads:
             return False
         names = (calls.BARRIER, *calls.ACQUIRES, *calls.RELEASES)
         instructions = self._program.bodies[function].instructions
-        return any(each.opcode.is_call and each.callee.name in names for each in instructions)
+        return any(
+            self._orders_by_itself(each) or (each.opcode.is_call and each.callee.name in names)
+            for each in instructions
+        )
+
+    def _orders_by_itself(self, instruction: Instruction) -> bool:
+        """Whether an instruction synchronizes in a way that the reverse sweep cannot follow."""
+        if set(instruction.details.orderings) - {"monotonic", "unordered"}:
+            return True
+        is_library = instruction in self._program.roles and calls.is_library_call(instruction)
+        return is_library and not calls.is_supported(instruction)
 
     def synchronize(self, instruction: Instruction, state: Callable[[], Value]) -> Mirror | None:
         """Add to the forward sweep what the reverse of an instruction needs, and give that."""
@@ -115,12 +125,7 @@ class Threads:
         return has_team
 
     def _check(self, instruction: Instruction) -> None:
-        """Refuse what synchronizes in a way that the reverse sweep cannot follow."""
-        orderings = set(instruction.details.orderings)
-        is_library = instruction in self._program.roles and calls.is_library_call(instruction)
-        if orderings - {"monotonic", "unordered"} or (
-            is_library and not calls.is_supported(instruction)
-        ):
+        if self._orders_by_itself(instruction):
             reason = "only barriers, locks and critical sections may order the threads of a region"
             raise refusal(instruction, reason)
         if instruction.opcode in ("load", "store"):

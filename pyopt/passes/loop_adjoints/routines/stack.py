@@ -53,15 +53,33 @@ def enter(code: Code, state: Value, chunk: Value) -> Value:
     return base
 
 
+class _Link:
+    """In the plain bodies, chunks have no headers, so that they hold nothing but saved values.
+
+    Each has a link instead, with the state as it was before. The links are a list from `FIRST`.
+    """
+
+    NEXT, MEMORY, TOP = Field(0), Field(1), Field(2)
+    SAVED = ((State.BASE, Field(3)), (State.LIMIT, Field(4)), (State.CHUNK, Field(5)))
+    WORDS = 6
+
+
 def _grow_plainly(code: Code, state: Value, top: Value, size: Value) -> Value:
-    base = code.get(state, State.BASE)
-    used, room = code.distance(base, top), code.distance(base, code.get(state, State.LIMIT))
-    needed = code.maximum(code.add(used, size), size)
-    needed = code.maximum(code.maximum(needed, code.add(room, room)), _SMALLEST_PLAIN)
-    moved = code.checked(code.libc("realloc", PTR, base, needed))
-    code.set(state, State.BASE, moved)
-    code.set(state, State.LIMIT, code.ptr_add(moved, needed))
-    return code.ptr_add(moved, used)
+    room = code.distance(code.get(state, State.BASE), code.get(state, State.LIMIT))
+    needed = code.maximum(code.maximum(size, code.add(room, room)), _SMALLEST_PLAIN)
+    memory = code.checked(code.libc("malloc", PTR, needed))
+    link_size = code.runtime.size(_Link.WORDS * code.runtime.word_bytes)
+    link = code.checked(code.libc("malloc", PTR, link_size))
+    for field, saved in _Link.SAVED:
+        code.set(link, saved, code.get(state, field))
+    code.set(link, _Link.NEXT, code.get(state, State.FIRST))
+    code.set(link, _Link.MEMORY, memory)
+    code.set(link, _Link.TOP, top)
+    code.set(state, State.FIRST, link)
+    code.set(state, State.CHUNK, link)
+    code.set(state, State.BASE, memory)
+    code.set(state, State.LIMIT, code.ptr_add(memory, needed))
+    return memory
 
 
 @routine("tape.grow", PTR, plain=_grow_plainly, cold=True)
@@ -87,7 +105,15 @@ def grow(code: Code, state: Value, top: Value, size: Value) -> Value:
     return enter(code, state, chunk)
 
 
-@routine("tape.step_back", PTR, plain=lambda code, state, top: top, cold=True)
+def _step_back_plainly(code: Code, state: Value, top: Value) -> Value:
+    link = code.get(state, State.CHUNK)
+    code.return_if(code.is_null(link), top)
+    for field, saved in _Link.SAVED:
+        code.set(state, field, code.get(link, saved))
+    return code.get(link, _Link.TOP)
+
+
+@routine("tape.step_back", PTR, plain=_step_back_plainly, cold=True)
 def step_back(code: Code, state: Value, top: Value) -> Value:
     """Leave an empty chunk for the one before it, if there is one, and give the new top."""
     current = code.get(state, State.CHUNK)
@@ -99,7 +125,9 @@ def step_back(code: Code, state: Value, top: Value) -> Value:
 
 
 def _release_plainly(code: Code, state: Value) -> None:
-    code.runtime.free(code, code.get(state, State.BASE))
+    with code.each_node(code.get(state, State.FIRST), _Link.NEXT) as link:
+        code.runtime.free(code, code.get(link, _Link.MEMORY))
+        code.runtime.free(code, link)
 
 
 @routine("tape.release", plain=_release_plainly)

@@ -55,3 +55,17 @@ def test_only_reads_that_threads_may_share_are_reversed_atomically(statement, is
     source = f"void f(double *restrict x, double *restrict y) {{ {loop} }}"
     derived = support.optimize(support.emit_ir(source, "-O1", "-fopenmp"), "loop-adjoints<func=f>")
     assert ("atomicrmw fadd" in str(derived)) is is_atomic
+
+
+def test_reverse_mode_cannot_follow_the_tickets_of_a_parallel_gradient():
+    source = """
+    double __enzyme_autodiff(void *, ...);
+    double f(double x) {
+      double product = 1;
+      _Pragma("omp parallel for reduction(*: product)")
+      for (int i = 1; i < 9; i++) product *= i * x;
+      return product;
+    }
+    double slope(double x) { return __enzyme_autodiff(f, x); }"""
+    with pytest.raises(pyopt.PyoptError, match="only barriers, locks and critical sections"):
+        support.optimize(support.emit_ir(source, "-O1", "-fopenmp"), "loop-adjoints<func=slope>")

@@ -92,3 +92,21 @@ static double stencil(double *x, int n) {
   return 0.01 * sum;
 }
 CHECK(stencil)
+
+// Reverse over reverse, where the inner tape has both pointers and numbers, in several chunks.
+static double chained(double *x, int n) {
+  double sum = 0;
+  for (int i = 0; i < 9 * n; i++) {
+    double *t = malloc(n * sizeof *x);
+    for (int k = 0; k < n; k++) t[k] = x[k] - 0.01 * i;
+    sum = sin(sum + t[i % n] * t[(i + 1) % n]);
+    free(t);
+  }
+  return sum;
+}
+static double squared_slope(double *x, int n) {
+  double dx[N] = {0};
+  __enzyme_autodiff((void *)chained, x, dx, n);
+  return dx[0] * dx[0] + dx[n - 1];
+}
+CHECK(squared_slope)
