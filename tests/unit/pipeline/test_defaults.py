@@ -1,11 +1,11 @@
 """The ordering rules of the default pipelines."""
 
-import re
 from pathlib import Path
 
 import pytest
 import support
 
+import pyopt
 from pyopt.pipeline.defaults import PIPELINES
 from pyopt.pipeline.syntax import parse_pipeline
 
@@ -53,6 +53,8 @@ def test_the_docs_spell_each_pipeline(pipeline):
 
 @pytest.mark.parametrize("path", LIT_TESTS, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_llvm_accepts_what_the_lit_tests_give(path):
-    text = re.sub(r";.*", "", path.read_text())
-    for pipeline in (path.parent.name, "specialize<always>,default<O2>"):
-        assert support.optimize(text, pipeline).count("undef") <= text.count("undef")
+    for piece in path.read_text().split("; -----\n"):
+        # Printing drops the comments, which may mention undef.
+        text = str(pyopt.parse(piece))
+        for pipeline in (path.parent.name, "specialize<always>,default<O2>"):
+            assert support.optimize(text, pipeline).count("undef") <= text.count("undef")
