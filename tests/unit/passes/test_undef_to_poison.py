@@ -44,9 +44,10 @@ def test_a_freeze_adds_one_line_and_renumbers_nothing(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("flags", "status", "operand"), [((), 0, "poison"), (("-Werror",), 1, "undef")]
+    ("flags", "severity", "status", "operand"),
+    [((), "warning", 0, "poison"), (("-Werror",), "error", 1, "undef")],
 )
-def test_check_lines_that_mention_undef_are_listed(tmp_path, flags, status, operand):
+def test_check_lines_that_mention_undef_are_listed(tmp_path, flags, severity, status, operand):
     path = tmp_path / "a.ll"
     path.write_text(
         "; CHECK: freeze i8 undef\n"
@@ -55,7 +56,7 @@ def test_check_lines_that_mention_undef_are_listed(tmp_path, flags, status, oper
         "  ret i8 %x ; CHECK-NOT: undef\n}\n"
     )
     done = migrate(tmp_path, *flags)
-    assert f"{path}:1:20: warning: CHECK lines still mention undef: lines 1, 4" in done.stderr
+    assert f"{path}:1:20: {severity}: CHECK lines still mention undef: lines 1, 4" in done.stderr
     assert done.returncode == status
     assert f"= freeze i8 {operand}" in path.read_text()
 

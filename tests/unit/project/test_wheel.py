@@ -55,7 +55,8 @@ def test_the_readme_works_from_the_wheel(wheel, tmp_path, extras):
     for name, text in re.findall(r'(?s)title="(.+?)"\n(.*?)```', README):
         (tmp_path / name).write_text(text)
     (tmp_path / "in.bc").write_bytes(support.llvm_module("@g = global i8 1").as_bitcode())
-    environment = {"PATH": f"{tmp_path}/venv/bin:{os.defpath}", "HOME": str(tmp_path)}
+    # No `opt` may be found, or it would stand in for the `llvm` extra.
+    environment = {"PATH": f"{tmp_path}/venv/bin", "HOME": str(tmp_path)}
     commands = re.findall(r"(?m)^pyopt .*", README)
     assert len(commands) > 3
     for command in [*commands, "pyopt in.bc", "pyopt -print-passes", "pyopt -report=r.html"]:

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from signal import signal as set_handler  # A fixture replaces `signal.signal` itself.
 
 import pytest
 from support import run_pyopt
@@ -130,7 +131,8 @@ def test_a_signal_stops_every_worker_and_damages_nothing(folder, plugin, jobs, n
         command,
         stderr=subprocess.PIPE,
         text=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        # A background job, such as a CI run, inherits an ignored SIGINT.
+        preexec_fn=lambda: set_handler(signal.SIGINT, signal.SIG_DFL),
     )
     while not (folder / "hanging").exists() and process.poll() is None:
         time.sleep(0.02)
