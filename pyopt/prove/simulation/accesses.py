@@ -94,7 +94,9 @@ class Accesses:
         self, path: Path, side: Side, call: Node, arguments: list[Expression]
     ) -> None:
         """A lifetime marker, `memset` or `memcpy` that has a slot among its arguments."""
-        is_plain = not (call.details.tail or call.details.attributes or call.details.bundles)
+        # clang writes `nounwind` on these calls, which is true of the intrinsics in any case.
+        attributes = call.details.attributes.without("nounwind")
+        is_plain = not (call.details.tail or attributes or call.details.bundles)
         if side is path.target and not is_plain:
             raise Mismatch(f"the attributes of a call to '{call.intrinsic}' are not modelled")
         if call.intrinsic in calls.LIFETIME_MARKERS:
