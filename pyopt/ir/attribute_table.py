@@ -55,6 +55,8 @@ class AttributeRule(NamedTuple):
     moves: bool = True
     # Whether a parameter that has it may be replaced by the constant that is passed for it.
     binds: bool = True
+    # Whether it decides how a value is passed, so that a call must agree with its callee.
+    is_abi: bool = False
     # The value of a string attribute that means the same as its absence.
     default: str = "false"
     is_known: bool = True
@@ -65,6 +67,7 @@ _VALUE: tuple[Place, ...] = ("parameter", "result")
 _PLAIN = AttributeRule()
 _EQUAL = AttributeRule(inline="equal")
 _OF_THE_SYMBOL = AttributeRule(clone="drop")
+_PASSED_POINTER = AttributeRule(_PARAMETER, "pointer", binds=False, is_abi=True)
 _STAYS_WHOLE = AttributeRule(inline="never", clone="refuse")
 
 _KEYWORDS = {
@@ -81,7 +84,7 @@ _KEYWORDS = {
     "alwaysinline inlinehint noinline cold hot minsize optsize optdebug optforfuzzing": _PLAIN,
     "builtin nobuiltin nonlazybind noredzone nocf_check uwtable fn_ret_thunk_extern": _PLAIN,
     "coro_elide_safe nooutline flatten": _PLAIN,
-    "alignstack": AttributeRule(("function", "parameter", "result")),
+    "alignstack": AttributeRule(("function", "parameter", "result"), is_abi=True),
     "jumptable": _OF_THE_SYMBOL,
     "optnone": AttributeRule(clone="refuse"),
     "noimplicitfloat speculative_load_hardening": AttributeRule(inline="either"),
@@ -103,15 +106,16 @@ _KEYWORDS = {
     "returns_twice": AttributeRule(inline="never", merges=False, moves=False),
     "naked presplitcoroutine coro_only_destroy_when_complete hybrid_patchable noipa": _STAYS_WHOLE,
     # How a parameter or result is passed.
-    "zeroext signext": AttributeRule(_VALUE, "integer"),
-    "inreg noext": AttributeRule(_VALUE),
+    "zeroext signext": AttributeRule(_VALUE, "integer", is_abi=True),
+    "inreg noext": AttributeRule(_VALUE, is_abi=True),
+    "byval byref sret nest": _PASSED_POINTER,
+    "swiftself": _PASSED_POINTER._replace(types="any"),
+    "swiftasync": _PASSED_POINTER._replace(types="any", inline="never"),
+    "inalloca swifterror": _PASSED_POINTER._replace(inline="never"),
+    "preallocated": _PASSED_POINTER._replace(places=("function", "parameter"), inline="never"),
+    # What an intrinsic or inline assembly needs of an argument.
     "immarg": AttributeRule(_PARAMETER),
     "elementtype": AttributeRule(_PARAMETER, "pointer"),
-    "byval byref sret nest": AttributeRule(_PARAMETER, "pointer", binds=False),
-    "swiftself": AttributeRule(_PARAMETER, binds=False),
-    "swiftasync": AttributeRule(_PARAMETER, inline="never", binds=False),
-    "inalloca swifterror": AttributeRule(_PARAMETER, "pointer", inline="never", binds=False),
-    "preallocated": AttributeRule(("function", "parameter"), "pointer", "never", binds=False),
     # A value that breaks one of these promises is poison.
     "nonnull": AttributeRule(_VALUE, "pointer"),
     "align": AttributeRule(("function", "parameter", "result"), "pointers"),
@@ -252,6 +256,7 @@ _UNKNOWN = AttributeRule(
     is_known=False,
 )
 KEYWORD_RULES = {name: rule for names, rule in _KEYWORDS.items() for name in names.split()}
+ABI_ATTRIBUTES = frozenset(name for name, rule in KEYWORD_RULES.items() if rule.is_abi)
 _STRING_RULES = {name: rule for names, rule in _STRINGS.items() for name in names.split()}
 _FAMILIES = {name[:-1]: rule for name, rule in _STRING_RULES.items() if name.endswith("*")}
 ARGUMENT_CLASSES = {name: each for names, each in _ARGUMENTS.items() for name in names.split()}

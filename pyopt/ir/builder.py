@@ -474,12 +474,6 @@ def line_zero(scope: MDNode) -> MDNode:
     return MDNode(kind="DILocation", fields={"line": 0, "scope": scope})
 
 
-_ABI_ATTRIBUTES = (
-    *("signext", "zeroext", "inreg", "byval", "byref", "sret", "inalloca", "preallocated"),
-    *("nest", "swiftself", "swiftasync", "swifterror", "alignstack"),
-)
-
-
 def _convention_of(callee: Value, signature: FunctionType | None) -> dict[str, Any]:
     """The details in which a call must agree with its callee."""
     if not isinstance(callee, Function):
@@ -496,7 +490,10 @@ def _abi_only(attributes: AttributeSet) -> AttributeSet:
     """The attributes that a call must repeat for its arguments to be passed correctly."""
     if not attributes._written:
         return attributes
-    kept = (*_ABI_ATTRIBUTES, "align") if "byval" in attributes else _ABI_ATTRIBUTES
+    # Imported here, since a run on a small file may never need the table.
+    from pyopt.ir.attribute_table import ABI_ATTRIBUTES
+
+    kept = ABI_ATTRIBUTES | {"align"} if "byval" in attributes else ABI_ATTRIBUTES
     return AttributeSet(a for a in attributes if a.name in kept and not a.is_string)
 
 

@@ -159,6 +159,13 @@ def split_predecessors(block: Block, predecessors: Iterable[Block], name: str = 
     return middle
 
 
+def split_after_call(call: Instruction) -> Block:
+    """A new block that only the normal return of this call or invoke leads to."""
+    if call.next is None:
+        return split_predecessors(call.successors[0], [call.block])
+    return call.block.split_before(call.next)
+
+
 def why_not_split_edge(source: Block, target: Block) -> str | None:
     """Why no new block can go on the edge from `source` to `target`."""
     return why_not_split_predecessors(target, [source])

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 
 from pyopt.analysis.permissions import forbidding_attribute, spell_attribute
 from pyopt.ir import TOKEN, Block, Builder, Constant, Instruction
-from pyopt.transforms.splitting import keep_allocas_in_entry, split_predecessors
+from pyopt.transforms.splitting import keep_allocas_in_entry, split_after_call
 
 # These describe the targets of an indirect call, or count how often the one call ran.
 _STALE_METADATA = ("callees", "callee_type", "prof")
@@ -45,7 +45,7 @@ def version_call(call: Instruction, index: int, constants: Sequence[Constant]) -
     for kind in _STALE_METADATA:
         call.metadata.pop(kind, None)
     keep_allocas_in_entry(call)
-    join = _block_after(call)
+    join = split_after_call(call)
     incoming: list[tuple[Instruction, Block]] = []
     for constant in constants[:-1]:
         matches, head = builder.icmp("eq", selector, constant), call.block
@@ -63,13 +63,6 @@ def version_call(call: Instruction, index: int, constants: Sequence[Constant]) -
         merged.incoming = [*incoming, (call, call.block)]
         name, call.name = call.name, ""
         merged.name = name
-
-
-def _block_after(call: Instruction) -> Block:
-    """A new block that only this call's normal return leads to."""
-    if call.next is None:
-        return split_predecessors(call.successors[0], [call.block])
-    return call.block.split_before(call.next)
 
 
 def _copy_into(arm: Block, call: Instruction, join: Block) -> Instruction:

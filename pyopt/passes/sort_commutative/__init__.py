@@ -22,11 +22,6 @@ from pyopt.pass_api.definition import function_pass
 from pyopt.passes.sort_commutative.keys import OperandOrder
 
 _OPCODES = [op for op in OPCODES.values() if op.is_commutative or op.form in ("compare", "call")]
-# These tie an argument to its position, or decide how it is passed.
-_POSITIONAL = (
-    *("immarg", "sret", "byval", "byref", "inalloca", "preallocated", "inreg", "nest"),
-    *("signext", "zeroext", "swiftself", "swiftasync", "swifterror", "elementtype"),
-)
 
 
 @function_pass("sort-commutative", optimization=False)
@@ -78,11 +73,16 @@ def _commuting_arguments(call: Instruction) -> int:
         count = 2
     else:
         return 0
+    # Imported here, since a run on a small file may never need the table.
+    from pyopt.ir.attribute_table import ABI_ATTRIBUTES
+
+    # These decide how an argument is passed, or tie it to its position.
+    positional = ABI_ATTRIBUTES | {"immarg", "elementtype"}
     passing = set()
     for index, argument in enumerate(call.arguments[:count]):
         declared = callee.arguments[index : index + 1] if callee else ()
         attributes = chain(call.argument_attributes(index), *(each.attributes for each in declared))
-        passing.add((argument.type, frozenset(a for a in attributes if a.name in _POSITIONAL)))
+        passing.add((argument.type, frozenset(a for a in attributes if a.name in positional)))
     return count if len(passing) == 1 and len(call.arguments) >= count else 0
 
 

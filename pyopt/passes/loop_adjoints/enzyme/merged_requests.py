@@ -26,7 +26,7 @@ from pyopt.passes.loop_adjoints.enzyme.markers import is_run_time_choice
 from pyopt.passes.loop_adjoints.enzyme.requests import is_request
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.local import erase_if_dead
-from pyopt.transforms.splitting import split_predecessors
+from pyopt.transforms.splitting import split_after_call
 
 # Each split may reveal another choice. Beyond this many, the request is refused as it stands.
 _MOST_SPLITS = 64
@@ -67,11 +67,7 @@ def _split(call: Instruction, choice: Instruction) -> list[Instruction]:
         selector = Builder(call).zext(merge.operand(0), I32)
         alternatives = [2, 1]
     head, function = call.block, call.function
-    if call.opcode == "invoke":
-        after = split_predecessors(call.successors[0], [head])
-    else:
-        assert call.next is not None
-        after = head.split_before(call.next)
+    after = split_after_call(call)
     original = head.split_before(call)
     blocks = [function.add_block(before=after) for _ in alternatives]
     head.terminator.erase()

@@ -38,7 +38,7 @@ from pyopt.passes.loop_adjoints.program import Goal, Program
 from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
-from pyopt.transforms.splitting import split_predecessors
+from pyopt.transforms.splitting import split_after_call
 
 _VTABLE, _TYPE_INFO = "_ZTV", "_ZTI"
 # Without virtual bases, the methods in a vtable follow an offset and the type's information.
@@ -197,11 +197,7 @@ def _is_passed(function: Value, call: Instruction) -> bool:
 def _call_directly_if(call: Instruction, target: Function) -> None:
     """Give `call` a direct counterpart, for when its pointer is `target`."""
     function, head = call.function, call.block
-    if call.opcode == "invoke":
-        after = split_predecessors(call.successors[0], [head])
-    else:
-        assert call.next is not None
-        after = head.split_before(call.next)
+    after = split_after_call(call)
     indirect = head.split_before(call)
     direct = function.add_block(after=head)
     head.terminator.erase()
