@@ -70,12 +70,20 @@ def _copy_into(arm: Block, call: Instruction, join: Block) -> Instruction:
     copy = call.copy()
     copy.name = ""
     builder.insert(copy)
+    connect_copy(builder, call, join)
+    return copy
+
+
+def connect_copy(builder: Builder, call: Instruction, join: Block) -> None:
+    """Lead on from the builder's block, which ends in a copy of `call`, as the original does.
+
+    A call gets a branch to `join`. An invoke has its edges, but its landing pad needs phi values.
+    """
     if call.opcode == "invoke":
         for phi in call.successors[1].phis:
-            phi.add_incoming(phi.incoming_value(call.block), arm)
+            phi.add_incoming(phi.incoming_value(call.block), builder.block)
     else:
         builder.br(join)
-    return copy
 
 
 def _builder_at_end(block: Block, call: Instruction) -> Builder:

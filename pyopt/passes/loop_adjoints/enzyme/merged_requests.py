@@ -27,6 +27,7 @@ from pyopt.passes.loop_adjoints.enzyme.requests import is_request
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.transforms.local import erase_if_dead
 from pyopt.transforms.splitting import split_after_call
+from pyopt.transforms.versioning import connect_copy
 
 # Each split may reveal another choice. Beyond this many, the request is refused as it stands.
 _MOST_SPLITS = 64
@@ -111,11 +112,7 @@ def _copy_for(
         elif sibling is operand and (isinstance(chosen, Constant) or merge.opcode == "select"):
             operands[index] = chosen
     copy = builder.insert(call.copy(operands))
-    if call.opcode == "invoke":
-        for phi in call.successors[1].phis:
-            phi.add_incoming(phi.incoming_value(call.block), block)
-    else:
-        builder.br(after)
+    connect_copy(builder, call, after)
     return copy
 
 

@@ -39,6 +39,7 @@ from pyopt.passes.loop_adjoints.rules.library import Role
 from pyopt.passes.loop_adjoints.type_analysis.byte_layout import ByteLayout
 from pyopt.passes.loop_adjoints.type_analysis.type_inference import TypeInference
 from pyopt.transforms.splitting import split_after_call
+from pyopt.transforms.versioning import connect_copy
 
 _VTABLE, _TYPE_INFO = "_ZTV", "_ZTI"
 # Without virtual bases, the methods in a vtable follow an offset and the type's information.
@@ -205,11 +206,7 @@ def _call_directly_if(call: Instruction, target: Function) -> None:
     builder.cond_br(builder.icmp("eq", call.callee, target), direct, indirect)
     direct_call = Builder(direct).insert(call.copy())
     direct_call.callee = target
-    if call.opcode == "invoke":
-        for phi in call.successors[1].phis:
-            phi.add_incoming(phi.incoming_value(indirect), direct)
-    else:
-        Builder(direct).br(after)
+    connect_copy(Builder(direct), call, after)
     if call.is_used:
         phi = Builder(after.instructions[0]).phi(call.type)
         call.replace_all_uses_with(phi)
