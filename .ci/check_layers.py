@@ -14,6 +14,7 @@ from pathlib import Path
 # A layer may import itself and those after it.
 LAYERS = [
     "cli",
+    "api",
     "pipeline",
     "llvm",
     "passes",
@@ -25,6 +26,7 @@ LAYERS = [
     "verify",
     "analysis",
     "ir",
+    "display",
     "diagnostics",
 ]
 # The prover has its own semantics, so that a mistake in the optimizer's cannot prove itself. Of the

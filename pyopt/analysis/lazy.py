@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 
 from pyopt.diagnostics import did_you_mean
 
@@ -20,6 +19,8 @@ def export_lazily(package: str) -> tuple[Callable[[str], object], Callable[[], l
         return list(import_module(f"{package}.public").__all__)
 
     def look_up(name: str) -> object:
+        from importlib.util import find_spec
+
         if name == "__all__":
             return public_names()
         # `from package import submodule` asks for the attribute before it imports the submodule.

@@ -10,12 +10,9 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
-from pyopt.ir.guards import lift_guards
-
 
 def run() -> NoReturn:
-    lift_guards()
-    run_command(main)
+    run_command(_unguarded_main)
 
 
 def run_command(command: Callable[[list[str]], int]) -> NoReturn:
@@ -54,6 +51,13 @@ def _end_by_signal(interruption: KeyboardInterrupt) -> NoReturn:
     signal.raise_signal(number)
     # The signal is blocked, so give the status that a shell would report for it.
     sys.exit(128 + number)
+
+
+def _unguarded_main(arguments: list[str]) -> int:
+    from pyopt.ir.guards import lift_guards
+
+    lift_guards()
+    return main(arguments)
 
 
 def main(arguments: list[str]) -> int:

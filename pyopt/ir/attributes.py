@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pyopt.diagnostics import IRError, shorten
-from pyopt.ir.display import Printable
+from pyopt.display import Printable
 from pyopt.ir.types import Type
 
 

@@ -10,7 +10,6 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from pyopt.diagnostics import IRError, shorten
-from pyopt.ir import floats
 from pyopt.ir.checks import expect
 from pyopt.ir.details import NO_DETAILS, Details
 from pyopt.ir.guards import Guarded
@@ -167,6 +166,8 @@ class ConstantFloat(Constant):
 
     def __new__(cls, type: Type, value: float) -> Self:
         """`value` rounded to the nearest number of `type`. For exact bits, see `from_bits`."""
+        from pyopt.ir import floats
+
         if not isinstance(type, FloatType):
             raise IRError(f"cannot make a constant of type '{shorten(type)}' from a Python float")
         if isinstance(value, int):
@@ -181,6 +182,8 @@ class ConstantFloat(Constant):
     @property
     def value(self) -> float:
         """The exact value, for `double` and narrower types."""
+        from pyopt.ir import floats
+
         if self.type.width > 64:
             raise IRError(f"'{self.type}' does not fit a Python float; use bits")
         return floats.bits_to_double(floats.widen(self.bits, self.type))

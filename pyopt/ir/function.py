@@ -12,8 +12,7 @@ from pyopt.ir.block import Block, _leave_function, erase_blocks
 from pyopt.ir.constants import Constant
 from pyopt.ir.details import Detail, attributes_at, with_attributes_at
 from pyopt.ir.globals import GlobalValue
-from pyopt.ir.instructions import Instruction
-from pyopt.ir.intrinsics import intrinsic_name
+from pyopt.ir.instructions import Instruction, intrinsic_name
 from pyopt.ir.locals import NO_OPERANDS, Local
 from pyopt.ir.metadata import MDNode, source_location
 from pyopt.ir.opcodes import Opcode

@@ -6,6 +6,8 @@ operands, its destinations, and then the callee. A phi's operands are its values
 
 from __future__ import annotations
 
+import functools
+import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +17,6 @@ from pyopt.ir.checks import expect
 from pyopt.ir.constants import ConstantInt
 from pyopt.ir.details import NO_DETAILS, Detail, Details, attributes_at, with_attributes_at
 from pyopt.ir.guards import Guarded
-from pyopt.ir.intrinsics import intrinsic_name
 from pyopt.ir.locals import Local, derived_statement
 from pyopt.ir.metadata import AttachmentList, Attachments, MDNode, source_location
 from pyopt.ir.opcodes import OPCODES, Opcode, swapped_predicate
@@ -490,3 +491,14 @@ class Instruction(Local):
         block = self.parent
         if block is not None and block.parent is not None:
             block.parent._touch_body()
+
+
+@functools.lru_cache(maxsize=50_000)
+def intrinsic_name(name: str | int | None) -> str:
+    """A function's name without type suffixes if it is an intrinsic's, and otherwise empty."""
+    if not isinstance(name, str) or not name.startswith("llvm."):
+        return ""
+    suffix = r"\.(?:(?:nx)?v\d+|a\d+)*(?:i\d+|b?f\d+|ppcf128|p\d+|s_|sl_|isVoid)(?![a-z]+(?:\.|$))"
+    typed_pointer = r"\.(?:v\d+)?p\d+[a-z]"
+    found = re.search(f"{suffix}|{typed_pointer}", name)
+    return name[: found.start()] if found else name

@@ -8,7 +8,6 @@ is not inlined or cloned.
 from __future__ import annotations
 
 import functools
-import re
 from typing import NamedTuple
 
 from pyopt.ir.intrinsic_table import ROWS, Trait
@@ -72,14 +71,3 @@ MEM_SETS = having("sets memory")
 MEM_INTRINSICS = MEM_TRANSFERS | MEM_SETS
 COMMUTATIVE_INTRINSICS = having("commutative")
 ASSUME_LIKE = having("assume-like")
-
-
-@functools.lru_cache(maxsize=50_000)
-def intrinsic_name(name: str | int | None) -> str:
-    """A function's name without type suffixes if it is an intrinsic's, and otherwise empty."""
-    if not isinstance(name, str) or not name.startswith("llvm."):
-        return ""
-    suffix = r"\.(?:(?:nx)?v\d+|a\d+)*(?:i\d+|b?f\d+|ppcf128|p\d+|s_|sl_|isVoid)(?![a-z]+(?:\.|$))"
-    typed_pointer = r"\.(?:v\d+)?p\d+[a-z]"
-    found = re.search(f"{suffix}|{typed_pointer}", name)
-    return name[: found.start()] if found else name

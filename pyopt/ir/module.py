@@ -7,11 +7,11 @@ from types import MappingProxyType
 from typing import Any, Protocol, TypeVar
 
 from pyopt.diagnostics import Diagnostic, IRError, Location, shorten
+from pyopt.display import Printable
 from pyopt.ir.attributes import AttributeGroup
 from pyopt.ir.checks import expect
 from pyopt.ir.constants import Constant
 from pyopt.ir.details import Detail, ModuleDetails
-from pyopt.ir.display import Printable
 from pyopt.ir.function import Function
 from pyopt.ir.globals import Comdat, GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
 from pyopt.ir.layout_string import parse_layout_string, target_rules

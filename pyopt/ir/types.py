@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, ClassVar, Self
 
 from pyopt.diagnostics import IRError
+from pyopt.display import Printable
 from pyopt.ir.checks import expect
-from pyopt.ir.display import Printable
 
 MAX_INTEGER_WIDTH = 1 << 23
 

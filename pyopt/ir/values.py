@@ -14,8 +14,8 @@ from collections.abc import Iterable, Reversible
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex
 
 from pyopt.diagnostics import IRError
+from pyopt.display import Printable
 from pyopt.ir.checks import expect
-from pyopt.ir.display import Printable
 from pyopt.ir.guards import Guarded
 from pyopt.ir.types import Type
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from types import FunctionType
-from typing import Literal, NamedTuple, TypeVar
+from typing import Literal, TypeVar
 
 from pyopt.pass_api.names import ALIASES, BUILT_IN
 
@@ -13,23 +13,22 @@ Run = TypeVar("Run", bound=Callable[..., object])
 Level = Literal["module", "function"]
 
 
-class Pass(NamedTuple):
+class Pass:
     """A pass as its decorator has defined it."""
 
-    name: str
-    level: Level
-    # Takes the module or function, then the pass's options by keyword.
-    run: Callable[..., object]
-    # An optimization leaves `optnone` functions alone; a lowering or a lint does not.
-    is_optimization: bool
+    def __init__(
+        self, name: str, level: Level, run: Callable[..., object], is_optimization: bool
+    ) -> None:
+        self.name, self.level = name, level
+        # Takes the module or function, then the pass's options by keyword.
+        self.run = run
+        # An optimization leaves `optnone` functions alone; a lowering or a lint does not.
+        self.is_optimization = is_optimization
+        self.is_built_in = name in BUILT_IN
 
     @property
     def help(self) -> str:
         return (self.run.__doc__ or "").strip()
-
-    @property
-    def is_built_in(self) -> bool:
-        return self.name in BUILT_IN
 
 
 DEFINED: dict[str, Pass] = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from pyopt.diagnostics import Diagnostic
 from pyopt.ir import Function, Module
@@ -15,15 +15,21 @@ if TYPE_CHECKING:
 Unit = Module | Function
 
 
-class Remark(NamedTuple):
+class Remark:
     """A remark, with its kind ("passed", "missed" or "analysis") and where it came from."""
 
-    diagnostic: Diagnostic
-    kind: str
-    pass_name: str
-    function: Function | None
-    # LLVM has a word for each sort of remark, such as "Hoisted".
-    name: str = "Remark"
+    def __init__(
+        self,
+        diagnostic: Diagnostic,
+        kind: str,
+        pass_name: str,
+        function: Function | None,
+        name: str = "Remark",
+    ) -> None:
+        self.diagnostic, self.kind = diagnostic, kind
+        self.pass_name, self.function = pass_name, function
+        # LLVM has a word for each sort of remark, such as "Hoisted".
+        self.name = name
 
 
 class Observer:

@@ -3,27 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple, TypeGuard
+from typing import TypeGuard
 
 from pyopt.llvm.nesting import LLVMStep, spell_steps
 from pyopt.pass_api.definition import Pass
 
 
-class OwnStep(NamedTuple):
+class OwnStep:
     """A pass that runs in this process, built in or from a plugin, with its options."""
 
-    definition: Pass
-    options: dict[str, object]
-    text: str
-
-    @property
-    def name(self) -> str:
-        return self.definition.name
-
-    @property
-    def is_local(self) -> bool:
-        """Whether this looks at one function at a time."""
-        return self.definition.level != "module"
+    def __init__(self, definition: Pass, options: dict[str, object], text: str) -> None:
+        self.definition, self.options, self.text = definition, options, text
+        self.name = definition.name
+        # Whether it looks at one function at a time.
+        self.is_local = definition.level != "module"
 
 
 Step = OwnStep | LLVMStep

@@ -2,10 +2,10 @@
 
 import codecs
 import re
-from typing import NamedTuple
 
 from pyopt.diagnostics import Location, PyoptError
 from pyopt.ir.module import Module
+from pyopt.text.printer.module import print_module
 from pyopt.text.reader.module import read_module
 
 MAX_FILE_SIZE = 1 << 30
@@ -36,11 +36,11 @@ _OTHER_KINDS = (
 )
 
 
-class Encoding(NamedTuple):
+class Encoding:
     """How a file was saved, so that it can be saved the same way again."""
 
-    mark: bytes = b""
-    codec: str = "utf-8"
+    def __init__(self, mark: bytes = b"", codec: str = "utf-8") -> None:
+        self.mark, self.codec = mark, codec
 
     def encode(self, text: str) -> bytes:
         return self.mark + text.encode(self.codec, "surrogateescape")
@@ -73,3 +73,12 @@ def read_text(text: str, name: str, first_line: int = 1) -> Module:
                 message = f"this seems to be {kind}, not LLVM IR; {advice}"
                 raise PyoptError(message, error.diagnostic.location) from None
         raise
+
+
+def to_text(module: Module, *, preserve: bool = False, reprint: bool = False) -> str:
+    """The module's text: as `str(module)`, or as `-preserve-text` or `-reprint` give it."""
+    if preserve and not reprint:
+        from pyopt.text.preserve.module import print_preserving
+
+        return print_preserving(module)
+    return print_module(module, reprint)

@@ -70,6 +70,7 @@ def read_label(token: str) -> str | int:
     return read_integer(token[:-1]) if token[:-1].isdigit() else token[:-1]
 
 
+@functools.lru_cache(maxsize=10_000)
 def spell_name(name: str | int) -> str:
     """A name or number without its sigil."""
     if isinstance(name, int):

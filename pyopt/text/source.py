@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
 from collections.abc import Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
-from pyopt.text.producers import with_version_note
 from pyopt.text.syntax.parser import ParseError, blank_comments, scan, statement_spans
 
 if TYPE_CHECKING:
@@ -120,6 +118,8 @@ class Source:
         return self.locate(statements[0]) if statements else None
 
     def with_version_note(self, error: Diagnostic) -> Diagnostic:
+        from pyopt.text.producers import with_version_note
+
         return with_version_note(error, self.text)
 
     def error(self, error: ReadError, statement: int) -> PyoptError:
@@ -128,6 +128,8 @@ class Source:
         return PyoptError(error.message, self.locate(at, error.token))
 
     def location_at(self, offset: int) -> Location:
+        from bisect import bisect_right
+
         starts = self._line_starts
         line = bisect_right(starts, offset)
         end = starts[line] if line < len(starts) else len(self.text)

@@ -37,7 +37,6 @@ from pyopt.ir.types import (
     VectorType,
 )
 from pyopt.verify.errors import Rule, invalid, placed, require
-from pyopt.verify.exceptions import rule_for
 from pyopt.verify.queries import (
     has_size,
     holds_amx,
@@ -118,6 +117,8 @@ class InstructionChecker:
 
             rules.append(check_swifterror_slot)
         if opcode.is_pad or opcode in _UNWINDING:
+            from pyopt.verify.exceptions import rule_for
+
             rules.append(rule_for(opcode))
         is_trusted = instruction._origin is not None and verifier.trusts_attachments
         for kind, _ in instruction._attachments:

@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pyopt.cli.driver.files import STDIN_NAME, read_input
 from pyopt.cli.driver.module_runs import ModuleRuns
@@ -26,15 +26,17 @@ if TYPE_CHECKING:
     from pyopt.cli.observers.measurements import Measurements
 
 
-class Outcome(NamedTuple):
+class Outcome:
     """What came of one input file."""
 
-    failed: bool
-    # Under -diff, what is to go to stdout.
-    diff: bytes
-    # The paths of the files that passes asked for, if those were written.
-    written: list[str]
-    measurements: Measurements | None
+    def __init__(
+        self, failed: bool, diff: bytes, written: list[str], measurements: Measurements | None
+    ) -> None:
+        self.failed, self.measurements = failed, measurements
+        # Under -diff, what is to go to stdout.
+        self.diff = diff
+        # The paths of the files that passes asked for, if those were written.
+        self.written = written
 
 
 class Job:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import pyopt
 from pyopt.cli.observers.watching import recorders, watchers
 from pyopt.cli.output.reporter import Reporter
 from pyopt.diagnostics import Location, PyoptError
@@ -14,7 +13,7 @@ from pyopt.pipeline.blame import InvalidIR
 from pyopt.pipeline.observer import Observer
 from pyopt.pipeline.runner import Runner
 from pyopt.pipeline.steps import OwnStep, Pipeline, steps_of
-from pyopt.text.files import read_text
+from pyopt.text.files import read_text, to_text
 from pyopt.verify import verify_module
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ class ModuleRuns:
                 return source
             self._require_same_source(module, source)
         try:
-            text = pyopt.to_text(module, preserve=settings.preserves_text, reprint=settings.reprint)
+            text = to_text(module, preserve=settings.preserves_text, reprint=settings.reprint)
         except (AssertionError, AttributeError, LookupError, TypeError) as error:
             if not (plugins := self._plugin_passes()):
                 raise

@@ -13,14 +13,13 @@ from functools import cache, cmp_to_key
 from itertools import chain
 from typing import Literal
 
-from pyopt.analysis.cfg import control_flow
-from pyopt.ir import Function, FunctionType, Instruction
-from pyopt.ir.intrinsics import COMMUTATIVE_INTRINSICS
+from pyopt.ir import Constant, Function, FunctionType, Instruction
 from pyopt.ir.opcodes import OPCODES
 from pyopt.pass_api import report
 from pyopt.pass_api.definition import function_pass
 from pyopt.passes.sort_commutative.keys import OperandOrder
 
+# The tables and the graph are imported where they are needed, since a small file may need none.
 _OPCODES = [op for op in OPCODES.values() if op.is_commutative or op.form in ("compare", "call")]
 
 
@@ -31,14 +30,15 @@ def sort_commutative(function: Function, *, ties: Literal["keep", "position"] = 
     With ties=position, operands with equal keys are ordered too, so a+b and b+a become the same.
     """
     candidates = [
-        instruction
-        for instruction in function.find(*_OPCODES)
-        if not instruction.opcode.is_call
-        or (_starts_alike(instruction.function_type) and _commuting_arguments(instruction) > 1)
+        each
+        for each in function.find(*_OPCODES)
+        if (_may_commute(each) if each.opcode.is_call else not _ends_in_its_constant(each))
     ]
     if not candidates:
         return
     if len(function.blocks) > 1:
+        from pyopt.analysis.cfg import control_flow
+
         # Operands are final before their users are looked at, so one sweep is enough.
         blocks = control_flow(function).reverse_postorder
         rank = dict(zip(blocks, range(len(blocks)), strict=True))
@@ -55,11 +55,28 @@ def sort_commutative(function: Function, *, ties: Literal["keep", "position"] = 
     report.count("instructions reordered", changed)
 
 
+def _ends_in_its_constant(operation: Instruction) -> bool:
+    """Most operations are like `add %x, 1`, which is in order whatever `%x` is."""
+    first, second = operation.operands
+    return isinstance(second, Constant) and not isinstance(first, Constant)
+
+
+def _may_commute(call: Instruction) -> bool:
+    return _starts_alike(call.details.source_type) and _commuting_arguments(call) > 1
+
+
 @cache
 def _starts_alike(signature: FunctionType) -> bool:
     """Whether a call's first two arguments may have one type. Most are ruled out here."""
     first_two = signature.parameters[:2]
     return signature.is_vararg if len(first_two) < 2 else first_two[0] is first_two[1]
+
+
+@cache
+def _is_commutative_intrinsic(name: str) -> bool:
+    from pyopt.ir.intrinsics import COMMUTATIVE_INTRINSICS
+
+    return name in COMMUTATIVE_INTRINSICS
 
 
 def _commuting_arguments(call: Instruction) -> int:
@@ -69,11 +86,10 @@ def _commuting_arguments(call: Instruction) -> int:
         callee is not None and callee.attributes.get_string("commutative") is not None
     ):
         count = len(call.arguments)
-    elif callee is not None and callee.intrinsic in COMMUTATIVE_INTRINSICS:
+    elif callee is not None and _is_commutative_intrinsic(callee.intrinsic):
         count = 2
     else:
         return 0
-    # Imported here, since a run on a small file may never need the table.
     from pyopt.ir.attribute_table import ABI_ATTRIBUTES
 
     # These decide how an argument is passed, or tie it to its position.

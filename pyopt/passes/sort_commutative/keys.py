@@ -7,6 +7,7 @@ twice is listed twice, so a key can be exponentially long, and none is ever buil
 from __future__ import annotations
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pyopt.ir import (
     LABEL,
@@ -20,7 +21,9 @@ from pyopt.ir import (
     Instruction,
     Value,
 )
-from pyopt.passes.sort_commutative.key_index import KeyIndex, KeyNode, Label
+
+if TYPE_CHECKING:
+    from pyopt.passes.sort_commutative.key_index import KeyIndex, KeyNode, Label
 
 _ARGUMENT: Label = (0, "", 0)
 _OPERATION = 1
@@ -89,10 +92,14 @@ class OperandOrder:
 
     @cached_property
     def _index(self) -> KeyIndex:
+        from pyopt.passes.sort_commutative.key_index import KeyIndex
+
         return KeyIndex()
 
     def _node(self, root: Value) -> KeyNode:
         """The interned node of a value's key. Those of its operands are made first."""
+        from pyopt.passes.sort_commutative.key_index import KeyNode
+
         nodes, stack, entered = self._nodes, [root], set()
         while stack:
             value = stack[-1]

@@ -42,7 +42,6 @@ from pyopt.ir.types import (
     VectorType,
 )
 from pyopt.ir.values import Value
-from pyopt.text.float_literals import spell_classic, spell_modern
 from pyopt.text.literals import (
     MAX_LITERAL_LENGTH,
     spell_bytes,
@@ -187,6 +186,8 @@ class ValuePrinter:
         if isinstance(value, Undef | Poison):
             return "undef" if isinstance(value, Undef) else "poison"
         if isinstance(value, ConstantFloat):
+            from pyopt.text.float_literals import spell_classic, spell_modern
+
             is_modern = self.module is not None and self.module._uses_modern_floats
             return (spell_modern if is_modern else spell_classic)(value.bits, value.type)
         if isinstance(value, ConstantByte):

@@ -119,10 +119,7 @@ class BodyReader:
 
             # What instructions and debug records share: operands and attachments.
             value = new(DebugRecord if opcode is None else Instruction)
-            value._details = template.details
-            value._origin = template
-            value._statement = index
-            value._operands = operands = template.operands.copy()
+            operands = template.operands.copy()
             for position, hole, expected in template.holes:
                 operand = scope.get(names[at + hole])
                 if operand is None:
@@ -138,20 +135,20 @@ class BodyReader:
             if template.symbolic:
                 for constant in template.symbolic:
                     constant._add_use(value)
+            attachments: Any = ()
             if template.attachments:
-                reader.statement = index
-                attachments = []
+                reader.statement, attachments = index, []
                 for kind, node in template.attachments:
                     attachments.append(
-                        (kind, nodes[names[at + node]] if isinstance(node, int) else node)
+                        (kind, nodes[names[at + node]] if node.__class__ is int else node)
                     )
-                value._attachments = tuple(attachments)
-            else:
-                value._attachments = ()
-            value._type = type = template.type
+                attachments = tuple(attachments)
 
+            # Python makes a store fast for one class only, so each branch has its own.
             if opcode is None:
-                value.kind, value._users = template.record, _NO_USERS
+                value._details, value._origin, value._statement = template.details, template, index
+                value._operands, value._attachments = operands, attachments
+                value._type, value.kind, value._users = VOID, template.record, _NO_USERS
                 if records is None:
                     records = DebugRecordList()
                 records.append(value)
@@ -159,6 +156,9 @@ class BodyReader:
                 continue
 
             # Link an instruction into its block, and bring its name into scope.
+            value._details, value._origin, value._statement = template.details, template, index
+            value._operands, value._attachments = operands, attachments
+            value._type = type = template.type
             value._opcode = opcode
             value.parent = block
             value.previous = previous

@@ -2,6 +2,7 @@
 
     load i32, ptr _, !tbaa _        is  `load i32, ptr _` with an attachment;
     add i32 _, 5                    is  `add i32 _, _` with a constant for one operand;
+    alloca %B                       is  `alloca %A` with another named type;
     call void _(ptr _, i64 8)       is  a frame and two arguments; see `frames.py`.
 
 A composed template is the same as the one that parsing would give. Whenever that is in doubt,
@@ -15,22 +16,26 @@ import re
 
 from pyopt.ir.attributes import NO_ATTRIBUTES, AttributeSet
 from pyopt.ir.constants import ConstantInt
+from pyopt.ir.type_rules import result_type
 from pyopt.ir.types import I1, FunctionType, Type
+from pyopt.text.printer.values import spell_type
 from pyopt.text.reader.frames import REFUSALS, Parts, has_arguments
 from pyopt.text.reader.shapes import HOLE, Shapes
 from pyopt.text.reader.templates import Template, trimmed
+from pyopt.text.reader.types import TypeReader
 
 _STAND_IN = "\ncall void "
 _USUAL_ATTACHMENTS = re.compile(rf"(?:, ![a-zA-Z_][\w.]* {HOLE})+[ \t]*", re.ASCII)
 # The integers that may be operands. For one that is not, the general shape will fail to parse.
 _INTEGER = re.compile(r" (?<!align )(-?[0-9]{1,19}+)(?=[,)]|$)")
+_NAMED_SOURCE = re.compile(f"  {HOLE} = (?:alloca|getelementptr[a-z ]*) {HOLE},")
 
 
 class Composer:
     """Composes templates from others that it finds in, or adds to, a table."""
 
-    def __init__(self, templates: Shapes[Template]) -> None:
-        self._templates = templates
+    def __init__(self, templates: Shapes[Template], types: TypeReader) -> None:
+        self._templates, self._types = templates, types
         # The shapes in which a local could not stand for each integer.
         self._refused: set[str] = set()
 
@@ -43,6 +48,8 @@ class Composer:
             end = shape.find(", !")
             if end >= 0:
                 return self._with_attachments(shape[:end], shape[end:], names)
+            if template := self._with_source_type(shape, names):
+                return template
             pieces = _INTEGER.split(shape)
             if len(pieces) > 1 and (template := self._with_integers(pieces, names)):
                 return template
@@ -64,6 +71,22 @@ class Composer:
         template.fixed = bare.fixed
         if rest[-1] == HOLE:
             template.parts = bare.spelling_parts()
+        return template
+
+    def _with_source_type(self, shape: str, names: list[str]) -> Template | None:
+        """An alloca or getelementptr that differs from an earlier one only in its named type."""
+        earlier = self._templates.first_of_family(shape)
+        if earlier is None or earlier.fixed != [1] or not _NAMED_SOURCE.match(shape):
+            return None
+        assert earlier.opcode is not None
+        template = earlier.variant(earlier.width)
+        template.fixed = earlier.fixed
+        template.details = earlier.details._replace(source_type=self._types.named_type(names[1]))
+        template.type = result_type(
+            earlier.opcode, earlier.operands, template.details, earlier.type
+        )
+        if names[1] == spell_type(template.details.source_type):
+            template.parts = earlier.spelling_parts()
         return template
 
     def _with_integers(self, pieces: list[str], names: list[str]) -> Template | None:

@@ -45,19 +45,21 @@ class Parts(Generic[T]):
         end = _closing_parenthesis(rest)
         # The hole of the function's name, and how many holes the arguments have.
         self.callee, self._inside = head.count(HOLE), rest.count(HOLE, 0, end)
-        at = self.callee + 1
-        outer = names[:at] + names[at + self._inside :]
+        shift = self.callee
+        outer = names[: shift + 1] + names[shift + 1 + self._inside :]
         self.frame = shapes.template(head + _OPENING + rest[end:], outer)
         self.fixed = list(map(self.frame_hole, self.frame.fixed))
         # Each argument's template, and what to add to its holes to get those of the statement.
         self.arguments: list[tuple[T, int]] = []
-        for text in _arguments(rest[:end]):
-            own = ["@f", *names[at : at + text.count(HOLE)]]
-            argument = shapes.template(f"{stand_in}{_OPENING}{text})", own)
-            self.arguments.append((argument, at - 1))
-            for hole in argument.fixed:
-                self.fixed.append(hole + at - 1)
-            at += argument.width - 1
+        for text in split_list(rest[:end]):
+            alone = f"{stand_in}{_OPENING}{text})"
+            argument = shapes.simple.get(alone)
+            if argument is None:
+                own = names[shift + 1 : shift + 1 + text.count(HOLE)]
+                argument = shapes.template(alone, ["@f", *own])
+                self.fixed += [hole + shift for hole in argument.fixed]
+            self.arguments.append((argument, shift))
+            shift += argument.width - 1
         self.fixed.sort()
 
     def frame_hole(self, hole: int) -> int:
@@ -75,7 +77,7 @@ def _closing_parenthesis(text: str) -> int:
     return end
 
 
-def _arguments(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     """Split at the commas that are outside all brackets."""
     pieces = text.split(", ")
     if not any(map(_brackets_opened, pieces)):

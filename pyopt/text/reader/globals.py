@@ -6,19 +6,24 @@ object is made, and later its constants and metadata are filled in.
 
 from __future__ import annotations
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from pyopt.diagnostics import IRError, shorten
 from pyopt.ir.function import Function
 from pyopt.ir.globals import GlobalAlias, GlobalIFunc, GlobalValue, GlobalVariable
 from pyopt.ir.types import PointerType
 from pyopt.ir.values import Value
-from pyopt.text.literals import defined_name
 from pyopt.text.reader.headers import Attachments, FunctionTemplates, Header
 from pyopt.text.reader.objects import G, NewObjects
 from pyopt.text.reader.shapes import split_names
 from pyopt.text.reader.templates import NEXT
 from pyopt.text.reader.values import ValueReader
 from pyopt.text.source import ReadError
-from pyopt.text.syntax.parser import Statement, Tree
+from pyopt.text.syntax.parser import Tree
+
+if TYPE_CHECKING:
+    from pyopt.text.reader.variables import VariableReader
 
 
 class GlobalReader:
@@ -28,6 +33,8 @@ class GlobalReader:
         self._reader, self._objects = reader, objects
         self._templates = FunctionTemplates(reader)
         self._unfinished: list[tuple[GlobalValue, Header, Attachments, list[str]]] = []
+        # The text of each string or array that its variable's header lacks.
+        self._initializers: dict[GlobalValue, str] = {}
         self._number = 0
 
     def function(self, text: str) -> Function:
@@ -62,9 +69,9 @@ class GlobalReader:
             argument._name = name
         return function
 
-    def variable(self, statement: Statement) -> None:
-        header = Header(self._reader, statement, None)
-        keyword = statement.tokens[header.words[1]]
+    def variable(self, text: str) -> None:
+        name, header, initializer = self._variables.header(text)
+        keyword = header.tokens[header.words[1]]
         kind = {"alias": GlobalAlias, "ifunc": GlobalIFunc}.get(keyword, GlobalVariable)
         type = header.type
         if kind is GlobalVariable:
@@ -74,10 +81,19 @@ class GlobalReader:
                     "a global has an initializer unless it is 'external' or 'extern_weak'"
                 )
         else:
+            self._reader.tokens = header.tokens
             type = self._aliasee_type(header.constant_trees[0])
         blank = kind(header.value_type, type)
-        value = self._register(blank, header, defined_name(statement.tokens[0]))
+        value = self._register(blank, header, name)
         self._unfinished.append((value, header, header.attachments, []))
+        if initializer:
+            self._initializers[value] = initializer
+
+    @cached_property
+    def _variables(self) -> VariableReader:
+        from pyopt.text.reader.variables import VariableReader
+
+        return VariableReader(self._reader)
 
     def _aliasee_type(self, tree: Tree) -> PointerType:
         if tree[0] == "expression":
@@ -122,16 +138,20 @@ class GlobalReader:
         for value, header, attachments, names in self._unfinished:
             assert value._statement is not None
             reader.statement, reader.tokens = value._statement, header.tokens
-            if header.constants is None:
-                header.constants = [self._constant(header, t) for t in header.constant_trees]
-            value._operands = header.constants.copy()
-            for constant in header.constants:
-                constant._add_use(value)
             if attachments:
                 value._attachments = tuple(
                     (kind, reader.nodes[names[n]] if isinstance(n, int) else reader.node(n))
                     for kind, n in attachments
                 )
+            if value in self._initializers:
+                text = self._initializers[value]
+                value._operands = [self._variables.initializer(header.value_type, text)]
+            else:
+                if header.constants is None:
+                    header.constants = [self._constant(header, t) for t in header.constant_trees]
+                value._operands = header.constants.copy()
+            for constant in value._operands:
+                constant._add_use(value)
         self._unfinished.clear()
 
     def _constant(self, header: Header, tree: Tree) -> Value:

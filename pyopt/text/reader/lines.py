@@ -42,7 +42,7 @@ class LineReader:
     def __init__(self, reader: ValueReader) -> None:
         self._reader, self._source = reader, reader.source
         self._templates = Shapes(self._make_template, reader.source.is_split_by_grammar)
-        self._composer = Composer(self._templates)
+        self._composer = Composer(self._templates, reader)
         self._continues = _Continuations()
         # Most lines need only be looked up here.
         self.known = self._templates.simple

@@ -24,7 +24,6 @@ from pyopt.text.literals import (
     read_name,
     read_string,
 )
-from pyopt.text.producers import with_version_note
 from pyopt.text.reader.bodies import BodyReader
 from pyopt.text.reader.globals import GlobalReader
 from pyopt.text.reader.objects import NewObjects
@@ -65,6 +64,8 @@ def read_module(
                 pass
         return _ModuleReader(Source(text, name, first_line, by_grammar=True), objects).read()
     except PyoptError as error:
+        from pyopt.text.producers import with_version_note
+
         error.diagnostic = with_version_note(error.diagnostic, text)
         raise
     finally:
@@ -86,8 +87,8 @@ class _ModuleReader:
         self.module._source = source
         self.values = ValueReader(self.module, source)
         self.node_definitions: list[int] = []
-        # The globals in file order. A function has None, since its header is parsed by shape.
-        self.globals: list[tuple[int, Statement | None]] = []
+        # The statements of the globals, in file order.
+        self.globals: list[int] = []
         self.body_ends: dict[int, int] = {}
         self.by_kind: dict[str, list[tuple[int, Statement]]] = {}
 
@@ -106,7 +107,10 @@ class _ModuleReader:
         self._module_details()
         self._types()
         self._attribute_groups()
-        values.nodes.check(self.node_definitions)
+        if self.node_definitions:
+            from pyopt.text.reader.metadata_checks import NodeChecker
+
+            NodeChecker(source, values.nodes).check(self.node_definitions)
         definitions = self._globals()
         for number in values.nodes.with_constants:
             values.nodes.node(number)._built()
@@ -142,10 +146,12 @@ class _ModuleReader:
                 self.node_definitions += range(index, end)
                 index = end - 1
             elif text.startswith(("define", "declare")) and text[-1] != ":":
-                self.globals.append((index, None))
+                self.globals.append(index)
                 if text.startswith("define"):
                     start, index = index, self._closing_brace(index)
                     self.body_ends[start] = index
+            elif text.startswith("@"):
+                self.globals.append(index)
             elif text.endswith(_USUAL_COMDAT) and _is_comdat_name(text[: -len(_USUAL_COMDAT)]):
                 self._comdat(text[: -len(_USUAL_COMDAT)], "any")
             elif text:
@@ -166,8 +172,8 @@ class _ModuleReader:
     def _sort_parsed(self, index: int, statement: Statement) -> None:
         tokens, tree = statement
         if tree[0] in ("variable", "indirect_symbol"):
-            self.globals.append((index, statement))
-        elif tree[0] == "comdat_definition":
+            raise NotOneStatement  # What LLVM takes for space comes before the name.
+        if tree[0] == "comdat_definition":
             self._comdat(defined_name(tokens[0]), tokens[tree[2]])
         elif tree[0] in ("instruction", "label", "debug_record", "end", "define", "declare"):
             raise ReadError("expected a top-level entity; this belongs inside a function")
@@ -269,12 +275,12 @@ class _ModuleReader:
 
     def _globals(self) -> list[tuple[Function, int]]:
         reader, definitions = GlobalReader(self.values, self.objects), []
-        for index, statement in self.globals:
-            self.values.statement = index
-            if statement is not None:
-                reader.variable(statement)
+        for index in self.globals:
+            self.values.statement, text = index, self.source.statements[index]
+            if text[0] == "@":
+                reader.variable(text)
                 continue
-            function = reader.function(self.source.statements[index])
+            function = reader.function(text)
             if index in self.body_ends:
                 self.source.body_ends[function] = self.body_ends[index]
                 definitions.append((function, index))

@@ -122,6 +122,11 @@ class Shapes(Generic[T]):
                 templates[fixed_names(own)] = template
         return template
 
+    def first_of_family(self, shape: str) -> T | None:
+        """The first template that was made for a shape with fixed holes, if there is one."""
+        family = self._families.get(shape)
+        return family[0] if family else None
+
     def _first(self, key: str, shape: str, names: list[str], at: int) -> T:
         own = names[at : at + shape.count(HOLE)]
         template = self._make_template(shape, own)

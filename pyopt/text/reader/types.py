@@ -140,7 +140,10 @@ class TypeReader:
             return ByteType(read_integer(token[1:]))
         if kind == "simple_type":
             return FloatType(token) if token in FloatType._FORMATS else SpecialType(token)
-        found = self.named_types.get(read_name(token))
+        return self.named_type(token)
+
+    def named_type(self, token: str) -> Type:
+        found = self.named_types.get(read_name(token)) if token[0] == "%" else None
         if found is None:
             raise IRError(f"use of undefined type '{shorten(token)}'")
         return found

@@ -39,7 +39,6 @@ from pyopt.ir.types import (
     VectorType,
 )
 from pyopt.ir.values import Value
-from pyopt.text.float_literals import read_classic, read_modern
 from pyopt.text.literals import read_bytes, read_name, read_string, spell_name
 from pyopt.text.reader.metadata import NodeTable
 from pyopt.text.reader.shapes import parse_shape, split_names
@@ -65,9 +64,11 @@ class GlobalNames(dict[str, Any]):
         self.globals: dict[str | int, GlobalValue] = {}
 
     def read(self, token: str) -> str | int:
+        first = token[1]
+        if first not in '"0' and "$" not in token:
+            return int(token[1:]) if first.isdigit() else token[1:]
         name = read_name(token)
-        is_plain = token[1] not in '"0' and "$" not in token
-        if not is_plain and token[1:] != spell_name(name):
+        if token[1:] != spell_name(name):
             self._source.has_usual_names = False
         return name
 
@@ -176,6 +177,8 @@ class ValueReader(TypeReader):
         raise IRError(f"the local value '{shorten(tokens[tree[1]])}' cannot be used here")
 
     def _float(self, token: str, type: FloatType) -> ConstantFloat:
+        from pyopt.text.float_literals import read_classic, read_modern
+
         bits = read_classic(token, type)
         if bits is None:
             bits = read_modern(token, type)

@@ -33,7 +33,7 @@ _PUNCTUATION = "|".join(re.escape(text) for text in _fixed if not text[0].isalph
 _MARKED = "|".join(f"(?:{pattern})()" for pattern in _patterns.values())
 _TOKEN = re.compile(rf"(?=[^\s\0])(?:{_MARKED}|{_PUNCTUATION}|[\s\S]+)", re.ASCII)
 _KINDS = [_BAD, *_patterns]
-_COMMENT_OR_STRING = re.compile(rf'"[^"]*+"?|{_COMMENT}|/\*[\s\S]*')
+_COMMENT_OR_STRING = rf'"[^"]*+"?|{_COMMENT}|/\*[\s\S]*'
 _trees: dict[tuple[str, ...], Tree] = {}
 
 
@@ -59,7 +59,7 @@ def blank_comments(text: str) -> str:
     """The text with spaces in place of its comments, so that offsets still hold."""
     if ";" not in text and "/*" not in text:
         return text
-    return _COMMENT_OR_STRING.sub(_blanked, text)
+    return re.sub(_COMMENT_OR_STRING, _blanked, text)
 
 
 def _blanked(match: re.Match[str]) -> str:

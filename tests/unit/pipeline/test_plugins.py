@@ -188,7 +188,7 @@ def test_built_in_passes_are_told_apart(cli, monkeypatch):
             function.entry.terminator.erase()
 
     cli("-passes=dce", "in.ll")
-    monkeypatch.setitem(DEFINED, "dce", DEFINED["dce"]._replace(run=broken))
+    monkeypatch.setattr(DEFINED["dce"], "run", broken)
     done = cli("-passes=sort-commutative,dce", "-opt-bisect-limit=2", "in.ll")
     assert "error: pass 'dce' made invalid IR in function 'f'" in done.err
     assert (done.status, done.err.count("BISECT")) == (1, 6)

@@ -15,6 +15,7 @@ from pyopt.ir import I8, ConstantInt, FunctionType, MDNode
 from pyopt.pass_api.definition import Pass
 from pyopt.pipeline.proving import Prover
 from pyopt.pipeline.runner import Runner
+from pyopt.pipeline.steps import OwnStep
 from pyopt.pipeline.syntax import parse_pipeline
 from pyopt.prove.snapshot import Snapshot
 
@@ -48,7 +49,7 @@ def results_of(edit, level="module"):
         if unit is module or unit.name == "plain":
             edit(module)
 
-    step = parse_pipeline("verify")[0][0]._replace(definition=Pass("edit", level, run, False))
+    step = OwnStep(Pass("edit", level, run, False), {}, "edit")
     Runner([[step]], [Prover(30, results.append)], verify_each=True).run(module)
     return [(r.verdict.status, r.function and r.function.name) for r in results]
 

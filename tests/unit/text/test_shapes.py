@@ -113,6 +113,64 @@ def test_a_part_keeps_its_own_named_type(line):
     assert reprinted(text) == text
 
 
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "[2 x [2 x i8]] [[2 x i8] [i8 1, i8 -2], [2 x i8] zeroinitializer], align 1",
+        "[3 x ptr] [ptr @g, ptr getelementptr (i8, ptr @later, i64 4), ptr @g]",
+        "[2 x { [1 x i8] }] [{ [1 x i8] } { [1 x i8] [i8 2] }, { [1 x i8] } undef]",
+        "{ [2 x i8], i8 } { [2 x i8] [i8 1, i8 2], i8 3 }, align 4",
+        '[9 x i8] c"] [i8 1],", section "] [", align 2',
+        '[2 x [2 x i8]] [[2 x i8] c"],", [2 x i8] c"[,"]',
+        "[2 x i1] [i1 true, i1 false], !some !0",
+        "[0 x i8] []",
+    ],
+)
+def test_variables_put_together_from_parts(variable):
+    text = f"@g = constant {variable}\n@later = constant {variable}\n\n!0 = !{{}}\n"
+    assert not pyopt.parse(text)._source.is_split_by_grammar
+    assert reprinted(text) == reprinted(text, by_grammar=True) == text
+
+
+@pytest.mark.parametrize(
+    ("variable", "message"),
+    [
+        ("[2 x i8] [i8 1]", "has 2 elements, not 1"),
+        ("[2 x i8] [i8 1, i16 1]", "element 1 must have type 'i8'"),
+        ("[2 x i8] [i8 1, null]", "expected a type"),
+        ("[2 x i8] [i8 1, i8 \u0661]", "unexpected character"),
+        ("[1 x [1 x i8]] [[1 x i8] [i8 1] [i8 1]]", "found '['"),
+        ('[2 x i8] c"abc"', "has type '[3 x i8]', not '[2 x i8]'"),
+        ('[1 x i16] c"a"', "a string holds 'i8' or 'b8'"),
+        ("[1 x ptr] [ptr @missing]", "use of undefined value '@missing'"),
+    ],
+)
+def test_a_known_frame_hides_no_mistake(variable, message):
+    assert message in reprinted(f"@ok = global [2 x i8] [i8 1, i8 1]\n@g = global {variable}\n")
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["getelementptr %Pair, ptr %p, i32 0, i32 1", "%One"], "'%One' has no field 1"),
+        (["alloca %Pair, align 4", "%Opaque"], "needs a type with a size"),
+        (["alloca %Pair, align 4", "%Missing"], "use of undefined type '%Missing'"),
+        (["alloca %Pair, align 4", "@Pair"], "expected a type"),
+    ],
+)
+def test_another_named_type_is_checked_anew(lines, message):
+    line, other = lines
+    types = "%Pair = type { i8, i8 }\n%One = type { i8 }\n%Opaque = type opaque\n"
+    text = in_function(f"%x = {line}", f"%y = {line.replace('%Pair', other)}", around=types)
+    assert message in reprinted(text)
+
+
+def test_another_named_type_is_kept_and_spelt_as_usual():
+    types = "%A = type { i8 }\n%B = type { i16 }\n\n"
+    text = in_function("%x = alloca %A, align 4", '%y = alloca %"B", align 4', around=types)
+    assert str(pyopt.parse(text)) == reprinted(text) == text.replace('"', "")
+
+
 def test_a_constant_argument_knows_its_call():
     module = pyopt.parse(
         in_function("call void @f(i32 %a, ptr getelementptr (i8, ptr @f, i1 true))")
