@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from pyopt.cli.driver.job import Job
 from pyopt.cli.flags import Settings, split_names
-from pyopt.cli.remark_patterns import compile_pattern
 from pyopt.diagnostics import Diagnostic, Location, PyoptError, did_you_mean, shorten
 from pyopt.pass_api.names import ALIASES
 
@@ -35,6 +34,8 @@ def check_flags(settings: Settings) -> None:
         if path == "":
             raise PyoptError(f"{flag} needs a file name")
     for pattern in filter(None, (*settings.remark_patterns.values(), settings.pass_remarks_filter)):
+        from pyopt.cli.remark_patterns import compile_pattern
+
         compile_pattern(pattern)
 
 

@@ -12,7 +12,6 @@ from pyopt.ir import Function, Module
 from pyopt.llvm.nesting import LLVMStep
 from pyopt.llvm.options import DEFAULT_OPTIONS, LLVMOptions
 from pyopt.pass_api import report
-from pyopt.pass_api.places import noted_place
 from pyopt.pipeline.blame import Blame, InvalidIR, blame_alone
 from pyopt.pipeline.call_locations import CallLocator
 from pyopt.pipeline.listener import Listener
@@ -228,6 +227,8 @@ def _is_in_module_of(function: Function, unit: Unit) -> bool:
 
 
 def _fail(step: OwnStep, unit: Unit, error: BaseException) -> NoReturn:
+    from pyopt.pass_api.places import noted_place
+
     location = unit.location if isinstance(unit, Function) else Location(unit.name)
     location = noted_place(error) or location
     if isinstance(error, PyoptError):

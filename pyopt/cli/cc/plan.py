@@ -10,7 +10,7 @@ import sys
 from pathlib import PurePath
 from typing import NamedTuple
 
-from pyopt.cli.output.rendering import uses_colour
+from pyopt.cli.output.reporter import uses_colour
 
 _WORD = r'"((?:[^"\\]|\\.)*)"'
 _COMMAND = re.compile(rf"^(?: {_WORD})+$", re.MULTILINE | re.DOTALL)

@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING
 from pyopt.cli.driver.files import STDIN_NAME, read_input
 from pyopt.cli.driver.module_runs import ModuleRuns
 from pyopt.cli.flags import Settings
-from pyopt.cli.output.rendering import uses_colour
-from pyopt.cli.output.reporter import Reporter
+from pyopt.cli.output.reporter import Reporter, uses_colour
 from pyopt.diagnostics import Location, PyoptError
 from pyopt.llvm.bitcode import decode_input, is_bitcode
 from pyopt.llvm.nesting import LLVMStep

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
-from typing import TextIO
 
 from pyopt.diagnostics import Diagnostic, Location
 
@@ -17,12 +15,6 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 _NAME_STYLES = {"%": "cyan", "@": "yellow"}
 # The most characters of a source line that a diagnostic quotes.
 _WINDOW = 160
-
-
-def uses_colour(stream: TextIO | None) -> bool:
-    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
-        return False
-    return stream is not None and stream.isatty()
 
 
 def paint(pieces: Iterable[Styled], colour: bool) -> str:

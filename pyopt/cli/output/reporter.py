@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from pyopt.cli.flags import Settings
-from pyopt.cli.output.rendering import highlight, render, uses_colour
-from pyopt.cli.remark_patterns import compile_pattern
 from pyopt.diagnostics import Diagnostic, Location, PyoptError
 from pyopt.pipeline.observer import Observer
 
@@ -38,6 +37,8 @@ class Reporter(Observer):
         if diagnostic.severity == "error":
             self.errors.append(diagnostic)
             self.failed = True
+        from pyopt.cli.output.rendering import render
+
         self.write(render(diagnostic, self.colour))
 
     def wants_any_remarks(self) -> bool:
@@ -48,9 +49,13 @@ class Reporter(Observer):
         patterns = self.settings.remark_patterns
         if not patterns:
             return self.wants_any_remarks()
+        from pyopt.cli.remark_patterns import compile_pattern
+
         return kind in patterns and compile_pattern(patterns[kind]).search(pass_name) is not None
 
     def output(self, text: str) -> None:
+        from pyopt.cli.output.rendering import highlight
+
         self.write(highlight(text if text.endswith("\n") else text + "\n", self.colour))
 
     def exception(self, error: Exception, file: str | None = None) -> None:
@@ -71,6 +76,12 @@ class Reporter(Observer):
             import traceback
 
             self.write("".join(traceback.format_exception(fault)))
+
+
+def uses_colour(stream: TextIO | None) -> bool:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return False
+    return stream is not None and stream.isatty()
 
 
 def stderr_reporter(settings: Settings) -> Reporter:

@@ -10,15 +10,12 @@ right under another, and learning the version would mean importing it.
 
 import marshal
 import os
-import re
 import sys
 import zlib
 from typing import Any, NamedTuple
 
-# Raise this whenever `build_tables` changes what it makes.
-_FORMAT = 3
-# Stands for any token, in a state that can only reduce by one rule.
-ANY = ""
+# Raise this whenever `from_lark.py` changes what it makes.
+_FORMAT = 4
 _GRAMMAR = os.path.join(os.path.dirname(__file__), "grammar.lark")
 
 # How to reduce by a rule. This is a plain tuple so that `marshal` can store it. Its fields are:
@@ -36,12 +33,17 @@ class Tables(NamedTuple):
 
     # For each state and symbol: the next state, or the complement (~) of a rule to reduce by.
     actions: list[dict[str, int]]
+    # For a state that can only reduce by one rule, that action in place of a row; otherwise 0.
+    forced: list[int]
     start: int
     rules: list[Rule]
     # The terminal of each keyword and punctuation mark.
     fixed: dict[str, str]
-    # The other terminals, in the order to try them.
-    patterns: dict[str, str]
+    # A regular expression for one token. The number of the group that matches last is the token's
+    # place in `terminals`, counted from 1. Bad text is one token with all that follows it.
+    token: str
+    terminals: list[str]
+    comment: str
 
 
 def load_tables() -> Tables:
@@ -51,6 +53,8 @@ def load_tables() -> Tables:
     path = os.path.join(_cache_folder(), f"{name}.{sys.implementation.cache_tag}")
     tables = _read_cache(path)
     if tables is None:
+        from pyopt.text.syntax.from_lark import build_tables
+
         tables = build_tables(grammar.decode())
         _write_cache(path, tables)
     return tables
@@ -91,49 +95,3 @@ def _write_cache(path: str, tables: Tables) -> None:
         except BaseException:
             os.unlink(temporary)
             raise
-
-
-def build_tables(grammar: str) -> Tables:
-    import lark
-    from lark.parsers.lalr_analysis import Shift
-
-    parser: Any = lark.Lark(grammar, parser="lalr", lexer="basic", maybe_placeholders=False)
-    table = parser.parser.parser.parser.parse_table
-    numbers = {rule: number for number, rule in enumerate(parser.rules)}
-    actions = [
-        {
-            sys.intern(str.__str__(symbol)): target if action is Shift else ~numbers[target]
-            for symbol, (action, target) in table.states[state].items()
-        }
-        for state in range(len(table.states))
-    ]
-    # Most states can only reduce by one rule. Listing all their tokens would triple the load time.
-    for state, row in enumerate(actions):
-        action = min(row.values(), default=0)
-        is_forced = action < 0 and action == max(row.values())
-        if is_forced and parser.rules[~action].origin.name != "start":
-            actions[state] = {ANY: action}
-    fixed, patterns = {}, {}
-    for terminal in sorted(parser.terminals, key=lambda terminal: -terminal.priority):
-        name, pattern = sys.intern(str.__str__(terminal.name)), terminal.pattern
-        if pattern.type == "str":
-            fixed[str.__str__(pattern.value)] = name
-        elif re.fullmatch(r"\(\?:[\w|]+\)", pattern.value):
-            fixed.update(dict.fromkeys(pattern.value[3:-1].split("|"), name))
-        else:
-            patterns[name] = str.__str__(pattern.to_regexp())
-    rules = [_describe(rule) for rule in parser.rules]
-    return Tables(actions, table.start_states["start"], rules, fixed, patterns)
-
-
-def _describe(rule: Any) -> Rule:
-    count, keeps_all = len(rule.expansion), rule.options.keep_all_tokens
-    parts = list(enumerate(rule.expansion, -count))
-    kept = tuple(at for at, s in parts if keeps_all or not (s.is_term and s.filter_out))
-    spliced = tuple(at for at, s in parts if not s.is_term and s.name.startswith("_"))
-    made = sys.intern(str.__str__(rule.origin.name))
-    name = "" if made.startswith("_") else sys.intern(str.__str__(rule.alias or made))
-    if len(kept) == 1 and bool(name) != bool(spliced):
-        stands_alone = rule.options.expand1 and not rule.alias
-        return made, "" if stands_alone else name, count, kept[0], ()
-    return made, name, count, kept, spliced

@@ -8,7 +8,7 @@ import lark
 import pytest
 from support import ROOT
 
-from pyopt.text.syntax import parser, tables
+from pyopt.text.syntax import from_lark, parser, tables
 
 REAL = tables.load_tables()
 
@@ -18,7 +18,7 @@ def builds(tmp_path, monkeypatch):
     """One entry for each time that the tables are built, with an empty cache."""
     calls = []
     monkeypatch.setenv("PYOPT_CACHE_DIR", str(tmp_path / "cache"))
-    monkeypatch.setattr(tables, "build_tables", lambda grammar: calls.append(grammar) or REAL)
+    monkeypatch.setattr(from_lark, "build_tables", lambda grammar: calls.append(grammar) or REAL)
     return calls
 
 
