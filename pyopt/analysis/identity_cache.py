@@ -26,10 +26,11 @@ def cached_by_identity(
     @wraps(function)
     def cached(first: First, second: Second) -> Result:
         key = id(first), id(second)
-        if key not in entries:
+        entry = entries.get(key)
+        if entry is None:
             if len(entries) == _MOST_ENTRIES:
                 entries.clear()
-            entries[key] = function(first, second), first, second
-        return entries[key][0]
+            entry = entries[key] = function(first, second), first, second
+        return entry[0]
 
     return cached

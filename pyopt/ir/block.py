@@ -285,6 +285,8 @@ def erase_instructions(instructions: Iterable[Instruction]) -> None:
     They may come in any order. This is much quicker than erasing them one by one.
     """
     doomed = dict.fromkeys(instructions)
+    if not doomed:
+        return
     for instruction in doomed:
         for user in instruction._users:
             if user not in doomed and not user._is_weak:
@@ -307,7 +309,7 @@ def erase_instructions(instructions: Iterable[Instruction]) -> None:
 
 def _drop_operands(instructions: Collection[Instruction]) -> None:
     """Mark instructions as erased. Whatever else still uses one of them gets poison instead."""
-    doomed = set[Value](instructions)
+    doomed: set[Value] = set(instructions)
     for instruction in instructions:
         if not doomed.issuperset(instruction._users):
             instruction.replace_all_uses_with(Poison(instruction.type))

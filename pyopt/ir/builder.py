@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import partialmethod
+from functools import lru_cache, partialmethod
 from typing import Any
 
 from pyopt.diagnostics import IRError
@@ -531,6 +531,8 @@ def _path(indices: int | Iterable[int]) -> Details:
     return Details(indices=(indices,) if isinstance(indices, int) else tuple(indices))
 
 
+# Loads and stores then share their records, as those that were read do.
+@lru_cache(typed=True)
 def _access(align: int | None, volatile: bool, ordering: str) -> Details:
     if ordering and align is None:
         raise IRError("an atomic access needs an alignment")

@@ -141,7 +141,7 @@ class Value(Printable):
         """Make every user, debug records included, use `other` instead."""
         self._check_replacement(other)
         if other is not self:
-            for user in list(dict.fromkeys(self._users)):
+            for user in dict.fromkeys(self._users):
                 user._substitute(self, other)
 
     def _check_replacement(self, other: Value) -> None:
@@ -181,7 +181,7 @@ class Value(Printable):
         return uses
 
     def _release_weak_users(self) -> None:
-        for user in list(dict.fromkeys(self._users)) if self._users else ():
+        for user in dict.fromkeys(self._users):
             if user._is_weak:
                 user._forget(self)
 

@@ -44,7 +44,8 @@ def _check_edits(function: Function) -> UsesToVerify:
     uses: UsesToVerify = []
     usable_everywhere: set[Value] = {*function.arguments, *function.blocks._list()}
     for block in function.blocks._list():
-        instructions, defined_here = block.instructions._list(), set[Value]()
+        instructions = block.instructions._list()
+        defined_here: set[Value] = set()
         if not block.is_terminated:
             where = instructions[-1] if instructions else block
             raise invalid(f"the block {quoted_name(block)} does not end in a terminator", where)

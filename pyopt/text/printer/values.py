@@ -168,9 +168,8 @@ class ValuePrinter:
 
     def value(self, value: Value) -> str:
         if isinstance(value, Local):
-            if value._name.__class__ is int:
-                return f"%{self.numbers.get(value, value._name)}"
-            return "%" + self.name(value)
+            number = self.numbers.get(value, value._name)
+            return f"%{number if number.__class__ is int else self.name(value)}"
         if isinstance(value, ConstantInt):
             if value.type is I1:
                 return "true" if value.value else "false"
