@@ -1,9 +1,8 @@
 """The object model: types, values, instructions, functions and modules."""
 
-from typing import TYPE_CHECKING
-
 from pyopt.ir.attributes import NO_ATTRIBUTES, Attribute, AttributeSet
 from pyopt.ir.block import Block, erase_blocks
+from pyopt.ir.builder import Builder
 from pyopt.ir.constants import (
     FALSE,
     TRUE,
@@ -57,22 +56,6 @@ from pyopt.ir.types import (
     VectorType,
 )
 from pyopt.ir.values import User, Value
-
-if TYPE_CHECKING:
-    from pyopt.ir.builder import Builder
-else:
-
-    def __getattr__(name):
-        """The builder is imported on first use, since many runs build nothing."""
-        if name != "Builder":
-            raise AttributeError(f"module 'pyopt.ir' has no attribute '{name}'")
-        from pyopt.ir.builder import Builder
-
-        return Builder
-
-    def __dir__():
-        return __all__
-
 
 __all__ = [
     "DOUBLE",

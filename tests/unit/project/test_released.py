@@ -54,6 +54,10 @@ def test_released_names_are_exported():
     assert set(NAMES["pyopt.ir"].split()) <= set(pyopt.ir.__all__)
 
 
+def test_the_modules_of_the_object_model_stay_listed():
+    assert {"block", "builder", "constants", "types"} <= set(dir(pyopt.ir))
+
+
 def test_released_flags_are_in_the_help():
     listed = re.findall(r"(?<![\w-])--?([\w-]+)", support.run_pyopt("-help").stdout)
     assert set(FLAGS.split()) <= set(listed)
