@@ -158,7 +158,8 @@ def _short_treatment(shape: bytes) -> int:
         return _BUILD
     if _has_constants(tree) or _DIGITS_MATTER.search(text):
         return _BUILD
-    return _NOTHING if join_tokens(tokens) == text else _REPRINT
+    # The first token is the name with its `=`, and with whatever space is between the two.
+    return _NOTHING if join_tokens(["!0 =", *tokens[1:]]) == text else _REPRINT
 
 
 def _has_constants(tree: Tree) -> bool:

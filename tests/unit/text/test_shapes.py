@@ -248,6 +248,11 @@ def test_a_line_is_not_copied_for_resembling_one_that_was(usual, unusual):
     assert str(pyopt.parse(text)) == reprinted(text) != text
 
 
+@pytest.mark.parametrize("space", ["", "  ", "\t", "\n"])
+def test_a_node_gets_the_usual_space_before_its_equals_sign(space):
+    assert str(pyopt.parse(f"!0{space}= !{{}}\n")) == "!0 = !{}\n"
+
+
 def test_a_declaration_drops_the_names_that_a_definition_keeps():
     text = in_function() + "\ndeclare void @g(i8)\n\ndeclare void @h(i32 %a, ptr %p)\n"
     assert str(pyopt.parse(text)).endswith("declare void @h(i32, ptr)\n")
