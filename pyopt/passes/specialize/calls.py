@@ -140,8 +140,11 @@ class Calls:
                 passed[Binding(parameter.index, path, known.options)] = known.mask
         memory.escape(self._values.pointers(call.operands[len(callee.arguments) :]), call)
         found = self._context(callee, passed, memory)
-        if found is not None and found[0].objects and self._progress.is_active(callee):
+        above = self._progress.level_above(callee)
+        if found is not None and found[0].objects and above is not None:
             passed = self._generalize(call, passed, *found[:2], memory)
+            if above.function is call.function and 0 < len(above.objects) < len(found[0].objects):
+                _cut_chain(call, *found[:2], memory)
             found = self._context(callee, passed, memory)
         if found is None or (found[0].objects and not self._progress.has_room_for(found[0])):
             memory.escape([pointer for each in passed for pointer in each.known.pointers], call)
@@ -218,6 +221,16 @@ class Calls:
         if not with_tables:
             return passed
         return {binding: mask for binding, mask in passed.items() if not is_counter(binding)}
+
+
+def _cut_chain(call: Instruction, context: Context, names: list[Hashable], memory: Memory) -> None:
+    """Keep only the objects that are passed directly, when each level of a recursion adds one.
+
+    Otherwise a chain of scopes, each pointing to its parent, would get a clone for every length.
+    """
+    direct = {pointer.object for each in context.bindings for pointer in each.known.pointers}
+    further = [name for number, name in enumerate(names) if number not in direct]
+    memory.escape(map(ObjectPointer, further), call)
 
 
 def _return_to_caller(

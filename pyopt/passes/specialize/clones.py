@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from pyopt.ir import Builder, Constant, Function, Instruction, Module, Value
+from pyopt.ir import Argument, Builder, Constant, Function, Instruction, Module, Value
 from pyopt.ir.clone import attributes_after_binding, clone_function, renumber_attributes
 from pyopt.ir.data_layout import data_layout
 from pyopt.passes.specialize.constants import Path, identity
@@ -41,6 +41,14 @@ class Clones:
     def __contains__(self, function: Function) -> bool:
         return function in self._lineages
 
+    def original_of(self, function: Function) -> Function:
+        lineage = self._lineages.get(function)
+        return function if lineage is None else lineage.original
+
+    def original_parameter(self, parameter: Argument) -> Argument:
+        lineage = self.lineage(Context(parameter.function))
+        return lineage.original.arguments[lineage.parameters[parameter.index]]
+
     def assumptions(self, function: Function) -> Context:
         """What every call of a function is sure to meet. For an original that is nothing."""
         return self._assumptions.get(function) or Context(function)
@@ -66,8 +74,7 @@ class Clones:
 
     def why_no_room(self, function: Function, count: int = 1, share: float = 1) -> str | None:
         """Which cap `count` more clones of a function would pass, if given a `share` of each."""
-        original = self.lineage(Context(function)).original
-        if self._counts[original] + count > self._max_clones * share:
+        if self._counts[self.original_of(function)] + count > self._max_clones * share:
             return f"max-clones={self._max_clones} is reached"
         return self.why_no_growth(count * function.cached(size_of), share)
 

@@ -149,8 +149,8 @@ class Summary:
 class Progress(Protocol):
     """What the analysis of one body may ask about all the analyses so far."""
 
-    def is_active(self, function: Function) -> bool:
-        """Whether a function is under analysis, so that a call of it is recursive."""
+    def level_above(self, callee: Function) -> Context | None:
+        """For a recursive call, the context in which the callee or a clone of it is analysed."""
 
     def has_room_for(self, context: Context) -> bool:
         """Whether a context with objects has a summary, or there is still time to compute one."""

@@ -41,7 +41,8 @@ class Specializer:
         self._module, self._clones, self._max_targets = module, clones, max_targets
         graph = CallGraph(module)
         self._tables, self._frames = Tables(module, graph), FrameBudget(module)
-        self._summaries = Summaries(self._tables, sum(map(size_of, module.functions)))
+        size = sum(map(size_of, module.functions))
+        self._summaries = Summaries(self._tables, size, clones.original_of)
         self._selector = Selector(graph, clones, self._frames, always)
         self._remarks = Remarks(self._summaries, clones)
         self._pending = deque(reversed(graph.bottom_up))

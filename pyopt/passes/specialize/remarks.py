@@ -29,7 +29,11 @@ class Remarks:
     def cloned(self, call: Instruction, clone: Function, selection: Selection) -> None:
         if report.wants_remarks():
             context, gains = selection
-            bindings = ", ".join(_spell_binding(each, context) for each in context.bindings)
+            parameters = context.function.arguments
+            bindings = ", ".join(
+                _spell_binding(self._label(parameters[each.parameter]), each, context)
+                for each in context.bindings
+            )
             names = f"'{context.function.name}' cloned as '{clone.name}'"
             _remark(call, f"{names} for {bindings}, which {' and '.join(gains)}")
 
@@ -78,7 +82,7 @@ class Remarks:
         outer = self._summaries.analyse(self._clones.assumptions(function))
         for call in _unresolved(outer):
             origin = _origin(outer, call, call.callee)
-            self.stays_indirect(call, f"its target {_spell_origin(origin)}")
+            self.stays_indirect(call, f"its target {self._spell_origin(origin)}")
         for call, context in outer.calls.contexts.items():
             has_reason = call in self._missed and call not in self._without_gain
             if context.function in with_indirect_calls and not has_reason:
@@ -94,9 +98,18 @@ class Remarks:
                 if isinstance(origin, Argument):
                     origin = _origin(outer, call, call.operand(origin.index))
                 obstacle = self._summaries.obstacle(context.function)
-                reason = f"the target of its call through {parameter.label} {_spell_origin(origin)}"
-                self.passed_over(call, obstacle or reason)
+                target = f"the target of its call through {self._label(parameter)}"
+                self.passed_over(call, obstacle or f"{target} {self._spell_origin(origin)}")
                 return
+
+    def _label(self, parameter: Argument) -> str:
+        """As the input has it. A clone's unnamed parameters have no numbers yet."""
+        return self._clones.original_parameter(parameter).label
+
+    def _spell_origin(self, origin: str | Argument) -> str:
+        if isinstance(origin, str):
+            return origin
+        return f"depends on the parameter {self._label(origin)} of '{origin.function.name}'"
 
 
 def _remark(call: Instruction, message: str) -> None:
@@ -144,12 +157,6 @@ def _origin(found: Propagation, user: Instruction, value: Value) -> str | Argume
         user, value = value, value.pointer
 
 
-def _spell_origin(origin: str | Argument) -> str:
-    if isinstance(origin, str):
-        return origin
-    return f"depends on the parameter {origin.label} of '{origin.function.name}'"
-
-
 def _spell_place(instruction: Instruction) -> str:
     callee = instruction.called_function
     what = f"the call of '{callee.name}'" if callee else f"the '{instruction.opcode}'"
@@ -162,9 +169,8 @@ def _spell_options(options: Sequence[Option]) -> str:
     return " or ".join(f"@{name}" if name else "null" for name in dict.fromkeys(names))
 
 
-def _spell_binding(binding: Binding, context: Context) -> str:
-    fields = "".join(f".{index}" for index in binding.path)
-    parameter = f"{context.function.arguments[binding.parameter].label}{fields}"
+def _spell_binding(label: str, binding: Binding, context: Context) -> str:
+    parameter = label + "".join(f".{index}" for index in binding.path)
     if (constant := binding.constant) is not None:
         return f"{parameter} = {f'@{constant.name}' if constant.name else shorten(constant)}"
     if not binding.known.pointers:

@@ -10,7 +10,8 @@ thrown away, and the body is analysed again without that assumption.
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 from pyopt.analysis.copying import why_not_cloneable
@@ -45,12 +46,16 @@ class _Frame(NamedTuple):
 class Summaries:
     """The summaries of one module."""
 
-    def __init__(self, tables: Tables, module_size: int) -> None:
-        self._tables = tables
+    def __init__(
+        self, tables: Tables, module_size: int, original_of: Callable[[Function], Function]
+    ) -> None:
+        self._tables, self._original_of = tables, original_of
         self._object_steps_left = _OBJECT_STEPS + _OBJECT_STEPS_PER_INSTRUCTION * module_size
         self._summaries: dict[Context, Summary] = {}
         # The contexts of each function are counted apart for those with objects and those without.
-        self._counts, self._depths = Counter[tuple[Function, bool]](), Counter[Function]()
+        self._counts = Counter[tuple[Function, bool]]()
+        # The unfinished analyses of each original and its clones, the innermost last.
+        self._levels = defaultdict[Function, list[Context]](list)
         self._obstacles: dict[Function, str | None] = {}
         # For each unfinished summary, whether a recursive call has relied on its assumption.
         self._is_relied_on: dict[Context, bool] = {}
@@ -94,8 +99,12 @@ class Summaries:
             self.analyse(context)
         return self._summaries.get(context)
 
-    def is_active(self, function: Function) -> bool:
-        return self._depths[function] > 0
+    def level_above(self, callee: Function) -> Context | None:
+        levels = self._levels_of(callee)
+        return levels[-1] if levels else None
+
+    def _levels_of(self, function: Function) -> list[Context]:
+        return self._levels[self._original_of(function)]
 
     def has_room_for(self, context: Context) -> bool:
         if context in self._summaries or self.obstacle(context.function):
@@ -106,7 +115,7 @@ class Summaries:
 
     def _may_analyse(self, context: Context) -> bool:
         function = context.function
-        if self.obstacle(function) or self._depths[function] >= _DEEPEST_RECURSION:
+        if self.obstacle(function) or len(self._levels_of(function)) >= _DEEPEST_RECURSION:
             return False
         spare = self._counts[function, bool(context.objects)] - _LEAST_CONTEXTS
         return spare <= 0 or spare * function.cached(size_of) <= _SPARE_STEPS
@@ -116,7 +125,7 @@ class Summaries:
         self._counts[function, bool(context.objects)] += 1
         if context.objects:
             self._object_steps_left -= function.cached(size_of)
-        self._depths[function] += 1
+        self._levels_of(function).append(context)
         if assumes_no_change:
             summary.memory = MemoryOnReturn({}, changes_context=False)
         self._summaries[context], self._is_relied_on[context] = summary, False
@@ -126,7 +135,7 @@ class Summaries:
     def _finish(self, frame: _Frame) -> bool:
         """False if a recursive call was told something that has proved wrong."""
         context, summary = frame.propagation.context, frame.propagation.summary
-        self._depths[context.function] -= 1
+        self._levels_of(context.function).pop()
         if self._is_relied_on.pop(context) and not _leaves_objects_alone(summary):
             while len(self._summaries) > frame.summary_count:
                 self._summaries.popitem()
