@@ -20,6 +20,7 @@ from pyopt.analysis.natural_loops import Loop
 from pyopt.ir import Block, Builder, Instruction, Value, zero
 from pyopt.ir.data_layout import align_up
 from pyopt.passes.loop_adjoints.codegen.runtime import after, new_slot
+from pyopt.passes.loop_adjoints.reverse.recurrences import float_recurrences
 from pyopt.passes.loop_adjoints.reverse.rematerialization import Rematerialization
 from pyopt.passes.loop_adjoints.reverse.reverse_cfg import ReverseCFG
 from pyopt.passes.loop_adjoints.reverse.tape import ALIGN, Tape
@@ -65,6 +66,7 @@ class Caching:
         self.reserved: dict[Loop | None, None] = {}
         # The loops that may push anything, in inner loops and calls too.
         self.writing: set[Loop] = set()
+        self._unpacked: set[Value] = set()
 
     @property
     def variables(self) -> list[Instruction]:
@@ -86,6 +88,7 @@ class Caching:
         for block, frame in self._frames.items():
             self._sizes[block] = self._lay_out(frame)
         self._choose_reserved()
+        self._choose_unpacked()
 
     def emit(self) -> None:
         self._assign_variables()
@@ -142,6 +145,17 @@ class Caching:
             frame[item] = size
             size += align_up(layout.store_size(item[0].type), aligns[item])
         return align_up(size, max(ALIGN, *aligns.values()))
+
+    def _choose_unpacked(self) -> None:
+        """Keep LLVM from packing the state variables of a recurrence into a vector.
+
+        Their stores to one frame would lead it to, and each trip would then wait for shuffles.
+        Nothing is lost, since a loop that saves a recurrence cannot be vectorized across trips.
+        """
+        for loop in self._forest.preorder:
+            saved = self.saved_in(loop)
+            if len(saved) > 1 and len(state := float_recurrences(loop).intersection(saved)) > 1:
+                self._unpacked |= state
 
     # Making room
 
@@ -202,10 +216,11 @@ class Caching:
                 tape.write(
                     builder, frame, offset, builder.load(value.type, self._variables[value].forward)
                 )
-            elif isinstance(value, Instruction) and value in later:
-                tape.write(after(value), frame, offset, value)
             else:
-                tape.write(builder, frame, offset, value)
+                place = (
+                    after(value) if isinstance(value, Instruction) and value in later else builder
+                )
+                tape.write(place, frame, offset, value, alone=value in self._unpacked)
 
     def _tests_for_room(self, block: Block) -> bool:
         return self._forest.loop_of(block) not in self.reserved

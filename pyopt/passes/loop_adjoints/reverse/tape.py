@@ -95,9 +95,13 @@ class Tape:
         self._set_top(builder, frame)
         return frame
 
-    def write(self, builder: Builder, frame: Value, offset: int | Value, value: Value) -> None:
+    def write(
+        self, builder: Builder, frame: Value, offset: int | Value, value: Value, alone: bool = False
+    ) -> None:
+        """With `alone`, LLVM may not combine this store and its neighbours into a vector's."""
         address = self._runtime.offset(builder, frame, offset)
-        self._mark(builder.store(value, address, align=self._align(value.type)), value.type)
+        store = builder.store(value, address, align=self._align(value.type), volatile=alone)
+        self._mark(store, value.type)
 
     def read(self, builder: Builder, frame: Value, offset: int | Value, type: Type) -> Value:
         address = self._runtime.offset(builder, frame, offset)
