@@ -140,11 +140,8 @@ class Calls:
                 passed[Binding(parameter.index, path, known.options)] = known.mask
         memory.escape(self._values.pointers(call.operands[len(callee.arguments) :]), call)
         found = self._context(callee, passed, memory)
-        above = self._progress.level_above(callee)
-        if found is not None and found[0].objects and above is not None:
+        if found is not None and found[0].objects and self._progress.level_above(callee):
             passed = self._generalize(call, passed, *found[:2], memory)
-            if above.function is call.function and 0 < len(above.objects) < len(found[0].objects):
-                _cut_chain(call, *found[:2], memory)
             found = self._context(callee, passed, memory)
         if found is None or (found[0].objects and not self._progress.has_room_for(found[0])):
             memory.escape([pointer for each in passed for pointer in each.known.pointers], call)
@@ -210,9 +207,12 @@ class Calls:
         memory: Memory,
     ) -> dict[Binding, int]:
         """Forget counters and plain data, so that a recursion soon meets the same context again."""
-        with_tables = context.objects_with_tables()
-        plain = [name for number, name in enumerate(names) if number not in with_tables]
-        memory.escape(map(ObjectPointer, plain), call)
+        kept = with_tables = context.objects_with_tables()
+        if self._lengthens_chain(call, context):
+            # Otherwise scopes that each point to their parent would get a clone for every depth.
+            kept = kept & {p.object for each in context.bindings for p in each.known.pointers}
+        forgotten = [name for number, name in enumerate(names) if number not in kept]
+        memory.escape(map(ObjectPointer, forgotten), call)
 
         def is_counter(binding: Binding) -> bool:
             is_computed = isinstance(call.operand(binding.parameter), Instruction)
@@ -222,15 +222,12 @@ class Calls:
             return passed
         return {binding: mask for binding, mask in passed.items() if not is_counter(binding)}
 
-
-def _cut_chain(call: Instruction, context: Context, names: list[Hashable], memory: Memory) -> None:
-    """Keep only the objects that are passed directly, when each level of a recursion adds one.
-
-    Otherwise a chain of scopes, each pointing to its parent, would get a clone for every length.
-    """
-    direct = {pointer.object for each in context.bindings for pointer in each.known.pointers}
-    further = [name for number, name in enumerate(names) if number not in direct]
-    memory.escape(map(ObjectPointer, further), call)
+    def _lengthens_chain(self, call: Instruction, context: Context) -> bool:
+        """Whether a function passes itself more objects than it was given."""
+        above = self._progress.level_above(context.function)
+        if above is None or above.function is not call.function:
+            return False
+        return 0 < len(above.objects) < len(context.objects)
 
 
 def _return_to_caller(

@@ -17,7 +17,7 @@ def changed_by_recursion(function: Function) -> set[int]:
     }
 
 
-def changed_in_cycle(cycle: list[Function]) -> set[tuple[Function, int]]:
+def changed_in_cycle(cycle: list[Function]) -> set[Argument]:
     """The parameters that functions which call one another do not merely hand round."""
     members = set(cycle)
     changed: list[Argument] = []
@@ -32,4 +32,4 @@ def changed_in_cycle(cycle: list[Function]) -> set[tuple[Function, int]]:
                     changed.append(parameter)
     for parameter in changed:
         changed += handed_to.pop(parameter, ())
-    return {(parameter.function, parameter.index) for parameter in changed}
+    return set(changed)

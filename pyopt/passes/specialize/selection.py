@@ -73,12 +73,11 @@ class Selector:
     def _steady_bindings(self, context: Context) -> int:
         """The mask of the parameters that recursion hands on unchanged."""
         function = context.function
-        lineage = self._clones.lineage(Context(function))
         return sum(
             1 << bit
             for bit, each in enumerate(context.bindings)
             if each.parameter not in function.cached(changed_by_recursion)
-            and (lineage.original, lineage.parameters[each.parameter])
+            and self._clones.original_parameter(function.arguments[each.parameter])
             not in self._changed_in_cycles
         )
 
